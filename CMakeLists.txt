@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.22)
+project(sim VERSION 0.1.0 LANGUAGES C CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+# The hot loops are all in kernels, which are compiled at run time.
+set(CMAKE_CXX_FLAGS_RELEASE "-O1")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas -Wno-psabi -ffp-contract=off)
+
+option(SIM_CUDA "Use the CUDA toolkit if it is found" ON)
+option(SIM_TESTS "Build the tests" OFF)
+
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+if(SIM_CUDA)
+  find_package(CUDAToolkit 12.1)
+endif()
+
+add_subdirectory(lib)
+add_subdirectory(app)
+if(SIM_TESTS)
+  add_subdirectory(tests)
+endif()

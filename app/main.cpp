@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "commands.hpp"
+#include "core/log.hpp"
+#include "core/version.hpp"
+#include "run/run.hpp"
+
+namespace sim::app {
+namespace {
+
+void add_scenario_flags(CLI::App& command, run::Request& request) {
+  command.add_option("--set", request.sets, "Replace the value at a dotted path")
+      ->type_name("PATH=VALUE")
+      ->allow_extra_args(false);
+  command.add_option("--backend", request.backend, "Where to run")->type_name("auto|cuda|cpu");
+  command.add_option("--device", request.device, "Which GPU, as 'sim devices' numbers them")
+      ->check(CLI::Range(0, 1023));
+  command.add_option("--blocks", request.blocks, "Blocks in each launch that steps")->type_name("N");
+  command.add_option("--threads", request.threads, "Threads in each of those blocks")->type_name("N");
+  command.add_option("--cpu-threads", request.cpu_threads, "Cores to use on the CPU")->check(CLI::Range(1, 4096));
+  command.add_flag_callback(
+      "--quiet", [] { log::set_quiet(true); }, "Print only warnings and errors");
+}
+
+void refuse_unbuilt(CLI::App& app) {
+  const auto refusal = [](const std::string& name) {
+    return InputError(fmt::format("'{}' is not built yet in this version of sim", name));
+  };
+  for (const std::string name : {"--walltime", "--member"}) {
+    app.add_option_function<std::string>(name, [=](const std::string&) { throw refusal(name); })->group("");
+  }
+  for (const std::string name : {"test", "diff", "report", "export", "info", "example", "schema"}) {
+    app.add_subcommand(name)->group("")->allow_extras()->callback([=] { throw refusal("sim " + name); });
+  }
+}
+
+ExitStatus dispatch(int argc, char** argv) {
+  CLI::App app("Runs the simulation that a YAML scenario describes.", "sim");
+  app.set_version_flag("--version", fmt::format("sim {} ({})", version(), build_id()));
+  app.require_subcommand(0, 1);
+
+  run::Request request;
+  run::OutputRequest output;
+  app.add_option("--config", request.config, "The scenario to run")->type_name("FILE");
+  app.add_option("--output", output.folder, "The output folder")->type_name("DIR");
+  app.add_flag("--fresh", output.fresh, "Run even if the folder holds this run, finished");
+  add_scenario_flags(app, request);
+
+  Paths files;
+  CLI::App& check_command = *app.add_subcommand("check", "Validate scenarios and print what was derived");
+  check_command.add_option("FILE", files)->required();
+  add_scenario_flags(check_command, request);
+
+  std::string architecture;
+  std::filesystem::path keep_source;
+  CLI::App& compile_command = *app.add_subcommand("compile", "Fill the kernel cache for a scenario");
+  compile_command.add_option("FILE", request.config)->required();
+  compile_command.add_option("--arch", architecture, "For another machine, as in sm_90 or x86-64-v3");
+  compile_command.add_option("--keep-source", keep_source, "Write the generated C++ here")->type_name("DIR");
+  add_scenario_flags(compile_command, request);
+
+  int runs = 3;
+  std::filesystem::path json;
+  CLI::App& bench_command = *app.add_subcommand("bench", "Measure the stepping rate of scenarios");
+  bench_command.add_option("FILE", files)->required();
+  bench_command.add_option("--runs", runs, "How many runs the median is taken over")
+      ->check(CLI::Range(1, 1000))
+      ->capture_default_str();
+  bench_command.add_option("--json", json, "Write the rates here")->type_name("FILE");
+  add_scenario_flags(bench_command, request);
+
+  const CLI::App& devices_command = *app.add_subcommand("devices", "List the CPU and the GPUs");
+  const CLI::App& reference_command = *app.add_subcommand("reference", "Print every scenario key");
+  refuse_unbuilt(app);
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& failure) {
+    return app.exit(failure) == 0 ? ExitStatus::done : ExitStatus::bad_input;
+  }
+  if (!app.get_subcommands().empty() && app.count("--config") + app.count("--output") + app.count("--fresh") > 0) {
+    throw InputError("--config, --output and --fresh are for a run, and do not go with a subcommand");
+  }
+  if (check_command.parsed()) return check(request, files);
+  if (compile_command.parsed()) return compile(request, architecture, keep_source);
+  if (bench_command.parsed()) return bench(request, files, runs, json);
+  if (devices_command.parsed()) return devices();
+  if (reference_command.parsed()) return reference();
+  if (request.config.empty()) throw InputError("name a scenario, as in 'sim --config run.yaml'. See 'sim --help'.");
+  return run::run_scenario(request, output);
+}
+
+}  // namespace
+}  // namespace sim::app
+
+int main(int argc, char** argv) {
+  // A closed pipe or a limit on file size should fail one write, not end the process.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return static_cast<int>(sim::app::dispatch(argc, argv));
+  } catch (const sim::Error& failure) {
+    sim::log::error(failure.what());
+    return static_cast<int>(failure.status());
+  } catch (const std::exception& failure) {
+    sim::log::error(failure.what());
+    return static_cast<int>(sim::ExitStatus::run_failed);
+  }
+}

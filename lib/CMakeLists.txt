@@ -1,0 +1,28 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${generated}
+          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${sources} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+
+if(SIM_CUDA AND CUDAToolkit_FOUND)
+  list(FILTER sources EXCLUDE REGEX "/without_cuda.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/(cuda_device|nvrtc_compiler).cpp$")
+endif()
+
+add_library(simlib STATIC ${sources} ${generated})
+target_include_directories(simlib PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(
+  simlib
+  PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
+  PRIVATE HDF5::HDF5 OpenMP::OpenMP_CXX ${YAML_CPP_LIBRARIES} ${CMAKE_DL_LIBS})
+
+if(SIM_CUDA AND CUDAToolkit_FOUND)
+  target_include_directories(simlib SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # Nothing of CUDA is linked. This is where NVRTC is looked for at run time.
+  target_link_options(simlib PUBLIC LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
+endif()

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+// Messages to the user. Information goes to standard output; warnings, errors and the status line to standard error.
+namespace sim::log {
+
+void set_quiet(bool quiet);
+void info(std::string_view message);
+void warning(std::string_view message);
+void error(std::string_view message);
+
+// True on a terminal, where status() redraws one line in place. Any other message erases that line.
+bool has_status_line();
+void status(std::string_view line);
+
+}  // namespace sim::log

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/kernels/lanes.hpp"
+
+namespace sim {
+
+#if defined(__AVX512F__)
+constexpr int vector_bytes = 64;
+#elif defined(__AVX2__)
+constexpr int vector_bytes = 32;
+#else
+constexpr int vector_bytes = 16;
+#endif
+
+template <class Scalar>
+using NativeVector = Vector<Scalar, vector_bytes / sizeof(Scalar)>;
+
+template <class T>
+inline T load_vector(const ScalarOf<T>* source) {
+  T value;
+  __builtin_memcpy(&value, source, sizeof value);
+  return value;
+}
+
+template <class T>
+inline void store_vector(ScalarOf<T>* destination, T value) {
+  // Unlike memcpy, a typed store tells the compiler that it changes no pointer or size.
+  using Unaligned [[gnu::aligned(sizeof(ScalarOf<T>))]] = T;
+  *reinterpret_cast<Unaligned*>(destination) = value;
+}
+
+// Stores past the cache, which saves reading the line first. `destination` must be aligned to the vector.
+template <class T>
+inline void stream_vector(ScalarOf<T>* destination, T value) {
+#ifdef __AVX__
+  asm("vmovntps %1, %0" : "=m"(*reinterpret_cast<T*>(destination)) : "v"(value));
+#else
+  store_vector(destination, value);
+#endif
+}
+
+// Makes streamed stores visible to other cores.
+inline void finish_streaming() {
+#ifdef __AVX__
+  asm volatile("sfence" ::: "memory");
+#endif
+}
+
+// Starts bringing a line into the second-level cache.
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address, 0, 2);
+  // Without this, GCC takes a function that only prefetches for one that does nothing, and drops the call.
+  asm volatile("");
+}
+
+// 0, 1, 2...
+template <class T>
+inline T lane_numbers() {
+  T numbers{};
+  for (int i = 0; i < lane_count<T>; ++i) numbers[i] = i;
+  return numbers;
+}
+
+}  // namespace sim

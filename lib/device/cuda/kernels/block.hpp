@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/kernels/array.hpp"
+
+namespace sim {
+
+extern __shared__ __align__(16) unsigned char shared_memory[];
+
+// One thread's view of its block. See CpuBlock for the members that both have.
+struct CudaBlock {
+  static constexpr bool interleaves = true;
+
+  Int64 index = blockIdx.x;
+  Int64 count = gridDim.x;
+  int threads = static_cast<int>(blockDim.x);
+  int thread = static_cast<int>(threadIdx.x);
+  void* scratch = shared_memory;
+
+  template <class Body>
+  void for_each_run(Int64 items, Body body) const {
+    for (Int64 item = worker(); item < items; item += count * threads) body(item, item + 1);
+  }
+
+  [[nodiscard]] Int64 worker() const { return index * threads + thread; }
+
+  static void barrier() { __syncthreads(); }
+  static void warp_barrier() { __syncwarp(); }
+
+  static void atomic_add(UInt64* target, UInt64 value) { atomicAdd(target, value); }
+
+  static void atomic_max(UInt64* target, UInt64 value) {
+    // Looking first keeps millions of threads from queueing on one address.
+    if (*static_cast<volatile UInt64*>(target) < value) atomicMax(target, value);
+  }
+};
+
+}  // namespace sim

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "formula/scope.hpp"
+
+namespace sim::formula {
+
+// Turns the syntax of one formula into an expression.
+class Binder {
+ public:
+  // Gets first refusal of each call and reduction. Observables add theirs this way.
+  using Extension = std::function<std::optional<Expression>(const Syntax&, const Scope&, Binder&)>;
+
+  // `place` names the formula within the scenario, so that its draws do not depend on any other formula.
+  explicit Binder(std::string_view place, Extension extension = {});
+
+  Expression bind(const Syntax& syntax, const Scope& scope);
+  Expression bind_condition(const Syntax& syntax, const Scope& scope);
+
+ private:
+  Expression bind_call(const Syntax& call, const Scope& scope);
+  Expression bind_distribution(const Syntax& call, const Scope& scope);
+
+  std::uint32_t next_site_;
+  Extension extension_;
+};
+
+void require_arguments(const Syntax& call, std::size_t count);
+
+}  // namespace sim::formula

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formula/expression.hpp"
+
+namespace sim::formula {
+
+// Writes expressions as C++. Whatever is the same for all elements is left to the host and reaches the kernel in a
+// table of numbers, so other values need no recompiling, and neither a user's text nor a user's number is ever emitted.
+class Emitter {
+ public:
+  // A static member function, `Array<T, N> name<T>([Index<overload>,] element, numbers)`.
+  std::string function(std::string_view name, const std::vector<Expression>& results, int overload = -1);
+
+  // The length of the table. It is never empty.
+  [[nodiscard]] std::size_t count() const { return numbers_.size(); }
+  [[nodiscard]] bool varies_in_time() const;
+
+  // Adds the table, as it stands after `step` steps, to a kernel's numbers.
+  template <class Real>
+  void append_numbers(std::vector<std::byte>& bytes, double step) const {
+    for (const Expression& number : numbers_) {
+      const auto value = static_cast<Real>(number.evaluate({.step = step}));
+      const auto raw = std::as_bytes(std::span(&value, 1));
+      bytes.insert(bytes.end(), raw.begin(), raw.end());
+    }
+  }
+
+ private:
+  class Body;
+
+  std::vector<Expression> numbers_{0};
+};
+
+}  // namespace sim::formula

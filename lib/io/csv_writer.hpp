@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/files.hpp"
+
+namespace sim::io {
+
+// A table whose first column is the step. Each row reaches the file whole, with numbers that read back exactly.
+class CsvWriter {
+ public:
+  CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns);
+
+  void write_row(std::int64_t step, const std::vector<double>& values);
+
+ private:
+  File file_;
+};
+
+// Quoted where needed, and never something that a spreadsheet would run as a formula.
+std::string csv_cell(std::string text);
+
+}  // namespace sim::io

@@ -1,0 +1,141 @@
+#include "io/hdf5.hpp"
+
+#include <fcntl.h>
+#include <hdf5.h>
+
+#include <utility>
+
+#include "core/error.hpp"
+#include "core/files.hpp"
+
+namespace sim::io {
+namespace {
+
+hid_t native(Type type) {
+  if (type == Type::uint8) return H5T_NATIVE_UINT8;
+  if (type == Type::int64) return H5T_NATIVE_INT64;
+  return type == Type::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+}
+
+herr_t select_rows(hid_t space, const Shape& shape, std::size_t first, std::size_t rows) {
+  std::vector<hsize_t> start(shape.size());
+  std::vector<hsize_t> count(shape.begin(), shape.end());
+  start[0] = first;
+  count[0] = rows;
+  return H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
+}
+
+}  // namespace
+
+std::size_t size_of(Type type) { return type == Type::uint8 ? 1 : type == Type::float32 ? 4 : 8; }
+
+class Hdf5File::Handle {
+ public:
+  explicit Handle(hid_t id) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
+  ~Handle() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+
+  hid_t operator*() const { return id_; }
+
+ private:
+  hid_t id_;
+};
+
+Hdf5File::Hdf5File(std::filesystem::path path) : path_(std::move(path)) {
+  // After a failed write, HDF5's own clean-up at exit crashes on the file that it could not close.
+  H5dont_atexit();
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  const Handle access(check(H5Pcreate(H5P_FILE_ACCESS)));
+  check(H5Pset_file_locking(*access, false, true));
+  file_ = check(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
+}
+
+Hdf5File::~Hdf5File() {
+  if (file_ >= 0) H5Fclose(file_);
+}
+
+std::size_t Hdf5File::reserve_dataset(const std::string& path, Type type, const Shape& shape) {
+  const Handle properties(check(H5Pcreate(H5P_DATASET_CREATE)));
+  check(H5Pset_alloc_time(*properties, H5D_ALLOC_TIME_EARLY));
+  check(H5Pset_fill_time(*properties, H5D_FILL_TIME_NEVER));
+  check(H5Pset_obj_track_times(*properties, false));
+  const Handle dataset(check(
+      H5Dcreate2(file_, path.c_str(), native(type), *space(shape), *creating_groups(), *properties, H5P_DEFAULT)));
+  return H5Dget_offset(*dataset);
+}
+
+void Hdf5File::add_virtual_dataset(const std::string& path, Type type, const Shape& shape,
+                                   const std::vector<Slab>& slabs) {
+  const Handle properties(check(H5Pcreate(H5P_DATASET_CREATE)));
+  check(H5Pset_obj_track_times(*properties, false));
+  std::size_t first = 0;
+  for (const Slab& slab : slabs) {
+    const Handle shown = space(shape);
+    const Handle source = space(slab.shape);
+    check(select_rows(*shown, shape, first, slab.rows));
+    check(select_rows(*source, slab.shape, 0, slab.rows));
+    check(H5Pset_virtual(*properties, *shown, slab.file.c_str(), slab.path.c_str(), *source));
+    first += slab.rows;
+  }
+  const Handle dataset(check(
+      H5Dcreate2(file_, path.c_str(), native(type), *space(shape), *creating_groups(), *properties, H5P_DEFAULT)));
+}
+
+void Hdf5File::add_link(const std::string& path, const std::string& file, const std::string& target) {
+  check(H5Lcreate_external(file.c_str(), target.c_str(), file_, path.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+}
+
+void Hdf5File::set_attribute(const std::string& group, const std::string& name, const std::string& text) {
+  const Handle type(check(H5Tcopy(H5T_C_S1)));
+  check(H5Tset_size(*type, text.size()));
+  check(H5Tset_strpad(*type, H5T_STR_NULLPAD));
+  write_attribute(group, name, *type, {}, text.data());
+}
+
+void Hdf5File::set_attribute(const std::string& group, const std::string& name, std::int64_t value) {
+  write_attribute(group, name, H5T_NATIVE_INT64, {}, &value);
+}
+
+void Hdf5File::set_attribute(const std::string& group, const std::string& name,
+                             const std::vector<std::int64_t>& values) {
+  write_attribute(group, name, H5T_NATIVE_INT64, {values.size()}, values.data());
+}
+
+void Hdf5File::set_attribute(const std::string& group, const std::string& name, const std::vector<double>& values) {
+  write_attribute(group, name, H5T_NATIVE_DOUBLE, {values.size()}, values.data());
+}
+
+void Hdf5File::close() {
+  check(H5Fclose(std::exchange(file_, -1)));
+  File(path_, O_WRONLY).sync();
+}
+
+void Hdf5File::write_attribute(const std::string& group, const std::string& name, hid_t type, const Shape& shape,
+                               const void* data) {
+  if (H5Lexists(file_, group.c_str(), H5P_DEFAULT) <= 0) {
+    const Handle created(check(H5Gcreate2(file_, group.c_str(), *creating_groups(), H5P_DEFAULT, H5P_DEFAULT)));
+  }
+  const Handle attribute(check(H5Acreate_by_name(file_, group.c_str(), name.c_str(), type, *space(shape), H5P_DEFAULT,
+                                                 H5P_DEFAULT, H5P_DEFAULT)));
+  check(H5Awrite(*attribute, type, data));
+}
+
+std::int64_t Hdf5File::check(std::int64_t status) const {
+  if (status < 0) throw_system_error("cannot write " + path_.string());
+  return status;
+}
+
+Hdf5File::Handle Hdf5File::space(const Shape& shape) const {
+  const std::vector<hsize_t> lengths(shape.begin(), shape.end());
+  return Handle(check(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr)));
+}
+
+Hdf5File::Handle Hdf5File::creating_groups() const {
+  Handle properties(check(H5Pcreate(H5P_LINK_CREATE)));
+  check(H5Pset_create_intermediate_group(*properties, 1));
+  return properties;
+}
+
+}  // namespace sim::io

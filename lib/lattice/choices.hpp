@@ -1,0 +1,31 @@
+#pragma once
+
+#include "lattice/physics.hpp"
+#include "sets/engine.hpp"
+
+// What `max_speed`, `collision: auto` and `precision: auto` decide. docs/lattice.md gives the reasons.
+namespace sim::lattice {
+
+constexpr double highest_sound_mach = 0.3;
+
+sets::StepLimit largest_step(const scenario::Stages& stages);
+
+// A run, as far as the choices depend on it.
+struct Regime {
+  Grid grid;
+  Units units;
+  Scales scales;  // over all stages; the speed includes max_speed
+  Int64 steps;
+  int narrowest_gap;  // in cells
+};
+
+template <class T>
+struct Choice {
+  T value;
+  std::string reason;
+};
+
+Choice<Collision> choose_collision(const Regime& regime);
+Choice<bool> needs_double(const Regime& regime);
+
+}  // namespace sim::lattice

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "lattice/kernels/statistics.hpp"
+
+// A sweep cuts the box into tiles and marches each along the last axis, taking several time steps on the way, so that
+// the steps in between never reach memory. Each tile recomputes a rim that is one cell wide for each step.
+namespace sim::lattice {
+
+// Sweeps count cells as (column, row, plane). In 2-D there is one row, and planes follow y.
+template <int D>
+constexpr Cell cell_at(int column, int row, int plane) {
+  return D == 3 ? Cell{column, row, plane} : Cell{column, plane, 0};
+}
+
+template <class S>
+constexpr int row_shift(int direction) {
+  return S::dimensions == 3 ? S::c(direction, 1) : 0;
+}
+
+template <class S>
+constexpr int plane_shift(int direction) {
+  return S::c(direction, S::dimensions - 1);
+}
+
+// In planes. Deeper tiles drift out of step with their neighbours, and then miss their rims in the cache.
+constexpr int deepest_tile = 128;
+
+struct Tile {
+  Cell first;
+  Cell size;
+};
+
+struct Tiling {
+  Cell box;  // in columns, rows and planes
+  Cell tile;
+
+  [[nodiscard]] constexpr Cell counts() const {
+    return {divide_up(box[0], tile[0]), divide_up(box[1], tile[1]), divide_up(box[2], tile[2])};
+  }
+  [[nodiscard]] constexpr Int64 count() const { return static_cast<Int64>(counts()[0]) * counts()[1] * counts()[2]; }
+
+  [[nodiscard]] constexpr Tile operator[](Int64 number) const {
+    Tile found{numbered_cell(number, counts()), {}};
+    unroll<3>([&]<int A>() {
+      found.first[A] *= tile[A];
+      found.size[A] = smaller(tile[A], box[A] - found.first[A]);
+    });
+    return found;
+  }
+};
+
+struct SweepArguments {
+  FieldView source;
+  FieldView destination;
+  FieldView words;
+  Extent extent;
+  Tiling tiling;
+  Tally* tally;
+  int step;           // counted from when the tally was cleared
+  bool measures;      // only a sweep of one step can
+  bool bypass_cache;  // the state is too large to stay in it
+};
+
+// The model's numbers before each step of a sweep, and after the last.
+template <class Model, int Steps>
+using SweepNumbers = Array<Array<typename Model::Real, Model::number_count>, Steps + 1>;
+
+}  // namespace sim::lattice

@@ -1,0 +1,217 @@
+#pragma once
+
+#include "device/cpu/kernels/block.hpp"
+#include "device/cpu/kernels/vector.hpp"
+#include "lattice/kernels/row_rings.hpp"
+
+namespace sim::lattice {
+
+// One core takes a tile a row at a time, with vector lanes along x. Each step runs one plane and one row behind the
+// step before it, and populations wait in rings of rows that stay in the core's cache.
+template <class Model, int Steps>
+class CpuSweep {
+  using Real = typename Model::Real;
+  using T = NativeVector<Real>;
+  using Word = IntegerOf<T>;
+  using Cells = Dynamics<Model, T>;
+  using S = typename Model::Stencil;
+  using State = typename Cells::State;
+  using Rings = RowRings<S, Real>;
+  static constexpr int D = S::dimensions;
+  static constexpr int lanes = lane_count<T>;
+  static constexpr int rim_rows = D == 3 ? Steps : 0;
+
+ public:
+  using Arguments = SweepArguments;
+  using Numbers = SweepNumbers<Model, Steps>;
+
+  static void run(const CpuBlock& block, const Arguments& arguments, const Numbers& numbers) {
+    for (Int64 tile = block.index; tile < arguments.tiling.count(); tile += block.count) {
+      CpuSweep(block, arguments, numbers, arguments.tiling[tile]).march();
+    }
+    finish_streaming();
+  }
+
+ private:
+  // One vector's worth of a row in the rings.
+  struct Sent {
+    typename Rings::Row row;
+    int across;
+
+    [[nodiscard]] T get(int direction) const { return load_vector<T>(row.of(direction) + across); }
+    void set(int direction, T value) const { store_vector(row.of(direction) + across, value); }
+  };
+
+  struct Ahead {
+    const Real* state;
+    const int* words;
+    Int64 component_stride;
+  };
+
+  struct Place {
+    int number;  // of the row, counted through all planes of the tile
+    int row;
+    int plane;
+    bool is_owned;
+  };
+
+  CpuSweep(const CpuBlock& block, const Arguments& arguments, const Numbers& numbers, const Tile& tile)
+      : block_(block),
+        arguments_(arguments),
+        numbers_(numbers),
+        tile_(tile),
+        rows_(tile.size[1] + 2 * rim_rows),
+        rings_(block.scratch, rows_) {
+    for (int across = 0; across < Rings::pitch; ++across) {
+      centres_[across] = static_cast<Real>(arguments.extent.original(tile.first[0] - Steps + across, 0)) + Real(0.5);
+    }
+  }
+
+  void march() {
+    const int planes = tile_.size[2] + 2 * Steps;
+    for (int front = 0; front < planes * rows_; ++front) {
+      aim_prefetch(front + 1);
+      unroll<Steps + 1>([&]<int Step>() {
+        const int number = front - Step * rings_.lag();
+        const int down = number % rows_;
+        const int deep = number / rows_;
+        const int inset = smaller(smaller(deep, planes - 1 - deep), D == 3 ? smaller(down, rows_ - 1 - down) : Steps);
+        if (number >= 0 && inset >= Step) {
+          take_row<Step>({number, tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps, inset >= Steps});
+        } else {
+          for (int across = 0; across < tile_.size[0]; across += lanes) prefetch_share<Step>(ahead_, across);
+        }
+      });
+    }
+    if (Steps == 1 && arguments_.measures) statistics_.report(block_, *arguments_.tally);
+  }
+
+  // Brings a row to time `Step`, then starts its next step or stores it.
+  template <int Step>
+  void take_row(const Place place) {
+    const int first_column = tile_.first[0] - Steps;
+    const Cell start = cell_at<D>(0, place.row, place.plane);
+    const int* words = &FieldAccessor<const int>(arguments_.words, start).get() + first_column;
+    const FieldView field = Step == 0 ? arguments_.source : arguments_.destination;
+    Real* const stored = &FieldAccessor<Real>(field, arguments_.extent.wrapped(start)).get();
+    const Ahead ahead = ahead_;
+    const Site<Real> row_site = centre_of<Real>(arguments_.extent.original(start));
+    const auto numbers = numbers_[Step];
+
+    const typename Rings::Neighbourhood from =
+        rings_.around(larger(Step - 1, 0), Step == 0 ? rings_.lag() : place.number);
+    const typename Rings::Row to = rings_.row(smaller(Step, Steps - 1), place.number);
+    // The last step starts at the tile's own first column, so that its stores are aligned.
+    const int end = tile_.size[0] + 2 * Steps - Step;
+    for (int across = Step == Steps ? Steps : 0; across < end; across += lanes) {
+      const int column = first_column + across;
+      const auto cell = convert<Word>(load_vector<Vector<int, lanes>>(words + across));
+      const Site<T> site{load_vector<T>(centres_.items + across), splat<T>(row_site.position[1]),
+                         splat<T>(row_site.position[2])};
+      prefetch_share<Step>(ahead, across);
+      State state;
+      if constexpr (Step == 0) {
+        state = load(field, stored, column);
+      } else {
+        Populations<S, T> f;
+        unroll<S::size>([&]<int I>() { f[I] = load_vector<T>(from.template source_of<I>() + across); });
+        state = Cells::arrive(f, cell, Sent{from.own, across});
+      }
+
+      if constexpr (Step < Steps) {
+        watch(state, cell, place, column, Step);
+        Cells::depart(state, cell, site, numbers.items, Sent{to, across});
+      } else {
+        store(state, field, stored, column);
+        if (Steps == 1 && arguments_.measures) {
+          watch(state, cell, place, column, Step);
+          statistics_.add(state, cell, site, numbers.items, owned_lanes(column));
+        }
+      }
+    }
+  }
+
+  void aim_prefetch(int number) {
+    const Cell start =
+        cell_at<D>(tile_.first[0], tile_.first[1] + number % rows_ - rim_rows, tile_.first[2] + number / rows_ - Steps);
+    ahead_ = {&FieldAccessor<const Real>(arguments_.source, arguments_.extent.wrapped(start)).get(),
+              &FieldAccessor<const int>(arguments_.words, start).get(), arguments_.source.component_stride};
+  }
+
+  // Each step fetches its share of the next row, so that waiting for memory overlaps with all of the work.
+  template <int Step>
+  static void prefetch_share(const Ahead& ahead, int across) {
+    unroll<Cells::components>([&]<int K>() {
+      if constexpr (K % (Steps + 1) == Step) {
+        prefetch(ahead.state + (Model::layout == Layout::fzyx ? K * ahead.component_stride + across
+                                                              : across * Cells::components + K * lanes));
+      }
+    });
+    if constexpr (Step == 0) prefetch(ahead.words + across);
+  }
+
+  State load(const FieldView& field, const Real* row, int column) const {
+    State state{};
+    const int width = field.size[0];
+    if constexpr (Model::layout == Layout::zyxf) {
+      for (int i = 0; i < lanes; ++i) {
+        const Real* cell = row + wrap(column + i, width) * field.stride[0];
+        unroll<Cells::components>([&]<int K>() { state[K][i] = cell[K]; });
+      }
+      return state;
+    }
+    unroll<Cells::components>([&]<int K>() { state[K] = load_vector<T>(row + K * field.component_stride + column); });
+    if ((column >= 0 && column + lanes <= width) || arguments_.extent.periodic[0] == 0) return state;
+
+    // Lanes beyond an end of the row come from its periodic images.
+    for (int image = column - wrap(column, width); image < smaller(column + lanes, width + Steps); image += width) {
+      const auto inside = lane_numbers<Word>() + column >= image;
+      unroll<Cells::components>([&]<int K>() {
+        state[K] = select(inside, load_vector<T>(row + K * field.component_stride + column - image), state[K]);
+      });
+    }
+    return state;
+  }
+
+  void store(const State& state, const FieldView& field, Real* row, int column) const {
+    const int count = smaller(lanes, field.size[0] - column);
+    if (Model::layout == Layout::zyxf || field.stride[1] < lanes) {
+      for (int i = 0; i < count; ++i) {
+        Real* cell = row + (column + i) * field.stride[0];
+        unroll<Cells::components>([&]<int K>() { cell[K * field.component_stride] = state[K][i]; });
+      }
+    } else if (arguments_.bypass_cache) {
+      unroll<Cells::components>([&]<int K>() { stream_vector(row + K * field.component_stride + column, state[K]); });
+    } else {
+      unroll<Cells::components>([&]<int K>() { store_vector(row + K * field.component_stride + column, state[K]); });
+    }
+  }
+
+  [[nodiscard]] Word owned_lanes(int column) const {
+    const Word columns = lane_numbers<Word>() + column;
+    return columns >= tile_.first[0] && columns < tile_.first[0] + tile_.size[0];
+  }
+
+  void watch(const State& state, Word cell, const Place& place, int column, int step) const {
+    const Word diverged = Cells::has_diverged(state, cell);
+    if (!place.is_owned || !any(diverged)) return;
+    const Word faulty = diverged && owned_lanes(column);
+    if (!any(faulty)) return;
+    int first = 0;
+    while (faulty[first] == 0) ++first;
+    const Cell found = cell_at<D>(column + first, place.row, place.plane);
+    arguments_.tally->report_fault(block_, arguments_.step + step, cell_number(found, arguments_.extent.size));
+  }
+
+  const CpuBlock& block_;
+  const Arguments& arguments_;
+  const Numbers& numbers_;
+  Tile tile_;
+  int rows_;
+  Rings rings_;
+  Ahead ahead_{};
+  Array<Real, Rings::pitch> centres_{};  // of the tile's columns
+  Statistics<Model, T> statistics_;
+};
+
+}  // namespace sim::lattice

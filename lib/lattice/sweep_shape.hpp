@@ -1,0 +1,29 @@
+#pragma once
+
+#include "lattice/kernels/sweep.hpp"
+#include "lattice/model.hpp"
+
+namespace sim::lattice {
+
+// How a sweep of some steps is laid out on a target. On a GPU it does not depend on the size of the box.
+struct SweepShape {
+  int steps;  // 0 for the plain step, which has no tiles
+  int columns = 0;
+  int rows = 0;
+  int threads = 0;
+  std::size_t scratch_bytes = 0;
+
+  // The kernel's C++ type, for a model named `Model`.
+  [[nodiscard]] std::string type(const Method& method, Backend backend) const;
+};
+
+Layout best_layout(const Method& method, const Target& target);
+int best_steps_per_sweep(const Method& method, const Target& target);
+
+// With fewer steps than asked if `threads` leaves no room for their rims. 0 threads leaves the choice open.
+SweepShape shape_sweep(const Method& method, const Target& target, int steps, int threads);
+
+// Cuts the box so that the workers finish together, with few planes computed twice.
+Tiling tile_box(const Grid& grid, const SweepShape& shape, const Target& target, int workers);
+
+}  // namespace sim::lattice

@@ -1,0 +1,119 @@
+#include "run/job.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "device/cpu/host_memory.hpp"
+#include "io/frame_writer.hpp"
+
+namespace sim::run {
+namespace {
+
+Int64 default_observation_stride(const Scenario& scenario) {
+  constexpr Int64 observations_for_results = 1000;
+  if (scenario["results"].items().empty()) return most_steps;
+  return std::max<Int64>(1, scenario.timeline().steps() / observations_for_results);
+}
+
+}  // namespace
+
+Job::Stage::Stage(Job& job, std::size_t number)
+    : observer(job.scenario_.stages()[number], number, *job.engine_, job.device_),
+      observations(job.scenario_.stages()[number]["observe"], job.scenario_.stages()[number],
+                   default_observation_stride(job.scenario_)),
+      snapshots(job.scenario_.stages()[number]["output"], job.scenario_.stages()[number]),
+      sampler(job.engine_->snapshots(number)) {
+  if (job.scenario_["output"]["snapshots"].flag()) return;
+  sampler.reset();
+  snapshots = Cadence(most_steps);
+}
+
+Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run)
+    : scenario_(scenario),
+      device_(device),
+      will_run_(will_run),
+      free_on_device_(static_cast<double>(device.free_memory())) {
+  engine_ = scenario.engine().make({scenario.stages(), scenario.timeline().steps(), device, target,
+                                    scenario.launch_requests(), [this](double bytes) { reserve(bytes, 0); }});
+  for (std::size_t number = 0; number < scenario.stages().size(); ++number) stages_.emplace_back(*this, number);
+  judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,
+                                   device, scenario.timeline());
+
+  const std::optional<sets::FrameSampler>& sampler = stages_.front().sampler;
+  if (!sampler) {
+    reserve(engine_->memory(), 0);
+    return;
+  }
+  reserve(engine_->memory() + static_cast<double>(sampler->memory()),
+          static_cast<double>(io::FrameWriter::memory(sampler->format(), expected_frames())));
+}
+
+std::vector<sets::Fact> Job::facts() const {
+  const Timeline& timeline = scenario_.timeline();
+  const bool may_end_early =
+      std::ranges::any_of(stages_, [](const Stage& stage) { return stage.observer.has_until(); });
+  std::vector<sets::Fact> all = engine_->facts();
+  all.insert(all.begin() + 1, {{"dt", fmt::format("{:.8g} ({})", timeline.dt, timeline.dt_reason)},
+                               {"steps", fmt::format("{}{}, to t = {:.8g}", may_end_early ? "at most " : "",
+                                                     timeline.steps(), timeline.time(timeline.steps()))}});
+  all.push_back({"memory", fmt::format("{}, or {:.1f} bytes an element{}", format_bytes(memory_),
+                                       memory_ / static_cast<double>(engine_->size()),
+                                       memory_ > free_on_device_ ? "; too much for this machine, which has " +
+                                                                       format_bytes(free_on_device_) + " free"
+                                                                 : "")});
+  return all;
+}
+
+std::vector<Program> Job::programs() {
+  std::vector<Program> all = engine_->programs();
+  for (Stage& stage : stages_) {
+    std::ranges::move(stage.observer.programs(), std::back_inserter(all));
+    if (stage.sampler) all.push_back(stage.sampler->program());
+  }
+  std::ranges::move(judge_->programs(), std::back_inserter(all));
+  return all;
+}
+
+std::size_t Job::expected_frames() const {
+  constexpr std::size_t guess_if_open = 16;
+  std::size_t frames = 1;
+  Int64 step = 0;
+  bool last_has_frame = true;
+  bool is_open = false;
+  for (std::size_t number = 0; number < stages_.size(); ++number) {
+    const Cadence& cadence = stages_[number].snapshots;
+    const Int64 end = step + scenario_.timeline().stage_steps[number];
+    frames += cadence.count_until(end) - cadence.count_until(step);
+    if (end > step) last_has_frame = cadence.is_due(end);
+    is_open |= stages_[number].observer.has_until();
+    step = end;
+  }
+  frames += last_has_frame ? 0 : 1;
+  return is_open ? std::min(frames, guess_if_open) : frames;
+}
+
+void Job::reserve(double device_bytes, double host_bytes) {
+  const bool on_host = device_.target().backend == Backend::cpu;
+  memory_ = on_host ? device_bytes + host_bytes : device_bytes;
+  const auto require = [&](double needed, double free, const std::string& where) {
+    if (needed <= free) return;
+    throw InputError(
+        scenario_[scenario_.engine().name].position(),
+        fmt::format("this job needs {} of memory on {}, which has {} free. Make it smaller, or use a larger machine.",
+                    format_bytes(needed), where, format_bytes(free)));
+  };
+  // Even a job that is only checked takes a small share of its memory, to look at its geometry.
+  constexpr double most_overcommitted = 50;
+  if (!will_run_ && memory_ <= most_overcommitted * free_on_device_) return;
+  require(memory_, free_on_device_, device_.name());
+  if (!on_host) require(host_bytes, static_cast<double>(free_host_memory()), "the host");
+}
+
+std::string format_facts(const std::vector<sets::Fact>& facts) {
+  std::vector<std::string> lines(facts.size());
+  std::ranges::transform(facts, lines.begin(),
+                         [](const sets::Fact& fact) { return fmt::format("  {:<10} {}", fact.label, fact.value); });
+  return join(lines, "\n");
+}
+
+}  // namespace sim::run

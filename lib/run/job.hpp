@@ -1,0 +1,52 @@
+#pragma once
+
+#include "run/judge.hpp"
+#include "run/scenario.hpp"
+
+namespace sim::run {
+
+// A scenario, checked through and ready to compile and run. It has not yet taken the memory for its state.
+class Job {
+ public:
+  struct Stage {
+    Observer observer;
+    Cadence observations;
+    Cadence snapshots;
+    std::optional<sets::FrameSampler> sampler;
+
+    Stage(Job& job, std::size_t number);
+  };
+
+  // `target` is the machine to compile for, if that is not the device. Only a job that `will_run` must fit the device.
+  Job(Scenario& scenario, Device& device, const Target& target, bool will_run);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  [[nodiscard]] Scenario& scenario() const { return scenario_; }
+  [[nodiscard]] Device& device() const { return device_; }
+  [[nodiscard]] sets::Engine& engine() const { return *engine_; }
+  std::deque<Stage>& stages() { return stages_; }
+  Judge& judge() { return *judge_; }
+
+  [[nodiscard]] std::vector<sets::Fact> facts() const;
+  std::vector<Program> programs();
+  // Exact, unless an `until` leaves it open.
+  [[nodiscard]] std::size_t expected_frames() const;
+
+ private:
+  void reserve(double device_bytes, double host_bytes);
+
+  Scenario& scenario_;
+  Device& device_;
+  bool will_run_;
+  double free_on_device_;
+  double memory_ = 0;
+  std::unique_ptr<sets::Engine> engine_;
+  std::deque<Stage> stages_;
+  std::unique_ptr<Judge> judge_;
+};
+
+// One to a line.
+std::string format_facts(const std::vector<sets::Fact>& facts);
+
+}  // namespace sim::run

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "run/judge.hpp"
+
+namespace sim::run {
+
+struct Seconds {
+  double stepping = 0;
+  double observing = 0;
+  double output = 0;
+};
+
+// How far a run has come, and what it found.
+struct Outcome {
+  struct Stage {
+    Int64 steps = 0;
+    double stepping_seconds = 0;
+    std::optional<bool> until_met;
+  };
+
+  Int64 step = 0;
+  Seconds seconds;
+  std::vector<Stage> stages;
+  std::vector<Result> results;
+  std::vector<Verdict> verdicts;
+  std::string failure;  // why it did not reach its end
+  ExitStatus exit_status = ExitStatus::done;
+};
+
+// Element updates for each second of stepping.
+inline double rate(Int64 elements, Int64 steps, double seconds) {
+  return steps > 0 ? static_cast<double>(elements) * static_cast<double>(steps) / seconds : 0;
+}
+
+}  // namespace sim::run

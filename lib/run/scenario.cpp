@@ -1,0 +1,124 @@
+#include "run/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "run/schema.hpp"
+#include "scenario/overrides.hpp"
+#include "scenario/validation.hpp"
+#include "scenario/yaml.hpp"
+
+namespace sim::run {
+
+using scenario::Node;
+using scenario::Setting;
+
+namespace {
+
+constexpr std::size_t most_stages = 1000;
+
+// Drops the order of declared keys, and the options that change no result.
+void make_canonical(Node& node, const scenario::Option& option) {
+  if (option.kind == scenario::Option::Kind::section) {
+    for (const char* key : {"description", "directory", "backend", "blocks", "threads", "steps_per_sweep", "layout"})
+      node.erase(key);
+    std::ranges::sort(node.children, {}, &Node::key);
+  }
+  if (!option.holds_others()) return;
+  for (Node& child : node.children) make_canonical(child, *option.child(child.key));
+  if (option.kind == scenario::Option::Kind::section) {
+    std::erase_if(node.children,
+                  [](const Node& child) { return child.kind == Node::Kind::map && child.children.empty(); });
+  }
+}
+
+}  // namespace
+
+Scenario::Scenario(Request request) : request_(std::move(request)), tree_(scenario::read_yaml_file(request_.config)) {
+  scenario::validate(tree_, schema());
+  std::vector<Node> overrides;
+  for (const std::string& assignment : request_.sets)
+    overrides.push_back(scenario::parse_override(assignment, "--set " + assignment));
+  scenario::apply_overrides(tree_, overrides, schema());
+  engine_ = &engine_named_by(tree_);
+  apply_flags(tree_);
+
+  std::vector<Node> trees = stage_trees();
+  timeline_ = plan_timeline(trees, *engine_);
+  for (Node& tree : trees) stages_.emplace_back(std::move(tree), schema()).set_dt(timeline_.dt);
+}
+
+DeviceRequest Scenario::device_request() const {
+  DeviceRequest device{.index = request_.device, .cpu_threads = request_.cpu_threads};
+  const Setting backend = placement(stages_.front(), "backend");
+  if (!backend.is("auto")) device.backend = backend.is("cpu") ? Backend::cpu : Backend::cuda;
+  return device;
+}
+
+std::vector<LaunchRequest> Scenario::launch_requests() const {
+  std::vector<LaunchRequest> requests;
+  for (const scenario::Stage& stage : stages_) {
+    const auto read = [&](const char* key, Int64 most) -> Int64 {
+      const Setting count = placement(stage, key);
+      if (count.is("auto")) return 0;
+      if (const double asked = count.number(stage.constants()); asked < 1 || asked > static_cast<double>(most)) {
+        count.fail(fmt::format("is {}, but the device's limits are 1 to {} blocks of 1 to {} threads", asked,
+                               most_blocks, most_threads));
+      }
+      return count.integer(stage.constants(), 1, most);
+    };
+    requests.push_back({read("blocks", most_blocks), static_cast<int>(read("threads", most_threads))});
+  }
+  return requests;
+}
+
+std::filesystem::path Scenario::output_folder() const {
+  const Setting directory = (*this)["output"]["directory"];
+  return directory.is_given() ? path().parent_path() / directory.text() : "out" / path().stem();
+}
+
+std::string Scenario::yaml() const { return scenario::write_yaml(tree_); }
+
+std::string Scenario::digest() const {
+  Node canonical = tree_;
+  make_canonical(canonical, schema());
+  return hash_text(scenario::write_yaml(canonical));
+}
+
+void Scenario::apply_flags(Node& tree) const {
+  for (const auto& [key, value] :
+       {std::pair{"backend", request_.backend}, {"blocks", request_.blocks}, {"threads", request_.threads}}) {
+    if (value.empty()) continue;
+    const bool engine_has_own = Setting(tree, schema())["compute"][engine_->name][key].is_given();
+    const std::string assignment =
+        fmt::format("compute.{}{}={}", engine_has_own ? engine_->name + "." : "", key, value);
+    scenario::apply_overrides(tree, {scenario::parse_override(assignment, fmt::format("--{} {}", key, value))},
+                              schema());
+  }
+}
+
+std::vector<Node> Scenario::stage_trees() const {
+  const std::vector<Setting> stages = Setting(tree_, schema())["stages"].items();
+  if (stages.empty()) return {tree_};
+  if (stages.size() > most_stages)
+    stages[most_stages].fail(fmt::format("is one stage too many; the most is {}", most_stages));
+  std::vector<Node> trees;
+  for (const Setting& stage : stages) {
+    const Node& before = trees.empty() ? tree_ : trees.back();
+    Node after = before;
+    if (stage["set"].is_given()) {
+      scenario::apply_overrides(after, stage["set"].node().children, schema());
+      apply_flags(after);
+      scenario::reject_fixed_changes(before, after, schema(), stage["set"].position());
+    }
+    trees.push_back(std::move(after));
+  }
+  return trees;
+}
+
+Setting Scenario::placement(const scenario::Stage& stage, const char* key) const {
+  const Setting own = stage["compute"][engine_->name][key];
+  return own.is_given() ? own : stage["compute"][key];
+}
+
+}  // namespace sim::run

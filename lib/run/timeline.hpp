@@ -1,0 +1,42 @@
+#pragma once
+
+#include <numeric>
+#include <optional>
+
+#include "run/engine_factory.hpp"
+
+namespace sim::run {
+
+// Beyond this, a double cannot count steps.
+constexpr Int64 most_steps = Int64{1} << 52;
+
+struct Timeline {
+  double dt = 0;
+  std::string dt_reason;
+  std::vector<Int64> stage_steps;  // at most
+  std::optional<double> end;
+
+  [[nodiscard]] Int64 steps() const { return std::accumulate(stage_steps.begin(), stage_steps.end(), Int64{0}); }
+  [[nodiscard]] double time(Int64 step) const { return end && step == steps() ? *end : static_cast<double>(step) * dt; }
+};
+
+// From the scenario's tree in each stage.
+Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine);
+
+// The steps at which something that recurs is due.
+class Cadence {
+ public:
+  // From the `every` or `interval` of a section. With neither, the stride is `fallback` steps.
+  Cadence(const scenario::Setting& section, const scenario::Stage& stage, Int64 fallback = most_steps);
+  explicit Cadence(Int64 stride) : stride_(static_cast<double>(stride)) {}
+
+  // How many are due from step 1 up to this one.
+  [[nodiscard]] Int64 count_until(Int64 step) const;
+  [[nodiscard]] bool is_due(Int64 step) const { return count_until(step) > count_until(step - 1); }
+  [[nodiscard]] Int64 next_after(Int64 step) const;
+
+ private:
+  double stride_;
+};
+
+}  // namespace sim::run

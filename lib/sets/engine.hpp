@@ -1,0 +1,64 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scenario/stage.hpp"
+#include "sets/measurements.hpp"
+#include "sets/snapshot.hpp"
+
+namespace sim::sets {
+
+struct EngineContext {
+  const scenario::Stages& stages;
+  Int64 most_steps;
+  Device& device;
+  Target target;  // the device's own, unless the engine is only being compiled for another machine
+  std::vector<LaunchRequest> launches;  // for each stage
+  // Throws if the job cannot have this many bytes on the device.
+  std::function<void(double bytes)> reserve;
+};
+
+// Something that was derived from the scenario, for the user to read.
+struct Fact {
+  std::string label;
+  std::string value;
+};
+
+struct StepLimit {
+  double dt;
+  std::string reason;
+};
+
+// Building an engine checks its settings for all stages, but leaves the state to start().
+class Engine {
+ public:
+  Engine() = default;
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  virtual ~Engine() = default;
+
+  [[nodiscard]] virtual std::vector<Fact> facts() const = 0;
+  // How many elements a step updates.
+  [[nodiscard]] virtual Int64 size() const = 0;
+  // The bytes that it holds on the device once started.
+  [[nodiscard]] virtual double memory() const = 0;
+  [[nodiscard]] virtual std::vector<Program> programs() const = 0;
+  [[nodiscard]] virtual LaunchShape launch_shape(std::size_t stage) const = 0;
+
+  [[nodiscard]] virtual std::vector<Set> sets(std::size_t stage) const = 0;
+  // Adds its ready-made observables.
+  virtual void define_observables(std::size_t stage, formula::Scope& scope, Measurements& measurements) = 0;
+  [[nodiscard]] virtual SnapshotPlan snapshots(std::size_t stage) const = 0;
+
+  // Begins stage 0.
+  virtual void start() = 0;
+  virtual void begin_stage(std::size_t stage) = 0;
+  // Returns when the steps are done, and throws a RunError if they went wrong. `observed` lets the last step gather
+  // statistics on its way.
+  virtual void advance(Int64 steps, bool observed) = 0;
+  // Throws a RunError if the present state is no longer to be trusted. It comes before each observation.
+  virtual void check() = 0;
+};
+
+}  // namespace sim::sets

@@ -1,0 +1,108 @@
+#include "sets/passes.hpp"
+
+#include <algorithm>
+
+#include "sets/kernels/evaluate.hpp"
+#include "sets/kernels/reduce.hpp"
+
+namespace sim::sets {
+
+using formula::Expression;
+
+Expression Pass::result(std::function<double(const std::vector<double>&)> read) {
+  const auto value = [this, read = std::move(read)](const formula::Context& context) {
+    if (step_ != context.step) results_ = run(context.step);
+    step_ = context.step;
+    return read(results_);
+  };
+  return Expression::uniform(value, wave_ + 1);
+}
+
+std::size_t Pass::place_of(const Expression& term, std::vector<Expression>& list) {
+  const std::size_t place =
+      std::ranges::find_if(list, [&](const Expression& known) { return known.same_as(term); }) - list.begin();
+  if (place == list.size()) list.push_back(term);
+  return place;
+}
+
+const TermProgram& Pass::terms() {
+  if (!terms_) add_kernels(terms_.emplace(elements_, "observables"));
+  return *terms_;
+}
+
+Expression ReductionPass::sum(const Expression& term) {
+  return result([place = place_of(term, sums_)](const std::vector<double>& totals) { return totals[place]; });
+}
+
+Expression ReductionPass::maximum(const Expression& term) {
+  return result([this, place = place_of(term, maxima_)](const std::vector<double>& totals) {
+    return totals[sums_.size() + place];
+  });
+}
+
+std::vector<double> ReductionPass::run(double step) {
+  constexpr Int64 most_on_host = 256;
+  constexpr Int64 shortest_part = 16;
+  const Int64 most_parts = device().target().backend == Backend::cpu ? most_on_host : Int64{1} << 18;
+  const Int64 parts = std::min(most_parts, divide_up(elements().count(), shortest_part));
+  const auto count = std::ssize(sums_) + std::ssize(maxima_);
+  if (parts_.size() == 0) {
+    parts_ = device().allocate((parts + most_on_host) * count * sizeof(double));
+    reduce_ = device().kernel(program(), "reduce");
+    fold_ = device().kernel(program(), "fold");
+  }
+
+  ReduceArguments last{.out = parts_.data<double>(), .items = elements().count(), .parts = parts};
+  reduce_.queue(terms().launch(device().shape_for(parts), last, step));
+  if (parts > most_on_host) {
+    last = {.in = last.out, .out = last.out + parts * count, .items = parts, .parts = most_on_host};
+    fold_.queue({device().shape_for(last.parts), bytes_of(last)});
+  }
+
+  std::vector<double> totals(last.parts * count);
+  device().download(std::as_writable_bytes(std::span(totals)), last.out);
+  for (Int64 i = count; i < std::ssize(totals); ++i) {
+    totals[i % count] = combine(i % count < std::ssize(sums_), totals[i % count], totals[i]);
+  }
+  totals.resize(count);
+  return totals;
+}
+
+Expression ProbePass::probe(const Expression& term, const Expression& membership,
+                            const std::vector<WeightedElement>& around) {
+  const std::size_t first = listed_.size();
+  for (const WeightedElement& element : around) listed_.push_back(element.number);
+  const std::size_t value_place = place_of(term, probed_);
+  const std::size_t member_place = place_of(membership, probed_);
+
+  return result([=, this](const std::vector<double>& values) {
+    const auto read = [&](std::size_t i, std::size_t place) { return values[(first + i) * probed_.size() + place]; };
+    bool all_are_members = true;
+    for (std::size_t i = 0; i < around.size(); ++i) all_are_members &= read(i, member_place) != 0;
+    double sum = 0;
+    double total_weight = 0;
+    for (std::size_t i = 0; i < around.size(); ++i) {
+      // A negative weight extrapolates, which is sound only with the whole stencil.
+      if (read(i, member_place) == 0 || (around[i].weight < 0 && !all_are_members)) continue;
+      sum += around[i].weight * read(i, value_place);
+      total_weight += around[i].weight;
+    }
+    return sum / total_weight;
+  });
+}
+
+std::vector<double> ProbePass::run(double step) {
+  std::vector<double> values(listed_.size() * probed_.size());
+  if (list_.size() == 0) {
+    list_ = device().allocate(listed_.size() * sizeof(Int64));
+    device().upload(list_.data(), std::as_bytes(std::span(listed_)));
+    values_ = device().allocate(values.size() * sizeof(double));
+    kernel_ = device().kernel(program(), "probe");
+  }
+  const EvaluateArguments arguments{.out = values_.data(), .listed = list_.data<Int64>(), .count = std::ssize(listed_)};
+  kernel_.queue(terms().launch(device().shape_for(arguments.count), arguments, step));
+  device().download(std::as_writable_bytes(std::span(values)), values_.data());
+  return values;
+}
+
+}  // namespace sim::sets

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "device/program.hpp"
+#include "formula/emitter.hpp"
+#include "formula/scope.hpp"
+
+namespace sim::sets {
+
+struct WeightedElement {
+  Int64 number;
+  double weight;
+};
+
+// The numbered things that an engine steps, as they are during one stage.
+class Elements {
+ public:
+  Elements() = default;
+  Elements(const Elements&) = delete;
+  Elements& operator=(const Elements&) = delete;
+  virtual ~Elements() = default;
+
+  [[nodiscard]] virtual Int64 count() const = 0;
+  // Adds what a formula can read of one element, and keys its draws.
+  virtual void define_variables(formula::Scope& scope) const = 0;
+
+  // Adds the type `Element`, which has `Arguments` and is built from (arguments, numbers, element's number).
+  virtual void declare(Program& program, formula::Emitter& emitter) const = 0;
+  // The bytes of `Element::Arguments` for the present state.
+  [[nodiscard]] virtual std::vector<std::byte> arguments() const = 0;
+
+  // The elements that interpolate to a point. Empty if it is out of reach.
+  [[nodiscard]] virtual std::vector<WeightedElement> around(const std::vector<double>& point) const = 0;
+};
+
+// The elements for which a condition holds.
+struct Set {
+  std::string name;
+  const Elements* elements;
+  formula::Expression membership;
+};
+
+}  // namespace sim::sets

@@ -1,0 +1,45 @@
+#include "sets/snapshot.hpp"
+
+#include <algorithm>
+
+#include "sets/kernels/evaluate.hpp"
+
+namespace sim::sets {
+namespace {
+
+std::string entry_name(std::size_t series) { return "series" + std::to_string(series); }
+
+std::string kernel_type(io::Type type) {
+  return type == io::Type::uint8     ? "UInt8"
+         : type == io::Type::int64   ? "Int64"
+         : type == io::Type::float32 ? "float"
+                                     : "double";
+}
+
+}  // namespace
+
+FrameSampler::FrameSampler(SnapshotPlan plan) : plan_(std::move(plan)), terms_(*plan_.elements, "snapshots") {
+  for (std::size_t i = 0; i < plan_.terms.size(); ++i) {
+    terms_.add_evaluation(entry_name(i), plan_.terms[i], kernel_type(plan_.format.series[i].type));
+  }
+}
+
+std::size_t FrameSampler::memory() const { return std::min(std::size_t{32} << 20, plan_.format.bytes()); }
+
+void FrameSampler::sample(Device& device, const Buffer& staging, Int64 step, double time, std::span<std::byte> frame) {
+  std::ranges::copy(bytes_of(time, step), &frame[plan_.format.offset(plan_.terms.size())]);
+  const Int64 count = plan_.elements->count();
+  for (std::size_t i = 0; i < plan_.terms.size(); ++i) {
+    if (i == kernels_.size()) kernels_.push_back(device.kernel(program(), entry_name(i)));
+    const std::span<std::byte> series = frame.subspan(plan_.format.offset(i), plan_.format.series[i].bytes());
+    const std::size_t element_bytes = series.size() / count;
+    const auto piece = static_cast<Int64>(staging.size() / element_bytes);
+    for (Int64 first = 0; first < count; first += piece) {
+      const EvaluateArguments arguments{.out = staging.data(), .first = first, .count = std::min(piece, count - first)};
+      kernels_[i].queue(terms_.launch(device.shape_for(arguments.count), arguments, static_cast<double>(step)));
+      device.download(series.subspan(first * element_bytes, arguments.count * element_bytes), staging.data());
+    }
+  }
+}
+
+}  // namespace sim::sets

@@ -1,0 +1,104 @@
+"""Fixtures that run the sim binary as a user would."""
+
+import csv
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).parents[2]
+BINARY = Path(os.environ.get("SIM_BINARY", ROOT / "build" / "sim"))
+HAS_GPU = "cuda 0" in subprocess.run([BINARY, "devices"], capture_output=True, text=True, check=True).stdout
+
+# Small, and quick to run. Tests change it with --set.
+CAVITY = """\
+parameters: {N: 16, U: 1}
+box: {size: [1, 1], periodic: []}
+time: {steps: 20}
+lattice:
+  spacing: 1/N
+  viscosity: 0.01
+  max_speed: 1
+  collision: regularized
+  faces:
+    y+: {type: wall, velocity: [U, 0]}
+observe:
+  values: {energy: lattice.kinetic_energy}
+"""
+
+
+@dataclass
+class Run:
+    status: int
+    stdout: str
+    stderr: str
+    folder: Path
+
+    @property
+    def record(self):
+        return json.loads((self.folder / "run.json").read_text())
+
+    def table(self, name="observables"):
+        with (self.folder / f"{name}.csv").open() as file:
+            rows = list(csv.DictReader(file))
+        return {column: np.array([float(row[column]) for row in rows]) for column in rows[0]}
+
+    def field(self, name):
+        with h5py.File(self.folder / "lattice.vtkhdf") as file:
+            return file[f"VTKHDF/PointData/{name}"][:]
+
+
+class Sim:
+    def __init__(self, folder, backend):
+        self.folder = folder
+        self.backend = backend
+        self.runs = 0
+
+    def write(self, text, name="run.yaml"):
+        path = self.folder / name
+        path.write_bytes(text.encode())
+        return path
+
+    def command(self, *arguments, env=None, **options):
+        return subprocess.run(
+            [BINARY, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            check=False,
+            **options,
+        )
+
+    def arguments(self, scenario, sets, output, backend=None):
+        config = scenario if isinstance(scenario, Path) else self.write(scenario)
+        overrides = [part for assignment in sets for part in ("--set", assignment)]
+        return ["--config", config, "--output", output, "--backend", backend or self.backend, *overrides]
+
+    def run(self, scenario=CAVITY, *sets, flags=(), status=0, output=None, backend=None, **options):
+        """Runs a scenario, given as text or as a path, and checks its exit status."""
+        self.runs += 1
+        folder = self.folder / (output or f"out{self.runs}")
+        done = self.command(*self.arguments(scenario, sets, folder, backend), *flags, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        return Run(done.returncode, done.stdout, done.stderr, folder)
+
+    def start(self, scenario, *sets, output, **options):
+        return subprocess.Popen([BINARY, *self.arguments(scenario, sets, self.folder / output)], **options)
+
+
+@pytest.fixture(params=["cpu", "cuda"] if HAS_GPU else ["cpu"])
+def sim(request, tmp_path):
+    """Runs on each backend that this machine has."""
+    return Sim(tmp_path, request.param)
+
+
+@pytest.fixture
+def cpu(tmp_path):
+    """For behaviour that no backend has a part in."""
+    return Sim(tmp_path, "cpu")

@@ -1,0 +1,84 @@
+"""What must change no bit, and what must agree to rounding."""
+
+import numpy as np
+import pytest
+from conftest import HAS_GPU
+
+# Prime sizes, every kind of mask, and walls and forces that vary.
+VARIED = """
+parameters: {nx: 37, ny: 19, nz: 11}
+box: {size: [nx, ny, nz], periodic: [x, z]}
+time: {dt: 0.5, steps: 31}
+lattice:
+  spacing: 1
+  viscosity: 0.03
+  collision: regularized
+  acceleration: [1e-4*sin(y + t), 0, 1e-4*x/nx]
+  initial: {velocity: ["normal(0, 0.01)", 0.02*sin(2*pi*x/nx), 0], pressure: "uniform(0, 1e-3)"}
+  faces:
+    y+: {velocity: [0.05*cos(0.1*t), 0, 0.001*x]}
+  masks:
+    gel: {type: fluid, viscosity: 0.2, where: x > 30}
+    ball: {type: wall, where: (x - 2)^2 + (y - 9)^2 + z^2 < 20, velocity: [0, 0.01, 0]}
+    grit: {type: wall, where: "uniform(0, 1) < 0.02"}
+observe:
+  values:
+    mass: lattice.mass
+    energy: lattice.kinetic_energy
+    top: lattice.max_speed
+    swirl: mean(vorticity over cells)
+"""
+CASES = {
+    "moments": [],
+    "mixed": ["lattice.masks.gel.collision=trt", "lattice.stencil=D3Q27", "compute.precision=double"],
+    "flat": [
+        "box={size: [nx, ny], periodic: [x]}",
+        "parameters.nx=293",
+        "lattice.acceleration.2=0",
+        "lattice.faces.y+.velocity.2=0",
+    ],
+}
+CHANGES = {
+    "reference": (["lattice.steps_per_sweep=0"], []),
+    "unfused": (["lattice.steps_per_sweep=1"], ["--cpu-threads", "1"]),
+    "deeply fused": (["lattice.steps_per_sweep=3"], ["--cpu-threads", "3"]),
+    "fzyx": (["lattice.layout=fzyx"], ["--blocks", "3", "--threads", "77"]),
+    "zyxf": (["lattice.layout=zyxf"], ["--blocks", "1000", "--threads", "1024"]),
+    "one thread": ([], ["--blocks", "5", "--threads", "1"]),
+    "cadence": (["observe.every=3", "output.every=5"], []),
+}
+
+
+def final_state(run):
+    last_row = np.array([column[-1] for column in run.table().values()])
+    return [run.field("velocity")[-1].tobytes(), run.field("pressure")[-1].tobytes(), last_row.tobytes()]
+
+
+@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("case", CASES)
+def test_no_bit_changes(sim, case, change):
+    settings, flags = CHANGES[change]
+    usual = sim.run(VARIED, *CASES[case])
+    assert usual.table()["energy"][-1] > 0
+    assert final_state(sim.run(VARIED, *CASES[case], *settings, flags=flags)) == final_state(usual)
+
+
+@pytest.mark.parametrize("size", [(1, 2, 1), (2, 3, 5), (3, 40, 2), (33, 13, 131), (270, 2, 3)], ids=str)
+def test_any_box_size_equals_the_reference(sim, size):
+    settings = [f"parameters.n{axis}={length}" for axis, length in zip("xyz", size, strict=True)]
+    settings += ["lattice.faces.y+.velocity.2=x/nx/50"]
+    reference = sim.run(VARIED, *settings, "lattice.steps_per_sweep=0")
+    assert final_state(sim.run(VARIED, *settings)) == final_state(reference)
+
+
+def test_launch_shape_is_honoured(sim):
+    run = sim.run(VARIED, "compute.lattice.threads=64", flags=["--blocks", "3", "--threads", "77"])
+    assert run.record["stages"][0]["placement"]["lattice"] == {"backend": sim.backend, "blocks": 3, "threads": 77}
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+@pytest.mark.parametrize("case", CASES)
+def test_cpu_and_gpu_agree_to_rounding(cpu, case):
+    runs = [cpu.run(VARIED, *CASES[case], "time.steps=300", backend=backend) for backend in ("cpu", "cuda")]
+    on_cpu, on_gpu = (run.field("velocity")[-1] for run in runs)
+    assert np.linalg.norm(on_gpu - on_cpu) < 20 * np.finfo(on_cpu.dtype).eps * np.linalg.norm(on_cpu)
