@@ -56,7 +56,9 @@ def sim_mlups(binary: Path, size: int, steps: int, backend: str) -> float:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "rates.json"
         flags = ["--set", f"parameters.N={size}", "--set", f"time.steps={steps}", "--backend", backend, "--quiet"]
-        subprocess.run([binary, "bench", ROOT / "scenarios/benchmarks/cavity.yaml", *flags, "--json", report], check=True)
+        subprocess.run(
+            [binary, "bench", ROOT / "scenarios/benchmarks/cavity.yaml", *flags, "--json", report], check=True
+        )
         return float(json.loads(report.read_text())["benchmarks"][0]["rate"]["lattice"]) / 1e6
 
 
@@ -69,7 +71,9 @@ def main() -> None:
     options = parser.parse_args()
     ours = sim_mlups(options.sim, options.size, options.steps, options.backend)
     theirs = lbmpy_mlups(options.size, options.steps, options.backend == "cuda")
-    print(f"{options.size}^3 on {options.backend}: sim {ours:.0f} MLUPS, lbmpy {theirs:.0f} MLUPS, {ours / theirs:.2f}x")
+    print(
+        f"{options.size}^3 on {options.backend}: sim {ours:.0f} MLUPS, lbmpy {theirs:.0f} MLUPS, {ours / theirs:.2f}x"
+    )
 
 
 if __name__ == "__main__":

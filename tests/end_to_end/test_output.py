@@ -28,7 +28,12 @@ def test_a_finished_run_leaves_its_record_and_self_contained_files(sim):
     names = {"run.json", "scenario.yaml", "timing.csv", "observables.csv", "lattice.vtkhdf", "lattice_2d.vtkhdf"}
     assert {path.name for path in run.folder.iterdir()} == names
     record = run.record
-    assert (record["status"], record["backend"], record["steps"], record["format_version"]) == ("done", sim.backend, 20, 1)
+    assert (record["status"], record["backend"], record["steps"], record["format_version"]) == (
+        "done",
+        sim.backend,
+        20,
+        1,
+    )
     assert record["rate"]["lattice"] == pytest.approx(16 * 16 * 20 / record["seconds"]["stepping"])
     assert set(record["seconds"]) >= {"total", "setup", "compile", "stepping", "output"}
     with h5py.File(run.folder / "lattice.vtkhdf") as file:
@@ -61,7 +66,9 @@ lattice: {{spacing: 0.25, viscosity: 1, initial: {{velocity: [x, y, z], pressure
         image = reader.GetOutput()
         assert reader.GetTimeValue() == pytest.approx(0.003 * frame)
         for field in ("velocity", "pressure", "mask"):
-            assert np.array_equal(to_numpy(image.GetPointData().GetArray(field)).ravel(), run.field(field)[frame].ravel())
+            assert np.array_equal(
+                to_numpy(image.GetPointData().GetArray(field)).ravel(), run.field(field)[frame].ravel()
+            )
     points = np.array([image.GetPoint(i) for i in range(image.GetNumberOfPoints())])
     assert run.field("velocity")[0].reshape(-1, 3) == pytest.approx(points, abs=1e-5)
 
@@ -131,7 +138,9 @@ def test_the_output_folder_is_named_after_the_scenario_or_is_relative_to_it(cpu)
 def test_a_write_that_fails_ends_the_run_with_the_cause(cpu):
     cpu.run()
     limit = 20_000
-    run = cpu.run(CAVITY, "output.every=1", status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
+    run = cpu.run(
+        CAVITY, "output.every=1", status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    )
     assert "File too large" in run.stderr
     assert run.record["status"] == "failed"
 
