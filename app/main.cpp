@@ -21,8 +21,7 @@ void add_scenario_flags(CLI::App& command, run::Request& request) {
   command.add_option("--blocks", request.blocks, "Blocks in each launch that steps")->type_name("N");
   command.add_option("--threads", request.threads, "Threads in each of those blocks")->type_name("N");
   command.add_option("--cpu-threads", request.cpu_threads, "Cores to use on the CPU")->check(CLI::Range(1, 4096));
-  command.add_flag_callback(
-      "--quiet", [] { log::set_quiet(true); }, "Print only warnings and errors");
+  command.add_flag_callback("--quiet", [] { log::set_quiet(true); }, "Print only warnings and errors");
 }
 
 void refuse_unbuilt(CLI::App& app) {

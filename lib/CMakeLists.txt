@@ -19,7 +19,7 @@ target_include_directories(simlib PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(
   simlib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE HDF5::HDF5 OpenMP::OpenMP_CXX ${YAML_CPP_LIBRARIES} ${CMAKE_DL_LIBS})
+  PRIVATE HDF5::HDF5 OpenMP::OpenMP_CXX PNG::PNG ${YAML_CPP_LIBRARIES} ${CMAKE_DL_LIBS})
 
 if(SIM_CUDA AND CUDAToolkit_FOUND)
   target_include_directories(simlib SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -10,6 +10,7 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/text.hpp"
 
 namespace sim {
 namespace fs = std::filesystem;
@@ -66,6 +67,15 @@ std::optional<std::string> read_file(const fs::path& path) {
   std::ostringstream contents;
   contents << file.rdbuf();
   return contents.str();
+}
+
+std::string hash_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string piece(std::size_t{1} << 20, '\0');
+  std::string digests;
+  while (file.read(piece.data(), std::ssize(piece)).gcount() > 0)
+    digests += hash_text({piece.data(), std::size_t(file.gcount())});
+  return hash_text(digests);
 }
 
 void replace_file(const fs::path& path, std::string_view contents) {

@@ -45,6 +45,9 @@ class TemporaryFolder {
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
+// A digest of the contents, which are read a piece at a time.
+std::string hash_file(const std::filesystem::path& path);
+
 // Readers see the old contents or the new, never a part, even with several writers on several hosts.
 void replace_file(const std::filesystem::path& path, std::string_view contents);
 

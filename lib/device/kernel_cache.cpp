@@ -21,7 +21,7 @@ std::optional<std::string> read_entry(const fs::path& path, const std::string& r
 }  // namespace
 
 fs::path KernelCache::default_folder() {
-  if (const fs::path chosen = environment_variable("SIM_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (fs::path chosen = environment_variable("SIM_CACHE_DIR"); !chosen.empty()) return chosen;
   if (const fs::path caches = environment_variable("XDG_CACHE_HOME"); !caches.empty()) return caches / "sim";
   return fs::path(environment_variable("HOME")) / ".cache" / "sim";
 }

@@ -29,9 +29,7 @@ struct Distribution {
 const Distribution distributions[] = {
     {"uniform", 2, [](const Arguments& a, const Draw& draw) { return a[0] + (a[1] - a[0]) * draw(); }},
     {"loguniform", 2,
-     [](const Arguments& a, const Draw& draw) {
-       return a[0] * Expression::call("pow", {a[1] / a[0], draw()});
-     }},
+     [](const Arguments& a, const Draw& draw) { return a[0] * Expression::call("pow", {a[1] / a[0], draw()}); }},
     {"rayleigh", 1, [](const Arguments& a, const Draw& draw) { return a[0] * unit_rayleigh(draw); }},
     {"normal", 2,
      [](const Arguments& a, const Draw& draw) {

@@ -7,49 +7,15 @@
 
 #include "core/error.hpp"
 #include "core/files.hpp"
+#include "io/hdf5_handle.hpp"
 
 namespace sim::io {
-namespace {
-
-hid_t native(Type type) {
-  if (type == Type::uint8) return H5T_NATIVE_UINT8;
-  if (type == Type::int64) return H5T_NATIVE_INT64;
-  return type == Type::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+std::size_t size_of(Type type) {
+  return type == Type::uint8 ? 1 : type == Type::int32 || type == Type::float32 ? 4 : 8;
 }
 
-herr_t select_rows(hid_t space, const Shape& shape, std::size_t first, std::size_t rows) {
-  std::vector<hsize_t> start(shape.size());
-  std::vector<hsize_t> count(shape.begin(), shape.end());
-  start[0] = first;
-  count[0] = rows;
-  return H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr);
-}
-
-}  // namespace
-
-std::size_t size_of(Type type) { return type == Type::uint8 ? 1 : type == Type::float32 ? 4 : 8; }
-
-class Hdf5File::Handle {
- public:
-  explicit Handle(hid_t id) : id_(id) {}
-  Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, -1)) {}
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-
-  hid_t operator*() const { return id_; }
-
- private:
-  hid_t id_;
-};
-
-Hdf5File::Hdf5File(std::filesystem::path path) : path_(std::move(path)) {
-  // After a failed write, HDF5's own clean-up at exit crashes on the file that it could not close.
-  H5dont_atexit();
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  const Handle access(check(H5Pcreate(H5P_FILE_ACCESS)));
-  check(H5Pset_file_locking(*access, false, true));
-  file_ = check(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
+Hdf5File::Hdf5File(std::filesystem::path path) : turn_(take_hdf5_turn()), path_(std::move(path)) {
+  file_ = check(H5Fcreate(path_.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *unlocked_access()));
 }
 
 Hdf5File::~Hdf5File() {
@@ -64,6 +30,12 @@ std::size_t Hdf5File::reserve_dataset(const std::string& path, Type type, const 
   const Handle dataset(check(
       H5Dcreate2(file_, path.c_str(), native(type), *space(shape), *creating_groups(), *properties, H5P_DEFAULT)));
   return H5Dget_offset(*dataset);
+}
+
+void Hdf5File::write_dataset(const std::string& path, Type type, const Shape& shape, std::span<const std::byte> bytes) {
+  reserve_dataset(path, type, shape);
+  const Handle dataset(check(H5Dopen2(file_, path.c_str(), H5P_DEFAULT)));
+  if (!bytes.empty()) check(H5Dwrite(*dataset, native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
 }
 
 void Hdf5File::add_virtual_dataset(const std::string& path, Type type, const Shape& shape,
@@ -94,6 +66,15 @@ void Hdf5File::set_attribute(const std::string& group, const std::string& name, 
   write_attribute(group, name, *type, {}, text.data());
 }
 
+void Hdf5File::set_attribute(const std::string& group, const std::string& name, const std::vector<std::string>& texts) {
+  const Handle type(check(H5Tcopy(H5T_C_S1)));
+  check(H5Tset_size(*type, H5T_VARIABLE));
+  check(H5Tset_cset(*type, H5T_CSET_UTF8));
+  std::vector<const char*> pointers;
+  for (const std::string& text : texts) pointers.push_back(text.c_str());
+  write_attribute(group, name, *type, {texts.size()}, pointers.data());
+}
+
 void Hdf5File::set_attribute(const std::string& group, const std::string& name, std::int64_t value) {
   write_attribute(group, name, H5T_NATIVE_INT64, {}, &value);
 }
@@ -109,6 +90,7 @@ void Hdf5File::set_attribute(const std::string& group, const std::string& name, 
 
 void Hdf5File::close() {
   check(H5Fclose(std::exchange(file_, -1)));
+  turn_.unlock();
   File(path_, O_WRONLY).sync();
 }
 

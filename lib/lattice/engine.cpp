@@ -30,7 +30,9 @@ class LatticeEngine : public sets::Engine {
   [[nodiscard]] std::vector<sets::Fact> facts() const override { return plan_.facts(); }
   [[nodiscard]] Int64 size() const override { return grid().cells(); }
   [[nodiscard]] double memory() const override { return plan_.memory(state_.geometry); }
-  [[nodiscard]] LaunchShape launch_shape(std::size_t stage) const override { return steppers_[stage].launch_shape(); }
+  [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
+    return {{"lattice", device_.target().backend, steppers_[stage].launch_shape()}};
+  }
   [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override { return cells_[stage].sets(); }
 
   [[nodiscard]] std::vector<Program> programs() const override {
@@ -39,8 +41,8 @@ class LatticeEngine : public sets::Engine {
     return all;
   }
 
-  [[nodiscard]] sets::SnapshotPlan snapshots(std::size_t stage) const override {
-    return cells_[stage].snapshots(stages_[stage]["output"]["save"]);
+  [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override {
+    return {cells_[stage].snapshots(stages_[stage]["output"]["save"])};
   }
 
   void define_observables(std::size_t stage, formula::Scope& scope, sets::Measurements& measurements) override {
@@ -86,10 +88,11 @@ class LatticeEngine : public sets::Engine {
     state_.geometry.write_words(plan_.models()[stage]);
   }
 
-  void advance(Int64 steps, bool observed) override {
+  double advance(Int64 steps, bool observed) override {
     const Report report = steppers_[stage_].advance(state_, steps, observed);
     reject_fault(report);
     statistics_ = observed ? std::optional(report) : std::nullopt;
+    return static_cast<double>(steps) * static_cast<double>(size());
   }
 
   void check() override {

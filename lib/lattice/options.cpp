@@ -43,6 +43,8 @@ Option masks() {
 
 }  // namespace
 
+Option stream_options() { return unbuilt("streams"); }
+
 Option options() {
   return section(
       "lattice", "Flow by the lattice Boltzmann method.",

@@ -14,7 +14,7 @@ const std::string cell_header = "lattice/kernels/cell_by_cell.hpp";
 
 FieldRange every_cell(const Grid& grid) { return FieldShape{.size = grid.size}.interior(); }
 
-double total(const Tally& tally, Array<UInt64, limb_count> Tally::Slot::*sum) {
+double total(const Tally& tally, Array<UInt64, limb_count> Tally::Slot::* sum) {
   double value = 0;
   for (int limb = limb_count - 1; limb >= 0; --limb) {
     UInt64 units = 0;

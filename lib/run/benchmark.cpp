@@ -29,7 +29,7 @@ Benchmark benchmark(const Request& request, int runs) {
     if (!outcome.failure.empty()) throw Error(outcome.exit_status, outcome.failure);
     result.elements = job.engine().size();
     result.steps = outcome.stages.back().steps;
-    result.rates.push_back(rate(result.elements, result.steps, outcome.stages.back().stepping_seconds));
+    result.rates.push_back(rate(outcome.stages.back().updates, outcome.stages.back().stepping_seconds));
   }
   return result;
 }

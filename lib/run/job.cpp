@@ -20,12 +20,13 @@ Int64 default_observation_stride(const Scenario& scenario) {
 Job::Stage::Stage(Job& job, std::size_t number)
     : observer(job.scenario_.stages()[number], number, *job.engine_, job.device_),
       observations(job.scenario_.stages()[number]["observe"], job.scenario_.stages()[number],
-                   default_observation_stride(job.scenario_)),
-      snapshots(job.scenario_.stages()[number]["output"], job.scenario_.stages()[number]),
-      sampler(job.engine_->snapshots(number)) {
-  if (job.scenario_["output"]["snapshots"].flag()) return;
-  sampler.reset();
-  snapshots = Cadence(most_steps);
+                   default_observation_stride(job.scenario_)) {
+  const scenario::Stage& stage = job.scenario_.stages()[number];
+  for (sets::SnapshotPlan& plan : job.engine_->snapshots(number)) {
+    const Cadence cadence(plan.cadence.value_or(stage["output"]), stage);
+    if (plan.cadence || stage["output"]["snapshots"].flag())
+      streams.push_back({sets::FrameSampler(std::move(plan)), cadence});
+  }
 }
 
 Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run)
@@ -39,13 +40,18 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,
                                    device, scenario.timeline());
 
-  const std::optional<sets::FrameSampler>& sampler = stages_.front().sampler;
-  if (!sampler) {
-    reserve(engine_->memory(), 0);
-    return;
+  std::size_t queued_bytes = 0;
+  const std::deque<Stream>& streams = stages_.front().streams;
+  for (std::size_t i = 0; i < streams.size(); ++i) {
+    queued_bytes += io::FrameWriter::memory(streams[i].sampler.format(), expected_frames(i));
   }
-  reserve(engine_->memory() + static_cast<double>(sampler->memory()),
-          static_cast<double>(io::FrameWriter::memory(sampler->format(), expected_frames())));
+  reserve(engine_->memory() + static_cast<double>(staging_bytes()), static_cast<double>(queued_bytes));
+}
+
+std::size_t Job::staging_bytes() const {
+  std::size_t most = 0;
+  for (const Stream& stream : stages_.front().streams) most = std::max(most, stream.sampler.memory());
+  return most;
 }
 
 std::vector<sets::Fact> Job::facts() const {
@@ -68,20 +74,20 @@ std::vector<Program> Job::programs() {
   std::vector<Program> all = engine_->programs();
   for (Stage& stage : stages_) {
     std::ranges::move(stage.observer.programs(), std::back_inserter(all));
-    if (stage.sampler) all.push_back(stage.sampler->program());
+    for (const Stream& stream : stage.streams) all.push_back(stream.sampler.program());
   }
   std::ranges::move(judge_->programs(), std::back_inserter(all));
   return all;
 }
 
-std::size_t Job::expected_frames() const {
+std::size_t Job::expected_frames(std::size_t stream) const {
   constexpr std::size_t guess_if_open = 16;
-  std::size_t frames = 1;
+  bool last_has_frame = stages_.front().streams[stream].sampler.has_first_frame();
+  std::size_t frames = last_has_frame ? 1 : 0;
   Int64 step = 0;
-  bool last_has_frame = true;
   bool is_open = false;
   for (std::size_t number = 0; number < stages_.size(); ++number) {
-    const Cadence& cadence = stages_[number].snapshots;
+    const Cadence& cadence = stages_[number].streams[stream].cadence;
     const Int64 end = step + scenario_.timeline().stage_steps[number];
     frames += cadence.count_until(end) - cadence.count_until(step);
     if (end > step) last_has_frame = cadence.is_due(end);

@@ -8,11 +8,16 @@ namespace sim::run {
 // A scenario, checked through and ready to compile and run. It has not yet taken the memory for its state.
 class Job {
  public:
+  // One snapshot file.
+  struct Stream {
+    sets::FrameSampler sampler;
+    Cadence cadence;
+  };
+
   struct Stage {
     Observer observer;
     Cadence observations;
-    Cadence snapshots;
-    std::optional<sets::FrameSampler> sampler;
+    std::deque<Stream> streams;
 
     Stage(Job& job, std::size_t number);
   };
@@ -31,7 +36,9 @@ class Job {
   [[nodiscard]] std::vector<sets::Fact> facts() const;
   std::vector<Program> programs();
   // Exact, unless an `until` leaves it open.
-  [[nodiscard]] std::size_t expected_frames() const;
+  [[nodiscard]] std::size_t expected_frames(std::size_t stream) const;
+  // What sampling snapshots takes on the device.
+  [[nodiscard]] std::size_t staging_bytes() const;
 
  private:
   void reserve(double device_bytes, double host_bytes);

@@ -14,11 +14,13 @@ struct Seconds {
 struct Outcome {
   struct Stage {
     Int64 steps = 0;
+    double updates = 0;
     double stepping_seconds = 0;
     std::optional<bool> until_met;
   };
 
   Int64 step = 0;
+  double updates = 0;
   Seconds seconds;
   std::vector<Stage> stages;
   std::vector<Result> results;
@@ -28,8 +30,6 @@ struct Outcome {
 };
 
 // Element updates for each second of stepping.
-inline double rate(Int64 elements, Int64 steps, double seconds) {
-  return steps > 0 ? static_cast<double>(elements) * static_cast<double>(steps) / seconds : 0;
-}
+inline double rate(double updates, double seconds) { return updates > 0 ? updates / seconds : 0; }
 
 }  // namespace sim::run

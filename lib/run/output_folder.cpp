@@ -25,13 +25,15 @@ bool holds_nothing(const fs::path& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const fs::path& path, const fs::path& input)
+OutputFolder::OutputFolder(const fs::path& path, const std::vector<fs::path>& inputs)
     : path_(fs::weakly_canonical(fs::absolute(path))) {
   if (!path_.has_filename()) path_ = path_.parent_path();
-  const fs::path input_as_named = fs::canonical(fs::absolute(input).parent_path());
-  if (contains(path_, fs::canonical(input)) || contains(path_, input_as_named)) {
-    throw InputError(fmt::format("the output folder {} holds the input {}. Choose another with --output.",
-                                 path_.string(), input.string()));
+  for (const fs::path& input : inputs) {
+    const fs::path folder_as_named = fs::canonical(fs::absolute(input).parent_path());
+    if (contains(path_, fs::canonical(input)) || contains(path_, folder_as_named)) {
+      throw InputError(fmt::format("the output folder {} holds the input {}. Choose another with --output.",
+                                   path_.string(), input.string()));
+    }
   }
   if (fs::exists(path_)) hold();
 }

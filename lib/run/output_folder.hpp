@@ -12,7 +12,7 @@ namespace sim::run {
 class OutputFolder {
  public:
   // Refuses a folder that holds the input, something other than a run, or a run that is still going.
-  OutputFolder(const std::filesystem::path& path, const std::filesystem::path& input);
+  OutputFolder(const std::filesystem::path& path, const std::vector<std::filesystem::path>& inputs);
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const std::optional<RecordSummary>& earlier_run() const { return earlier_run_; }

@@ -20,10 +20,10 @@ void Progress::update(const Outcome& so_far) {
   const Int64 left =
       std::accumulate(planned.begin() + std::ssize(so_far.stages) - 1, planned.end(), -so_far.stages.back().steps);
   const double done = static_cast<double>(so_far.step) / static_cast<double>(so_far.step + left);
-  const std::string line = fmt::format(
-      "{:3.0f}%  step {}  {}  {} left", 100 * done, so_far.step,
-      format_rate(rate(job_.engine().size(), so_far.step, so_far.seconds.stepping), job_.scenario().engine()),
-      format_duration(elapsed * (1 - done) / done));
+  const std::string line =
+      fmt::format("{:3.0f}%  step {}  {}  {} left", 100 * done, so_far.step,
+                  format_rate(rate(so_far.updates, so_far.seconds.stepping), job_.scenario().engine()),
+                  format_duration(elapsed * (1 - done) / done));
   if (!draws_bar_) return log::info(line);
   constexpr int width = 20;
   log::status(fmt::format("[{:<{}}] {}", std::string(static_cast<int>(done * width), '#'), width, line));

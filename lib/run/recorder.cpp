@@ -16,11 +16,12 @@ Recorder::Recorder(Job& job, const std::filesystem::path& folder, const Stopwatc
       wall_(wall),
       observables_(folder / "observables.csv", column_names(job.stages().front().observer)),
       timing_(folder / "timing.csv", {"wall_time", "stepping", "observing", "output", "rate"}),
+      staging_(job.device().allocate(job.staging_bytes())),
       progress_(job) {
-  if (const std::optional<sets::FrameSampler>& sampler = job.stages().front().sampler) {
-    staging_ = job.device().allocate(sampler->memory());
-    frames_.emplace(job.device(), folder, sampler->format(), job.expected_frames());
+  for (const Job::Stream& stream : job.stages().front().streams) {
+    streams_.emplace_back(job.device(), folder, stream.sampler.format(), job.expected_frames(streams_.size()));
   }
+  job.engine().open_output(folder);
 }
 
 void Recorder::observed(const Outcome& so_far, const std::vector<double>& values) {
@@ -31,21 +32,20 @@ void Recorder::observed(const Outcome& so_far, const std::vector<double>& values
   const double stepping = so_far.seconds.stepping - previous_seconds_.stepping;
   timing_.write_row(so_far.step, {wall_.seconds(), stepping, so_far.seconds.observing - previous_seconds_.observing,
                                   so_far.seconds.output - previous_seconds_.output,
-                                  rate(job_.engine().size(), so_far.step - previous_step_, stepping)});
-  previous_step_ = so_far.step;
+                                  rate(so_far.updates - previous_updates_, stepping)});
+  previous_updates_ = so_far.updates;
   previous_seconds_ = so_far.seconds;
 }
 
-void Recorder::snapshot_due(Job::Stage& stage, Int64 step) {
-  if (!frames_ || !stage.sampler) return;
-  sets::FrameSampler& sampler = *stage.sampler;
-  frames_->write([&](std::span<std::byte> frame) {
+void Recorder::snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) {
+  streams_[stream].write([&](std::span<std::byte> frame) {
     sampler.sample(job_.device(), staging_, step, job_.scenario().timeline().time(step), frame);
   });
 }
 
 void Recorder::finish() {
-  if (frames_) frames_->finish();
+  for (io::FrameWriter& stream : streams_) stream.finish();
+  job_.engine().close_output();
 }
 
 }  // namespace sim::run

@@ -14,7 +14,7 @@ class Recorder : public Listener {
   Recorder(Job& job, const std::filesystem::path& folder, const Stopwatch& wall);
 
   void observed(const Outcome& so_far, const std::vector<double>& values) override;
-  void snapshot_due(Job::Stage& stage, Int64 step) override;
+  void snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) override;
   void progressed(const Outcome& so_far) override { progress_.update(so_far); }
   void finish();
 
@@ -23,10 +23,10 @@ class Recorder : public Listener {
   const Stopwatch& wall_;
   io::CsvWriter observables_;
   io::CsvWriter timing_;
-  std::optional<io::FrameWriter> frames_;
+  std::deque<io::FrameWriter> streams_;
   Buffer staging_;
   Progress progress_;
-  Int64 previous_step_ = 0;
+  double previous_updates_ = 0;
   Seconds previous_seconds_;
 };
 

@@ -21,23 +21,25 @@ void attempt(Outcome& outcome, const std::function<void()>& work) {
 }
 
 void summarise(Job& job, const Outcome& outcome, const std::filesystem::path& folder, double seconds) {
+  for (const std::string& line : job.engine().summary()) log::info(line);
   for (const Result& result : outcome.results) log::info(fmt::format("{} = {:.8g}", result.name, result.value));
   for (const Verdict& verdict : outcome.verdicts) {
     const std::string line = fmt::format("{} = {:.8g}, expected {}", verdict.formula, verdict.actual, verdict.expected);
     verdict.passed ? log::info("pass: " + line) : log::error("expectation failed: " + line);
   }
   if (outcome.failure.empty()) {
-    log::info(fmt::format(
-        "Done: {} steps in {}, at {}", outcome.step, format_duration(seconds),
-        format_rate(rate(job.engine().size(), outcome.step, outcome.seconds.stepping), job.scenario().engine())));
+    log::info(fmt::format("Done: {} steps in {}, at {}", outcome.step, format_duration(seconds),
+                          format_rate(rate(outcome.updates, outcome.seconds.stepping), job.scenario().engine())));
   } else {
     log::error(outcome.failure);
   }
   log::info("The output is in " + folder.string());
-  if (const std::optional<sets::FrameSampler>& sampler = job.stages().front().sampler) {
-    const io::FrameFormat& format = sampler->format();
-    log::info(fmt::format("Open {} in ParaView, or read {} with h5py",
-                          format.view_name.empty() ? format.file_name : format.view_name, format.file_name));
+  for (const Job::Stream& stream : job.stages().front().streams) {
+    const io::FrameFormat& format = stream.sampler.format();
+    const std::string& view = format.view_name.empty() ? format.file_name : format.view_name;
+    log::info(view.ends_with(".vtkhdf")
+                  ? fmt::format("Open {} in ParaView, or read {} with h5py", view, format.file_name)
+                  : fmt::format("Read {} with h5py", format.file_name));
   }
 }
 
@@ -47,7 +49,7 @@ ExitStatus run_scenario(const Request& request, const OutputRequest& output) {
   const Stopwatch wall;
   Scenario scenario(request);
   const std::unique_ptr<Device> device = open_device(scenario.device_request());
-  OutputFolder folder(output.folder.empty() ? scenario.output_folder() : output.folder, scenario.path());
+  OutputFolder folder(output.folder.empty() ? scenario.output_folder() : output.folder, scenario.inputs());
   if (const std::optional<RecordSummary>& earlier = folder.earlier_run();
       !output.fresh && earlier && earlier->finished_with && earlier->identity == identity_of(scenario, *device)) {
     const bool passed = earlier->finished_with == ExitStatus::done;

@@ -15,12 +15,11 @@ using Json = nlohmann::ordered_json;
 Json describe_stages(const Job& job, const Outcome& outcome) {
   Json stages = Json::array();
   for (const Outcome::Stage& stage : outcome.stages) {
-    const LaunchShape shape = job.engine().launch_shape(stages.size());
-    const Json placement{
-        {"backend", name_of(job.device().target().backend)}, {"blocks", shape.blocks}, {"threads", shape.threads}};
-    stages.push_back({{"steps", stage.steps},
-                      {"seconds", stage.stepping_seconds},
-                      {"placement", {{job.scenario().engine().name, placement}}}});
+    Json placement;
+    for (const auto& [part, backend, shape] : job.engine().placements(stages.size())) {
+      placement[part] = {{"backend", name_of(backend)}, {"blocks", shape.blocks}, {"threads", shape.threads}};
+    }
+    stages.push_back({{"steps", stage.steps}, {"seconds", stage.stepping_seconds}, {"placement", placement}});
     if (stage.until_met) stages.back()["until_met"] = *stage.until_met;
   }
   return stages;
@@ -70,7 +69,7 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                        {"stepping", outcome.seconds.stepping},
                        {"observing", outcome.seconds.observing},
                        {"output", outcome.seconds.output}};
-  record["rate"][scenario.engine().name] = rate(job.engine().size(), outcome.step, outcome.seconds.stepping);
+  record["rate"][scenario.engine().name] = rate(outcome.updates, outcome.seconds.stepping);
   record["results"] = Json::object();
   for (const Result& result : outcome.results) record["results"][result.name] = result.value;
   record["expectations"] = Json::array();

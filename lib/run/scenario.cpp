@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "run/schema.hpp"
+#include "scenario/input_files.hpp"
 #include "scenario/overrides.hpp"
 #include "scenario/validation.hpp"
 #include "scenario/yaml.hpp"
@@ -17,13 +19,14 @@ namespace {
 
 constexpr std::size_t most_stages = 1000;
 
-// Drops the order of declared keys, and the options that change no result.
+// Drops the order of declared keys, the names of files, and the options that change no result.
 void make_canonical(Node& node, const scenario::Option& option) {
   if (option.kind == scenario::Option::Kind::section) {
     for (const char* key : {"description", "directory", "backend", "blocks", "threads", "steps_per_sweep", "layout"})
       node.erase(key);
     std::ranges::sort(node.children, {}, &Node::key);
   }
+  if (option.kind == scenario::Option::Kind::file) node.text.clear();
   if (!option.holds_others()) return;
   for (Node& child : node.children) make_canonical(child, *option.child(child.key));
   if (option.kind == scenario::Option::Kind::section) {
@@ -43,9 +46,17 @@ Scenario::Scenario(Request request) : request_(std::move(request)), tree_(scenar
   engine_ = &engine_named_by(tree_);
   apply_flags(tree_);
 
+  scenario::resolve_files(tree_, schema(), path().parent_path());
   std::vector<Node> trees = stage_trees();
+  inputs_ = {path()};
+  for (Node& tree : trees) {
+    for (const std::filesystem::path& file : scenario::resolve_files(tree, schema(), path().parent_path())) {
+      if (std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(file);
+    }
+  }
   timeline_ = plan_timeline(trees, *engine_);
   for (Node& tree : trees) stages_.emplace_back(std::move(tree), schema()).set_dt(timeline_.dt);
+  digest_ = compute_digest();
 }
 
 DeviceRequest Scenario::device_request() const {
@@ -79,10 +90,14 @@ std::filesystem::path Scenario::output_folder() const {
 
 std::string Scenario::yaml() const { return scenario::write_yaml(tree_); }
 
-std::string Scenario::digest() const {
+std::string Scenario::compute_digest() const {
   Node canonical = tree_;
   make_canonical(canonical, schema());
-  return hash_text(scenario::write_yaml(canonical));
+  std::string text = scenario::write_yaml(canonical);
+  for (const std::filesystem::path& input : std::span(inputs_).subspan(1)) {
+    text += hash_file(std::filesystem::is_directory(input) ? input / "run.json" : input);
+  }
+  return hash_text(text);
 }
 
 void Scenario::apply_flags(Node& tree) const {

@@ -26,6 +26,8 @@ class Scenario {
   Scenario& operator=(const Scenario&) = delete;
 
   [[nodiscard]] const std::filesystem::path& path() const { return request_.config; }
+  // The scenario's own file, and then all that it names.
+  [[nodiscard]] const std::vector<std::filesystem::path>& inputs() const { return inputs_; }
   [[nodiscard]] const EngineKind& engine() const { return *engine_; }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] scenario::Stages& stages() { return stages_; }
@@ -38,9 +40,10 @@ class Scenario {
 
   [[nodiscard]] std::string yaml() const;
   // The same for two scenarios that would write the same results.
-  [[nodiscard]] std::string digest() const;
+  [[nodiscard]] const std::string& digest() const { return digest_; }
 
  private:
+  [[nodiscard]] std::string compute_digest() const;
   void apply_flags(scenario::Node& tree) const;
   [[nodiscard]] std::vector<scenario::Node> stage_trees() const;
   [[nodiscard]] scenario::Setting placement(const scenario::Stage& stage, const char* key) const;
@@ -48,6 +51,8 @@ class Scenario {
   Request request_;
   scenario::Node tree_;
   const EngineKind* engine_ = nullptr;
+  std::vector<std::filesystem::path> inputs_;
+  std::string digest_;
   Timeline timeline_;
   scenario::Stages stages_;
 };

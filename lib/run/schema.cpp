@@ -1,5 +1,6 @@
 #include "run/schema.hpp"
 
+#include "lattice/options.hpp"
 #include "run/engine_factory.hpp"
 #include "scenario/box.hpp"
 
@@ -39,7 +40,7 @@ Option compute_options() {
   for (const EngineKind& kind : engine_kinds()) {
     keys.push_back(section(kind.name, "`backend`, `blocks` and `threads` for this engine alone.", placement(false)));
   }
-  for (const char* part : {"pairs", "bonds", "angles", "dihedrals", "ensemble"}) keys.push_back(unbuilt(part));
+  for (const char* part : {"pairs", "bonds", "angles", "dihedrals"}) keys.push_back(unbuilt(part));
   return section("compute", "Where and how the work is done.", keys);
 }
 
@@ -66,11 +67,10 @@ Option output_options() {
                 "The output folder, relative to the scenario. If left out, `out/NAME` in the working directory.")
                .fixed(),
            flag("snapshots", "`false` writes none.").defaults_to("true").fixed(),
-           list("save",
-                "`velocity`, `mask`, or any of a cell's variables. If left out, `velocity`, `pressure` and `mask`.",
+           list("save", "What a snapshot holds, in place of the usual fields. Each engine's page lists them.",
                 text("", ""))
                .fixed(),
-           unbuilt("streams"), unbuilt("checkpoint")}));
+           lattice::stream_options(), unbuilt("checkpoint")}));
 }
 
 Option results_options() {
@@ -120,8 +120,7 @@ Option build_schema() {
   for (const EngineKind& kind : engine_kinds()) keys.push_back(kind.options());
   keys.insert(keys.end(), {compute_options(), observe_options(), output_options(), results_options(), expect_options(),
                            stages_options()});
-  for (const char* name : {"particles", "ensemble", "objects", "kernels", "compare", "sweep"})
-    keys.push_back(unbuilt(name));
+  for (const char* name : {"particles", "objects", "kernels", "compare", "sweep"}) keys.push_back(unbuilt(name));
   return section("", "", keys);
 }
 

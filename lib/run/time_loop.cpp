@@ -15,10 +15,10 @@ class TimeLoop {
 
   void run() {
     observe(job_.stages().front());
-    snapshot(job_.stages().front());
+    snapshot(job_.stages().front(), [](const Job::Stream& stream) { return stream.sampler.has_first_frame(); });
     std::size_t number = 0;
     while (run_stage(number) && number + 1 < job_.stages().size()) ++number;
-    snapshot(job_.stages()[number]);
+    snapshot(job_.stages()[number], [](const Job::Stream&) { return true; });
     if (!outcome_.failure.empty()) {
       outcome_.exit_status = ExitStatus::check_failed;
       return;
@@ -46,11 +46,12 @@ class TimeLoop {
     while (outcome_.step < end && !met) {
       const Int64 next_check = first + checks.next_after(outcome_.step - first);
       const Int64 next_look = std::min({end, next_check, stage.observations.next_after(outcome_.step)});
-      const Int64 next = std::min({next_look, stage.snapshots.next_after(outcome_.step), outcome_.step + stride_});
+      Int64 next = std::min(next_look, outcome_.step + stride_);
+      for (const Job::Stream& stream : stage.streams) next = std::min(next, stream.cadence.next_after(outcome_.step));
       advance(next - outcome_.step, next == next_look);
       met = next == next_check && until_holds(stage);
       if (met || next == end || stage.observations.is_due(next)) observe(stage);
-      if (stage.snapshots.is_due(next)) snapshot(stage);
+      snapshot(stage, [next](const Job::Stream& stream) { return stream.cadence.is_due(next); });
       listener_.progressed(outcome_);
     }
     if (!stage.observer.has_until()) return true;
@@ -68,9 +69,11 @@ class TimeLoop {
 
   void advance(Int64 steps, bool observed) {
     const Stopwatch stopwatch;
-    job_.engine().advance(steps, observed);
+    const double updates = job_.engine().advance(steps, observed);
     const double seconds = stopwatch.seconds();
     outcome_.step += steps;
+    outcome_.updates += updates;
+    outcome_.stages.back().updates += updates;
     outcome_.seconds.stepping += seconds;
     outcome_.stages.back().steps += steps;
     outcome_.stages.back().stepping_seconds += seconds;
@@ -98,10 +101,13 @@ class TimeLoop {
     listener_.observed(outcome_, values);
   }
 
-  void snapshot(Job::Stage& stage) {
-    if (std::exchange(last_snapshot_, outcome_.step) == outcome_.step) return;
+  void snapshot(Job::Stage& stage, const std::function<bool(const Job::Stream&)>& is_due) {
     const ScopedTimer timer(outcome_.seconds.output);
-    listener_.snapshot_due(stage, outcome_.step);
+    last_snapshots_.resize(stage.streams.size(), -1);
+    for (std::size_t i = 0; i < stage.streams.size(); ++i) {
+      if (!is_due(stage.streams[i]) || std::exchange(last_snapshots_[i], outcome_.step) == outcome_.step) continue;
+      listener_.snapshot_due(i, stage.streams[i].sampler, outcome_.step);
+    }
   }
 
   // Any number of steps that an engine fuses divides this.
@@ -111,7 +117,7 @@ class TimeLoop {
   Listener& listener_;
   Outcome& outcome_;
   Int64 stride_ = stride_unit;  // the most steps between reports of progress
-  Int64 last_snapshot_ = -1;
+  std::vector<Int64> last_snapshots_;
 };
 
 }  // namespace

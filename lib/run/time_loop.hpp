@@ -14,7 +14,7 @@ class Listener {
   virtual ~Listener() = default;
 
   virtual void observed(const Outcome& /*so_far*/, const std::vector<double>& /*values*/) {}
-  virtual void snapshot_due(Job::Stage& /*stage*/, Int64 /*step*/) {}
+  virtual void snapshot_due(std::size_t /*stream*/, sets::FrameSampler& /*sampler*/, Int64 /*step*/) {}
   virtual void progressed(const Outcome& /*so_far*/) {}
 };
 

@@ -79,6 +79,7 @@ Option numbers(std::string name, std::string doc) { return list(std::move(name),
 
 Option text(std::string name, std::string doc) { return make(std::move(name), Option::Kind::text, std::move(doc)); }
 
+Option file(std::string name, std::string doc) { return make(std::move(name), Option::Kind::file, std::move(doc)); }
 Option flag(std::string name, std::string doc) { return make(std::move(name), Option::Kind::flag, std::move(doc)); }
 
 Option choice(std::string name, std::string doc, std::vector<std::string> choices) {

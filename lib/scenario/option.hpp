@@ -12,6 +12,7 @@ struct Option {
   enum class Kind {
     formula,
     text,
+    file,  // a path, which is absolute by the time that an engine reads it
     flag,
     choice,
     list,       // of children[0]
@@ -45,6 +46,7 @@ namespace declare {
 Option number(std::string name, std::string doc);
 Option numbers(std::string name, std::string doc);
 Option text(std::string name, std::string doc);
+Option file(std::string name, std::string doc);
 Option flag(std::string name, std::string doc);
 Option choice(std::string name, std::string doc, std::vector<std::string> choices);
 Option list(std::string name, std::string doc, Option item);

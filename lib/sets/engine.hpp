@@ -25,6 +25,13 @@ struct Fact {
   std::string value;
 };
 
+// Where one part of an engine's work is done.
+struct Placement {
+  std::string part;
+  Backend backend;
+  LaunchShape shape;
+};
+
 struct StepLimit {
   double dt;
   std::string reason;
@@ -44,21 +51,29 @@ class Engine {
   // The bytes that it holds on the device once started.
   [[nodiscard]] virtual double memory() const = 0;
   [[nodiscard]] virtual std::vector<Program> programs() const = 0;
-  [[nodiscard]] virtual LaunchShape launch_shape(std::size_t stage) const = 0;
+  [[nodiscard]] virtual std::vector<Placement> placements(std::size_t stage) const = 0;
 
   [[nodiscard]] virtual std::vector<Set> sets(std::size_t stage) const = 0;
   // Adds its ready-made observables.
   virtual void define_observables(std::size_t stage, formula::Scope& scope, Measurements& measurements) = 0;
-  [[nodiscard]] virtual SnapshotPlan snapshots(std::size_t stage) const = 0;
+  // The same files in every stage.
+  [[nodiscard]] virtual std::vector<SnapshotPlan> snapshots(std::size_t stage) const = 0;
 
   // Begins stage 0.
   virtual void start() = 0;
   virtual void begin_stage(std::size_t stage) = 0;
-  // Returns when the steps are done, and throws a RunError if they went wrong. `observed` lets the last step gather
-  // statistics on its way.
-  virtual void advance(Int64 steps, bool observed) = 0;
+  // Returns the element updates made, when they are done, or throws a RunError if they went wrong. `observed` lets the
+  // last step gather statistics on its way.
+  virtual double advance(Int64 steps, bool observed) = 0;
   // Throws a RunError if the present state is no longer to be trusted. It comes before each observation.
   virtual void check() = 0;
+
+  // For tables of its own. They come after start(), and after the last step even of a run that failed. A run with no
+  // output, such as a benchmark, calls neither.
+  virtual void open_output(const std::filesystem::path& /*folder*/) {}
+  virtual void close_output() {}
+  // Lines for the user at the end of a run.
+  [[nodiscard]] virtual std::vector<std::string> summary() const { return {}; }
 };
 
 }  // namespace sim::sets

@@ -33,7 +33,7 @@ class Elements {
   [[nodiscard]] virtual std::vector<std::byte> arguments() const = 0;
 
   // The elements that interpolate to a point. Empty if it is out of reach.
-  [[nodiscard]] virtual std::vector<WeightedElement> around(const std::vector<double>& point) const = 0;
+  [[nodiscard]] virtual std::vector<WeightedElement> around(const std::vector<double>& /*point*/) const { return {}; }
 };
 
 // The elements for which a condition holds.

@@ -10,28 +10,41 @@ namespace {
 std::string entry_name(std::size_t series) { return "series" + std::to_string(series); }
 
 std::string kernel_type(io::Type type) {
-  return type == io::Type::uint8     ? "UInt8"
-         : type == io::Type::int64   ? "Int64"
-         : type == io::Type::float32 ? "float"
-                                     : "double";
+  constexpr std::array names{"UInt8", "int", "Int64", "float", "double"};
+  return names.at(static_cast<int>(type));
 }
 
 }  // namespace
 
 FrameSampler::FrameSampler(SnapshotPlan plan) : plan_(std::move(plan)), terms_(*plan_.elements, "snapshots") {
   for (std::size_t i = 0; i < plan_.terms.size(); ++i) {
+    if (is_uniform(i)) continue;
     terms_.add_evaluation(entry_name(i), plan_.terms[i], kernel_type(plan_.format.series[i].type));
   }
 }
 
 std::size_t FrameSampler::memory() const { return std::min(std::size_t{32} << 20, plan_.format.bytes()); }
 
+bool FrameSampler::is_uniform(std::size_t series) const {
+  const std::vector<formula::Expression>& terms = plan_.terms[series];
+  return plan_.format.series[series].bytes() == terms.size() * sizeof(double) &&
+         plan_.format.series[series].type == io::Type::float64 &&
+         std::ranges::none_of(terms, [](const formula::Expression& term) { return term->varies_by_element; });
+}
+
 void FrameSampler::sample(Device& device, const Buffer& staging, Int64 step, double time, std::span<std::byte> frame) {
   std::ranges::copy(bytes_of(time, step), &frame[plan_.format.offset(plan_.terms.size())]);
   const Int64 count = plan_.elements->count();
   for (std::size_t i = 0; i < plan_.terms.size(); ++i) {
-    if (i == kernels_.size()) kernels_.push_back(device.kernel(program(), entry_name(i)));
     const std::span<std::byte> series = frame.subspan(plan_.format.offset(i), plan_.format.series[i].bytes());
+    if (is_uniform(i)) {
+      std::vector<double> values;
+      for (const formula::Expression& term : plan_.terms[i])
+        values.push_back(term.evaluate({static_cast<double>(step)}));
+      std::ranges::copy(std::as_bytes(std::span(values)), series.begin());
+      continue;
+    }
+    if (!kernels_.contains(i)) kernels_[i] = device.kernel(program(), entry_name(i));
     const std::size_t element_bytes = series.size() / count;
     const auto piece = static_cast<Int64>(staging.size() / element_bytes);
     for (Int64 first = 0; first < count; first += piece) {

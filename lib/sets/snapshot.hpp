@@ -1,15 +1,21 @@
 #pragma once
 
 #include "io/frame_format.hpp"
+#include "scenario/setting.hpp"
 #include "sets/term_program.hpp"
 
 namespace sim::sets {
 
-// One snapshot file of an engine. Series i holds terms[i] for every element; the last two are time and step.
+// One snapshot file of an engine. Series i holds terms[i] for every element, or just once, in double, if its row has
+// room for no more. The last two series are time and step.
 struct SnapshotPlan {
   io::FrameFormat format;
   const Elements* elements;
   std::vector<std::vector<formula::Expression>> terms;
+  // A section whose `every` or `interval` stands in for those of `output`. Such a file is written even with
+  // `snapshots: false`.
+  std::optional<scenario::Setting> cadence;
+  bool has_first_frame = true;
 };
 
 // Copies the present state into frames, a piece at a time, so that it takes little memory on the device.
@@ -18,15 +24,18 @@ class FrameSampler {
   explicit FrameSampler(SnapshotPlan plan);
 
   [[nodiscard]] const io::FrameFormat& format() const { return plan_.format; }
+  [[nodiscard]] bool has_first_frame() const { return plan_.has_first_frame; }
   [[nodiscard]] Program program() const { return terms_.program(); }
   // The size of the staging buffer that it needs on the device.
   [[nodiscard]] std::size_t memory() const;
   void sample(Device& device, const Buffer& staging, Int64 step, double time, std::span<std::byte> frame);
 
  private:
+  [[nodiscard]] bool is_uniform(std::size_t series) const;
+
   SnapshotPlan plan_;
   TermProgram terms_;
-  std::vector<Kernel> kernels_;
+  std::map<std::size_t, Kernel> kernels_;  // by series
 };
 
 }  // namespace sim::sets

@@ -5,8 +5,8 @@ import re
 import pytest
 from conftest import ROOT
 
-EXAMPLES = sorted((ROOT / "scenarios" / "lattice").glob("*.yaml"))
 BENCHMARKS = sorted((ROOT / "scenarios" / "benchmarks").glob("*.yaml"))
+EXAMPLES = [path for path in sorted((ROOT / "scenarios").glob("*/*.yaml")) if path not in BENCHMARKS]
 
 
 @pytest.mark.parametrize("scenario", EXAMPLES, ids=lambda path: path.stem)

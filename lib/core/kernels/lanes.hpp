@@ -6,9 +6,7 @@
 namespace sim {
 
 template <class T>
-concept Vectorised = requires(T value) {
-  value[0] + value[0];
-};
+concept Vectorised = requires(T value) { value[0] + value[0]; };
 
 template <class T>
 struct LaneTraits {

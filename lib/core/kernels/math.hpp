@@ -37,6 +37,22 @@ inline T reciprocal(T value) {
   return 1 / value;
 }
 
+// Correctly rounded.
+template <class T>
+inline T square_root(T value) {
+  [[maybe_unused]] constexpr bool single = sizeof(ScalarOf<T>) == 4;
+#if defined(__AVX512F__) && !defined(__clang__)
+  constexpr int current_rounding = 4;
+  if constexpr (sizeof(T) == 64 && single) return __builtin_ia32_sqrtps512_mask(value, value, 0xffff, current_rounding);
+  if constexpr (sizeof(T) == 64 && !single) return __builtin_ia32_sqrtpd512_mask(value, value, 0xff, current_rounding);
+#endif
+#ifdef __AVX__
+  if constexpr (sizeof(T) == 32 && single) return __builtin_ia32_sqrtps256(value);
+  if constexpr (sizeof(T) == 32 && !single) return __builtin_ia32_sqrtpd256(value);
+#endif
+  return per_lane([](auto x) { return ::sqrt(x); }, value);
+}
+
 // The start of a sum. Adding it changes no bit, so the compiler drops the addition, which it may not do for +0.
 template <class T>
 constexpr T empty_sum() {

@@ -24,9 +24,13 @@ struct CpuBlock {
   // A number that tends to differ between callers that run at the same time.
   [[nodiscard]] Int64 worker() const { return index; }
 
-  // NOLINTBEGIN(readability-non-const-parameter): the builtins write through the pointer
-  static void atomic_add(UInt64* target, UInt64 value) { __atomic_fetch_add(target, value, __ATOMIC_RELAXED); }
+  // Returns the value from before.
+  template <class Integer>
+  static Integer atomic_add(Integer* target, Integer value) {
+    return __atomic_fetch_add(target, value, __ATOMIC_RELAXED);
+  }
 
+  // NOLINTBEGIN(readability-non-const-parameter): the builtin writes through the pointer
   static void atomic_max(UInt64* target, UInt64 value) {
     UInt64 seen = __atomic_load_n(target, __ATOMIC_RELAXED);
     while (seen < value &&

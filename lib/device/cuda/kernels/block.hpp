@@ -26,7 +26,11 @@ struct CudaBlock {
   static void barrier() { __syncthreads(); }
   static void warp_barrier() { __syncwarp(); }
 
-  static void atomic_add(UInt64* target, UInt64 value) { atomicAdd(target, value); }
+  // Returns the value from before.
+  template <class Integer>
+  static Integer atomic_add(Integer* target, Integer value) {
+    return atomicAdd(target, value);
+  }
 
   static void atomic_max(UInt64* target, UInt64 value) {
     // Looking first keeps millions of threads from queueing on one address.
