@@ -1,0 +1,62 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/device.hpp"
+
+// The pieces of a text file of numbers.
+namespace sim::io {
+
+// A user's text file, mapped into memory, without its byte order mark.
+class MappedText {
+ public:
+  explicit MappedText(const std::filesystem::path& path);
+
+  [[nodiscard]] std::string_view text() const { return text_; }
+
+ private:
+  Buffer mapping_;
+  std::string_view text_;
+};
+
+// Walks through the rows of a text that hold something, with any kind of line end.
+class Records {
+ public:
+  // A space for `delimiter` stands for any run of blanks. Lines that start with # are passed over, unless
+  // `reads_comments`.
+  Records(std::string_view text, char delimiter, bool reads_comments = false)
+      : text_(text), delimiter_(delimiter), reads_comments_(reads_comments) {}
+
+  // Returns whether there was another row.
+  bool next();
+  void skip_comments() { reads_comments_ = false; }
+
+  // Without padding, outer quotes, or the empty cells at the end.
+  [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
+  [[nodiscard]] std::size_t line() const { return line_; }
+  [[nodiscard]] char delimiter() const { return delimiter_; }
+
+ private:
+  [[nodiscard]] bool at_line_end() const { return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
+  [[nodiscard]] bool at_delimiter() const;
+  void skip_padding();
+  std::string_view read_cell();
+  std::optional<std::string_view> read_quoted_cell();
+
+  std::string_view text_;
+  char delimiter_;
+  bool reads_comments_;
+  std::size_t at_ = 0;
+  std::size_t line_ = 0;
+  std::size_t lines_ended_ = 0;
+  std::vector<std::string_view> cells_;
+};
+
+// Also takes a plus sign, a typographic minus, a decimal comma and Fortran's 1D-3. Nothing unless it is finite.
+std::optional<double> parse_number(std::string_view text);
+
+}  // namespace sim::io
