@@ -24,6 +24,23 @@ void add_scenario_flags(CLI::App& command, run::Request& request) {
   command.add_flag_callback("--quiet", [] { log::set_quiet(true); }, "Print only warnings and errors");
 }
 
+CLI::App& add_export_command(CLI::App& app, ExportRequest& request) {
+  CLI::App& command = *app.add_subcommand("export", "Write what a run holds in another format");
+  command.add_option("DIR", request.folder, "The run's output folder")->required();
+  command.add_option("--output", request.file, "A new file, in place of standard output")->type_name("FILE");
+  ensemble::Selection& selection = request.ensemble;
+  command.add_option("--format", selection.format, "CSV, or Swarm-NG's text")
+      ->transform(CLI::IsMember({"csv", "swarm"}, CLI::ignore_case))
+      ->capture_default_str();
+  command.add_option("--time", selection.time, "Which snapshots")->type_name("last|all|T|FROM..TO");
+  command.add_option("--system", selection.systems, "Which systems, by id")->type_name("0,4..9")->delimiter(',')->allow_extra_args(false);
+  command.add_option("--body", selection.bodies, "Which bodies, by name or number")->type_name("b,2..3")->delimiter(',')->allow_extra_args(false);
+  command.add_flag("--elements", selection.elements, "Orbital elements, in place of positions and velocities");
+  command.add_option("--frame", selection.frame, "If left out, inertial; but star for elements")
+      ->transform(CLI::IsMember({"inertial", "star", "barycentre", "jacobi"}, CLI::ignore_case));
+  return command;
+}
+
 void refuse_unbuilt(CLI::App& app) {
   const auto refusal = [](const std::string& name) {
     return InputError(fmt::format("'{}' is not built yet in this version of sim", name));
@@ -31,7 +48,7 @@ void refuse_unbuilt(CLI::App& app) {
   for (const std::string name : {"--walltime", "--member"}) {
     app.add_option_function<std::string>(name, [=](const std::string&) { throw refusal(name); })->group("");
   }
-  for (const std::string name : {"test", "diff", "report", "export", "info", "example", "schema"}) {
+  for (const std::string name : {"test", "diff", "report", "info", "example", "schema"}) {
     app.add_subcommand(name)->group("")->allow_extras()->callback([=] { throw refusal("sim " + name); });
   }
 }
@@ -71,6 +88,9 @@ ExitStatus dispatch(int argc, char** argv) {
   bench_command.add_option("--json", json, "Write the rates here")->type_name("FILE");
   add_scenario_flags(bench_command, request);
 
+  ExportRequest exported;
+  const CLI::App& export_command = add_export_command(app, exported);
+
   const CLI::App& devices_command = *app.add_subcommand("devices", "List the CPU and the GPUs");
   const CLI::App& reference_command = *app.add_subcommand("reference", "Print every scenario key");
   refuse_unbuilt(app);
@@ -86,6 +106,7 @@ ExitStatus dispatch(int argc, char** argv) {
   if (check_command.parsed()) return check(request, files);
   if (compile_command.parsed()) return compile(request, architecture, keep_source);
   if (bench_command.parsed()) return bench(request, files, runs, json);
+  if (export_command.parsed()) return export_run(exported);
   if (devices_command.parsed()) return devices();
   if (reference_command.parsed()) return reference();
   if (request.config.empty()) throw InputError("name a scenario, as in 'sim --config run.yaml'. See 'sim --help'.");

@@ -1,7 +1,7 @@
 #include "io/csv_writer.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 
@@ -16,8 +16,13 @@ CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::s
 
 void CsvWriter::write_row(std::int64_t step, const std::vector<double>& values) {
   std::string row = std::to_string(step);
-  for (const double value : values) row += std::isnan(value) ? ",nan" : fmt::format(",{}", value);
+  for (const double value : values) append_cell(row, value);
   file_.append(row + "\n");
+}
+
+void append_cell(std::string& row, double value) {
+  row += ',';
+  row += std::isnan(value) ? "nan" : fmt::to_string(value);
 }
 
 std::string csv_cell(std::string text) {

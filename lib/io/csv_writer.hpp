@@ -19,6 +19,9 @@ class CsvWriter {
   File file_;
 };
 
+// A comma, and then the shortest text that reads back as this number.
+void append_cell(std::string& row, double value);
+
 // Quoted where needed, and never something that a spreadsheet would run as a formula.
 std::string csv_cell(std::string text);
 

@@ -64,8 +64,8 @@ class Table::Reader {
   void read_header(const std::vector<std::string>& text_columns) {
     table_.header_line_ = row_.line();
     for (const std::string_view cell : row_.cells()) {
-      if (!cell.empty() && table_.has(cell))
-        table_.fail_at_header(fmt::format("two columns are named '{}'. Rename one.", cell));
+      if (!cell.empty() && std::ranges::count(row_.cells(), cell) > 1)
+        table_.fail_at_header(fmt::format("two columns are named '{}'. Rename one, or if this is a row of units, remove it.", cell));
       const auto is_this = [&](const std::string& name) { return equal_ignoring_case(name, cell); };
       table_.columns_.push_back({.name = unescape(cell), .is_text = std::ranges::any_of(text_columns, is_this)});
     }
@@ -162,7 +162,9 @@ bool Table::has(std::string_view name) const {
 
 void Table::allow_only(const std::vector<std::string>& names) const {
   for (const Column& column : columns_) {
-    if (std::ranges::none_of(names, [&](const std::string& name) { return equal_ignoring_case(column.name, name); }))
+    const auto known =
+        std::ranges::find_if(names, [&](const std::string& name) { return equal_ignoring_case(column.name, name); });
+    if (known == names.end() || &this->column(*known) != &column)
       fail_at_header(fmt::format("unknown column '{}'. {}", column.name, suggest(column.name, names)));
   }
 }
@@ -183,10 +185,17 @@ void Table::fail(std::size_t row, const std::string& message) const { throw Inpu
 void Table::fail_at_header(const std::string& message) const { throw InputError(locate(header_line_, message)); }
 
 const Table::Column& Table::column(std::string_view name) const {
+  const Column* found = nullptr;
+  int matches = 0;
   for (const Column& candidate : columns_) {
-    if (equal_ignoring_case(candidate.name, name)) return candidate;
+    if (candidate.name == name) return candidate;
+    if (!equal_ignoring_case(candidate.name, name)) continue;
+    found = &candidate;
+    ++matches;
   }
-  fail_at_header(fmt::format("there is no column '{}'. The header has: {}.", name, join(columns())));
+  if (matches == 1) return *found;
+  fail_at_header(fmt::format("there is {} column '{}'. The header has: {}.", matches == 0 ? "no" : "more than one", name,
+                             join(columns())));
 }
 
 std::string Table::locate(std::size_t line, const std::string& message) const {

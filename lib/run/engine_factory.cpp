@@ -1,6 +1,9 @@
 #include "run/engine_factory.hpp"
 
 #include "core/text.hpp"
+#include "ensemble/clock.hpp"
+#include "ensemble/engine.hpp"
+#include "ensemble/options.hpp"
 #include "lattice/choices.hpp"
 #include "lattice/engine.hpp"
 #include "lattice/options.hpp"
@@ -10,6 +13,7 @@ namespace sim::run {
 std::span<const EngineKind> engine_kinds() {
   static const EngineKind kinds[] = {
       {"lattice", "MLUPS", lattice::options, lattice::largest_step, lattice::make_engine},
+      {"ensemble", "million system-steps/s", ensemble::options, ensemble::choose_tick, ensemble::make_engine},
   };
   return kinds;
 }

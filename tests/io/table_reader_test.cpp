@@ -45,6 +45,12 @@ TEST_CASE("a table may have one column, and subnormal numbers") {
   CHECK(read("x\n4.9406564584124654e-324\n").numbers("x")[0] == 0x1p-1074);
 }
 
+TEST_CASE("letter case tells columns apart only where it has to") {
+  const Table table = read("Omega,omega\n1,2\n");
+  CHECK(table.numbers("omega")[0] == 2);
+  test::check_refused([&] { std::ignore = table.numbers("OMEGA"); }, "more than one column");
+}
+
 TEST_CASE("rows know their lines") {
   const Table table = read("# note\nname,x\n\"a \"\"b\"\",\nc\",1\nd,2\n\nd,3\n");
   CHECK(table.labels("name")[0] == "a \"b\",\nc");
@@ -65,7 +71,7 @@ TEST_CASE("a table that is broken or ambiguous is refused, with the line") {
   check_refused("x,y\n1,5,2,5\n", "t.csv:2: this row has 4 cells");
   check_refused("x\ty\n1,234\t2\n", "t.csv:2: the comma in '1,234' could mark decimals or thousands");
   check_refused("x;y\n1.234;2\n3;0,5\n", "t.csv:3: '0,5' has a comma, but '1.234' on line 2");
-  check_refused("x,X\n1,2\n", "two columns are named");
+  check_refused("x,x\n1,2\n", "two columns are named");
   check_refused("a,b\n1,2\n", "there is no column 'x'");
   check_refused("1,2\n3,4\n", "expected a row of column names");
   check_refused("x,y\n", "expected a row of column names");

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "sets/engine.hpp"
+
+namespace sim::ensemble {
+
+// The `dt` of a run whose methods are all adaptive. It only counts time, so it is one that every output falls on.
+sets::StepLimit choose_tick(const scenario::Stages& stages);
+
+// The time after a number of the run's steps.
+class Clock {
+ public:
+  Clock(const scenario::Stages& stages, Int64 most_steps);
+
+  [[nodiscard]] double time(Int64 step) const;
+  [[nodiscard]] double duration() const { return duration_; }
+  [[nodiscard]] bool has_ended(Int64 step) const { return step == most_steps_; }
+
+ private:
+  Int64 most_steps_;
+  double dt_;
+  bool is_dt_given_;
+  double duration_;
+};
+
+}  // namespace sim::ensemble

@@ -1,0 +1,161 @@
+#include "ensemble/driver.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "core/stopwatch.hpp"
+
+namespace sim::ensemble {
+namespace {
+
+// The copy that lands on an output time logs and stops nothing, but its bodies must merge as the system's did.
+Rules rules_for_copy(Rules rules) {
+  const bool merges = rules.monitors.actions[cause::collision] == Action::merge;
+  rules.monitors = {.max_distance = never};
+  if (merges) rules.monitors.actions[cause::collision] = Action::merge;
+  rules.energy_limit = never;
+  rules.step_budget = never;
+  return rules;
+}
+
+}  // namespace
+
+Program Driver::chores() {
+  return {.name = "ensemble_chores",
+          .headers = {"ensemble/kernels/chores.hpp"},
+          .entries = {{"list", "ensemble::ListWork"},
+                      {"copy", "ensemble::ForEachSystem<ensemble::CopyToShow>"},
+                      {"reopen", "ensemble::ForEachSystem<ensemble::Reopen>"},
+                      {"close", "ensemble::ForEachSystem<ensemble::Close>"}}};
+}
+
+double Driver::memory(const Model& model) const {
+  return static_cast<double>(roster_.population.count * sizeof(Int64) + event_capacity(model) * sizeof(Event));
+}
+
+void Driver::begin(const Model& model, double time) {
+  const bool is_first = model_ == nullptr;
+  advance_ = device_.kernel(model.program(), "advance");
+  if (!is_first && model.continues(*model_)) {
+    model_ = &model;
+    return;
+  }
+  if (is_first) {
+    for (const Program::Entry& entry : chores().entries) chores_[entry.name] = device_.kernel(chores(), entry.name);
+    list_ = device_.allocate(roster_.population.count * sizeof(Int64));
+    tally_ = device_.allocate(sizeof(Tally));
+  } else {
+    close();
+    state_.adopt_shown();
+    std::erase_if(held_, [&](const Event& event) { return event.time > time; });
+    steps_ = reach(state_.systems(), time, false);
+  }
+
+  const Constants old_constants = rules_.constants;
+  const std::vector<double>& times = model.watch().sample_times;
+  model_ = &model;
+  rules_ = model.rules();
+  turns_ = 16;
+  events_ = {};
+  events_ = device_.allocate(event_capacity(model) * sizeof(Event));
+  samples_ = device_.allocate(times.size() * sizeof(double));
+  if (!times.empty()) device_.upload(samples_.data(), std::as_bytes(std::span(times)));
+  rules_.monitors.sample_times = samples_.data<double>();
+  rules_.monitors.sample_count = std::ssize(times);
+
+  ChoreArguments arguments = chore_arguments(state_.systems(), time);
+  const auto next_sample = is_first ? times.begin() : std::ranges::upper_bound(times, time);
+  arguments.next_sample = next_sample == times.end() ? never : *next_sample;
+  arguments.old_constants = old_constants;
+  run_chore("reopen", arguments);
+  reach(state_.systems(), time, false);
+}
+
+double Driver::advance(double time) {
+  const UInt64 before = std::exchange(steps_, reach(state_.systems(), time, false));
+  if (model_->method().is_adaptive()) {
+    run_chore("copy", chore_arguments(state_.systems(), time));
+    reach(state_.copy(), time, true);
+    state_.show_copy();
+  }
+  return static_cast<double>(steps_ - before);
+}
+
+void Driver::close() { run_chore("close", chore_arguments({.records = state_.shown()}, 0)); }
+
+std::vector<Event> Driver::take_events(double time, bool is_last) {
+  const auto due = std::ranges::partition(
+      held_, [&](const Event& event) { return event.time > time || (event.time == time && !is_last); });
+  std::vector<Event> taken(due.begin(), due.end());
+  held_.erase(due.begin(), due.end());
+  std::ranges::sort(taken, {}, [](const Event& e) { return std::tie(e.time, e.system, e.cause, e.body, e.other); });
+  return taken;
+}
+
+// More than one step of one system can ever need, so that some system always gets on.
+UInt64 Driver::event_capacity(const Model& model) const {
+  constexpr Int64 most_for_a_pair = 1024;
+  const Int64 pairs = roster_.layout.bodies * (roster_.layout.bodies - 1) / 2;
+  const Int64 for_one = pairs * most_for_a_pair + std::ssize(model.watch().sample_times) + cause::limit;
+  constexpr Int64 for_each_system = 16;
+  return for_one + std::min(for_each_system * roster_.population.count, Int64{1} << 22);
+}
+
+ChoreArguments Driver::chore_arguments(const Sheets& sheets, double time) const {
+  return {.sheets = sheets,
+          .shown = state_.copy().records,
+          .layout = roster_.layout,
+          .systems = roster_.population.count,
+          .list = list_.data<Int64>(),
+          .tally = tally_.data<Tally>(),
+          .time = time,
+          .has_fixed_step = !model_->method().is_adaptive(),
+          .is_keplerian = model_->method().is_keplerian,
+          .rules = rules_};
+}
+
+void Driver::run_chore(const std::string& name, const ChoreArguments& arguments) {
+  const Int64 items = name == "list" ? divide_up<Int64>(arguments.systems, Sheet::tile) : arguments.systems;
+  chores_.at(name).queue({device_.shape_for(items), bytes_of(arguments)});
+}
+
+UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy) {
+  AdvanceArguments arguments{.sheets = sheets,
+                             .layout = roster_.layout,
+                             .list = list_.data<Int64>(),
+                             .tally = tally_.data<Tally>(),
+                             .events = events_.data<Event>(),
+                             .event_capacity = events_.size() / sizeof(Event),
+                             .target = time,
+                             .lands = is_copy,
+                             .looks_ahead = model_->watch().looks_within(),
+                             .rules = is_copy ? rules_for_copy(rules_) : rules_};
+  Tally tally{};
+  do {
+    const Stopwatch stopwatch;
+    arguments.count = static_cast<Int64>(tally.listed);
+    arguments.turns = turns_;
+    device_.upload(tally_.data(), bytes_of(Tally{}));
+    if (arguments.count > 0)
+      advance_.queue({model_->launch().shape(arguments.count), bytes_of(arguments), model_->numbers()});
+    run_chore("list", chore_arguments(sheets, time));
+    device_.download(std::as_writable_bytes(std::span(&tally, 1)), tally_.data());
+    if (arguments.count > 0) adapt_turns(stopwatch.seconds(), tally.listed == 0);
+    if (is_copy || tally.events == 0) continue;
+    std::vector<Event> found(tally.events);
+    device_.download(std::as_writable_bytes(std::span(found)), events_.data());
+    std::ranges::copy_if(found, std::back_inserter(held_), [](const Event& event) { return event.cause != cause::none; });
+  } while (tally.listed > 0);
+  return tally.steps;
+}
+
+// Between launches, systems that have stopped leave the list, and the host has its say.
+void Driver::adapt_turns(double seconds, bool is_finished) {
+  const double longest = device_.target().backend == Backend::cpu ? 0.3 : 0.1;
+  constexpr double most_turns = 8192;
+  const double factor = std::min(longest / seconds, is_finished ? 1.0 : 8.0);
+  turns_ = static_cast<int>(std::clamp(turns_ * factor, 4.0, most_turns));
+}
+
+}  // namespace sim::ensemble

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "ensemble/kernels/chores.hpp"
+#include "ensemble/model.hpp"
+#include "ensemble/state.hpp"
+
+namespace sim::ensemble {
+
+// Launches the kernels that take the systems from one time to another, and collects their events.
+class Driver {
+ public:
+  Driver(Device& device, const Roster& roster, State& state) : device_(device), roster_(roster), state_(state) {}
+
+  [[nodiscard]] static Program chores();
+  [[nodiscard]] double memory(const Model& model) const;
+
+  // Goes on with this model. Unless it continues the last, the systems start afresh from how they are shown at `time`.
+  void begin(const Model& model, double time);
+  // Returns the steps that all systems took together.
+  double advance(double time);
+  // Makes the checks that belong at the end of a run.
+  void close();
+
+  // Hands over, in order, the events before `time`, and with `is_last` those at it. The rest may yet gain company.
+  std::vector<Event> take_events(double time, bool is_last);
+
+ private:
+  [[nodiscard]] UInt64 event_capacity(const Model& model) const;
+  [[nodiscard]] ChoreArguments chore_arguments(const Sheets& sheets, double time) const;
+  void run_chore(const std::string& name, const ChoreArguments& arguments);
+  // Returns the steps that the systems have taken since the run began.
+  UInt64 reach(const Sheets& sheets, double time, bool is_copy);
+  void adapt_turns(double seconds, bool is_finished);
+
+  Device& device_;
+  const Roster& roster_;
+  State& state_;
+  const Model* model_ = nullptr;
+  Rules rules_{};
+  Kernel advance_;
+  std::map<std::string, Kernel> chores_;
+  Buffer list_;
+  Buffer tally_;
+  Buffer events_;
+  Buffer samples_;
+  std::vector<Event> held_;
+  UInt64 steps_ = 0;
+  int turns_ = 16;
+};
+
+}  // namespace sim::ensemble

@@ -1,0 +1,140 @@
+#include "ensemble/engine.hpp"
+
+#include <fmt/core.h>
+
+#include "core/text.hpp"
+#include "ensemble/clock.hpp"
+#include "ensemble/driver.hpp"
+#include "ensemble/systems.hpp"
+#include "ensemble/tables.hpp"
+
+namespace sim::ensemble {
+namespace {
+
+void refuse_foreign_settings(const scenario::Stage& stage) {
+  if (stage["box"].is_given()) stage["box"].fail("means nothing to an ensemble, whose systems are in open space");
+  if (stage["compute"]["precision"].is("single"))
+    stage["compute"]["precision"].fail("cannot be single: an ensemble is always in double precision");
+}
+
+std::deque<Model> make_models(const sets::EngineContext& context, const Roster& roster, double duration) {
+  std::deque<Model> models;
+  for (const scenario::Stage& stage : context.stages) {
+    refuse_foreign_settings(stage);
+    models.emplace_back(context, models.size(), roster, duration);
+  }
+  return models;
+}
+
+class EnsembleEngine : public sets::Engine {
+ public:
+  explicit EnsembleEngine(const sets::EngineContext& context)
+      : device_(context.device),
+        clock_(context.stages, context.most_steps),
+        roster_(context),
+        models_(make_models(context, roster_, clock_.duration())),
+        state_(roster_, std::ranges::max_element(models_, {}, &Model::work_fields)->work_fields(),
+               std::ranges::any_of(models_, [](const Model& model) { return model.method().is_adaptive(); })),
+        driver_(device_, roster_, state_) {
+    for (const Model& model : models_) systems_.emplace_back(context.stages[systems_.size()], roster_, model, state_);
+  }
+
+  [[nodiscard]] std::vector<sets::Fact> facts() const override {
+    const Model& model = models_.front();
+    return {{"systems", fmt::format("{}, of {} bodies", size(), roster_.layout.bodies)},
+            {"G", fmt::format("{:.12g}", roster_.g)},
+            {"integrator", model.describe_method()},
+            {"monitors", model.watch().describe(roster_)},
+            {"mapping", model.launch().describe()},
+            {"precision", "double"}};
+  }
+
+  [[nodiscard]] Int64 size() const override { return roster_.population.count; }
+
+  [[nodiscard]] double memory() const override {
+    double most = 0;
+    for (const Model& model : models_) most = std::max(most, driver_.memory(model));
+    return state_.memory() + most;
+  }
+
+  [[nodiscard]] std::vector<Program> programs() const override {
+    std::vector<Program> all;
+    for (const Model& model : models_) all.push_back(model.program());
+    all.push_back(Driver::chores());
+    return all;
+  }
+
+  [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
+    return {{"ensemble", device_.target().backend, models_[stage].launch().shape(size())}};
+  }
+
+  [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override {
+    return {{"systems", &systems_[stage], formula::Expression(1, formula::Type::condition)}};
+  }
+
+  void define_observables(std::size_t stage, formula::Scope& scope, sets::Measurements& measurements) override {
+    systems_[stage].define_observables(scope, measurements);
+  }
+
+  [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override {
+    return {systems_[stage].snapshots()};
+  }
+
+  void start() override {
+    state_.create(device_);
+    begin_stage(0);
+  }
+
+  void begin_stage(std::size_t stage) override {
+    stage_ = stage;
+    driver_.begin(models_[stage], clock_.time(step_));
+  }
+
+  double advance(Int64 steps, bool /*observed*/) override {
+    step_ += steps;
+    const double updates = driver_.advance(clock_.time(step_));
+    if (clock_.has_ended(step_)) driver_.close();
+    write_events(false);
+    return updates;
+  }
+
+  // A system that goes wrong stops by itself.
+  void check() override {}
+
+  void open_output(const std::filesystem::path& folder) override { tables_.emplace(roster_, folder); }
+
+  void close_output() override {
+    if (!clock_.has_ended(step_)) driver_.close();
+    write_events(true);
+    tables_->write_systems(device_, state_, models_[stage_].rules().constants);
+  }
+
+  [[nodiscard]] std::vector<std::string> summary() const override {
+    return tables_ ? tables_->summary() : std::vector<std::string>{};
+  }
+
+ private:
+  void write_events(bool is_last) {
+    const std::vector<Event> events = driver_.take_events(clock_.time(step_), is_last);
+    if (tables_) tables_->write_events(events);
+  }
+
+  Device& device_;
+  Clock clock_;
+  Roster roster_;
+  std::deque<Model> models_;
+  State state_;
+  Driver driver_;
+  std::deque<Systems> systems_;
+  std::optional<Tables> tables_;
+  std::size_t stage_ = 0;
+  Int64 step_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) {
+  return std::make_unique<EnsembleEngine>(context);
+}
+
+}  // namespace sim::ensemble

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "ensemble/kernels/mapping.hpp"
+#include "ensemble/methods.hpp"
+#include "sets/engine.hpp"
+
+namespace sim::ensemble {
+
+// How the systems of one stage are spread over a device.
+class LaunchPlan {
+ public:
+  LaunchPlan(const sets::EngineContext& context, std::size_t stage, Int64 systems, int bodies, bool has_megno);
+
+  // The kernel that steps, for a type named `Model`.
+  [[nodiscard]] Program::Entry entry() const;
+  [[nodiscard]] std::string header() const;
+  [[nodiscard]] LaunchShape shape(Int64 systems) const;
+  [[nodiscard]] std::string describe() const;
+
+ private:
+  void choose_threads(const scenario::Stage& stage, const Target& target);
+
+  bool is_on_gpu_;
+  int workers_;
+  LaunchRequest request_;
+  TeamShape team_;
+  int threads_ = 1;
+  int state_size_;  // the doubles that a step carries for each member
+};
+
+}  // namespace sim::ensemble

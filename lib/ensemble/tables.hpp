@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+
+#include "core/files.hpp"
+#include "ensemble/state.hpp"
+
+namespace sim::ensemble {
+
+// events.csv and systems.csv, and the counts that sum them up.
+class Tables {
+ public:
+  Tables(const Roster& roster, std::filesystem::path folder);
+
+  void write_events(const std::vector<Event>& events);
+  void write_systems(Device& device, const State& state, const Constants& constants);
+  [[nodiscard]] std::vector<std::string> summary() const;
+
+ private:
+  [[nodiscard]] std::string header() const;
+  [[nodiscard]] std::string row_of(const Record& record, const Constants& constants) const;
+
+  const Roster& roster_;
+  std::filesystem::path folder_;
+  File events_;
+  std::vector<std::string> cause_cells_;
+  std::vector<Int64> statuses_;  // how many systems have each
+  Int64 event_count_ = 0;
+};
+
+}  // namespace sim::ensemble
