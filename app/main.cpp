@@ -33,8 +33,14 @@ CLI::App& add_export_command(CLI::App& app, ExportRequest& request) {
       ->transform(CLI::IsMember({"csv", "swarm"}, CLI::ignore_case))
       ->capture_default_str();
   command.add_option("--time", selection.time, "Which snapshots")->type_name("last|all|T|FROM..TO");
-  command.add_option("--system", selection.systems, "Which systems, by id")->type_name("0,4..9")->delimiter(',')->allow_extra_args(false);
-  command.add_option("--body", selection.bodies, "Which bodies, by name or number")->type_name("b,2..3")->delimiter(',')->allow_extra_args(false);
+  command.add_option("--system", selection.systems, "Which systems, by id")
+      ->type_name("0,4..9")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--body", selection.bodies, "Which bodies, by name or number")
+      ->type_name("b,2..3")
+      ->delimiter(',')
+      ->allow_extra_args(false);
   command.add_flag("--elements", selection.elements, "Orbital elements, in place of positions and velocities");
   command.add_option("--frame", selection.frame, "If left out, inertial; but star for elements")
       ->transform(CLI::IsMember({"inertial", "star", "barycentre", "jacobi"}, CLI::ignore_case));

@@ -9,7 +9,8 @@ namespace sim::ensemble {
 Archive::Archive(const std::filesystem::path& path) : file_(path) {
   for (const char* name : {"position", "velocity", "mass", "radius"}) {
     if (!file_.has(name))
-      throw InputError(fmt::format("{} has no '{}' to export. Add it to output.save, and run again.", path.string(), name));
+      throw InputError(
+          fmt::format("{} has no '{}' to export. Add it to output.save, and run again.", path.string(), name));
   }
   g = file_.numbers("/", "G").at(0);
   body_names = file_.texts("/", "bodies");

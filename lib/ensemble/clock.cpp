@@ -57,7 +57,8 @@ sets::StepLimit choose_tick(const scenario::Stages& stages) {
   if (whole <= 0) return {1, reason};
   for (const scenario::Stage& stage : stages) {
     for (const char* section : {"output", "observe"}) {
-      if (stage[section]["interval"].is_given()) spans.push_back(stage[section]["interval"].positive(stage.constants()));
+      if (stage[section]["interval"].is_given())
+        spans.push_back(stage[section]["interval"].positive(stage.constants()));
     }
   }
   constexpr double fewest_ticks = 1000;

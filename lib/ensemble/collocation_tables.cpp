@@ -106,7 +106,8 @@ Collocation gauss_legendre_table() {
       const Wide end = row < stages ? rule.nodes[row] : 1;
       // Only the square of the velocity's matrix makes the method symplectic.
       Wide position = 0;
-      for (int j = 0; j < stages; ++j) position += integral(rule, j, end, false) * integral(rule, k, rule.nodes[j], false);
+      for (int j = 0; j < stages; ++j)
+        position += integral(rule, j, end, false) * integral(rule, k, rule.nodes[j], false);
       table.velocity[row][k] = static_cast<double>(integral(rule, k, end, false));
       table.position[row][k] = static_cast<double>(position);
       if (row < stages)

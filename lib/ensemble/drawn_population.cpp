@@ -18,7 +18,21 @@ using formula::Expression;
 using scenario::Setting;
 
 namespace key {
-enum : int { mass, radius, a, period, pericentre, e, inc, node, arg_peri, mean_anomaly, transit_time, x, count = x + 6 };
+enum : int {
+  mass,
+  radius,
+  a,
+  period,
+  pericentre,
+  e,
+  inc,
+  node,
+  arg_peri,
+  mean_anomaly,
+  transit_time,
+  x,
+  count = x + 6
+};
 }
 constexpr std::array<const char*, key::count> key_names{
     "mass",         "radius",       "a", "period", "pericentre", "e",  "inc", "node", "arg_peri",
@@ -137,7 +151,8 @@ class Drawing {
       outline_.input_names.push_back(name);
       drawn_.push_back(value);
     };
-    for (const Setting& parameter : stage["ensemble"]["parameters"].items()) add_input(parameter.name(), bind(parameter));
+    for (const Setting& parameter : stage["ensemble"]["parameters"].items())
+      add_input(parameter.name(), bind(parameter));
     for (int body = 0; body < outline_.bodies(); ++body) {
       BodyFormulas& formulas = bodies_[body];
       for (int which = 0; which < key::count; ++which) {
@@ -170,7 +185,8 @@ class Drawing {
   }
 
   // With the time since its pericentre.
-  [[nodiscard]] std::pair<Conic, double> place_on_orbit(int body, Int64 system, const Values& v, double star_mass) const {
+  [[nodiscard]] std::pair<Conic, double> place_on_orbit(int body, Int64 system, const Values& v,
+                                                        double star_mass) const {
     const int size_key = bodies_[body].size_key;
     const double size = v.at(size_key);
     const double e = v[key::e];
@@ -178,16 +194,19 @@ class Drawing {
     if (size_key != key::pericentre && size > 0 && e >= 1)
       reject(body, key::e, system, e, "a closed orbit has e < 1; for an open one, give 'pericentre' or a negative 'a'");
     if (size == 0 || (size < 0 && (size_key != key::a || e <= 1)))
-      reject(body, size_key, system, size, size_key == key::a ? "it must be positive, unless e > 1" : "it must be positive");
+      reject(body, size_key, system, size,
+             size_key == key::a ? "it must be positive, unless e > 1" : "it must be positive");
     if (e == 1 && v[key::mean_anomaly] != 0)
       reject(body, key::mean_anomaly, system, v[key::mean_anomaly], "a parabola has none; give 'transit_time'");
 
     const double a = size_key == key::a ? size : std::cbrt(mu * size * size / (4 * pi * pi));
-    const Conic conic{mu, size_key == key::pericentre ? size : a * (1 - e), e, v[key::inc], v[key::node], v[key::arg_peri]};
+    const Conic conic{
+        mu, size_key == key::pericentre ? size : a * (1 - e), e, v[key::inc], v[key::node], v[key::arg_peri]};
     if (!bodies_[body].gives(key::transit_time)) return {conic, conic.time_at_mean_anomaly(v[key::mean_anomaly])};
     const std::optional<double> conjunction = conic.time_of_conjunction();
     if (!conjunction)
-      reject(body, key::transit_time, system, v[key::transit_time], "this open orbit never passes in front of the star");
+      reject(body, key::transit_time, system, v[key::transit_time],
+             "this open orbit never passes in front of the star");
     return {conic, *conjunction - v[key::transit_time]};
   }
 

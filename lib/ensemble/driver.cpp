@@ -145,7 +145,8 @@ UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy) {
     if (is_copy || tally.events == 0) continue;
     std::vector<Event> found(tally.events);
     device_.download(std::as_writable_bytes(std::span(found)), events_.data());
-    std::ranges::copy_if(found, std::back_inserter(held_), [](const Event& event) { return event.cause != cause::none; });
+    std::ranges::copy_if(found, std::back_inserter(held_),
+                         [](const Event& event) { return event.cause != cause::none; });
   } while (tally.listed > 0);
   return tally.steps;
 }

@@ -123,8 +123,8 @@ class Exporter {
       return fmt::format("system,mass,{},name,radius,time\n",
                          elements_ ? "a,e,inc,node,arg_peri,mean_anomaly" : "x,y,z,vx,vy,vz");
     }
-    return fmt::format("SwarmDataFile 2\n{} {} {} {}\n", bodies_.size(), systems_.size(), archive_.attributes.for_system,
-                       archive_.attributes.for_body + 1);
+    return fmt::format("SwarmDataFile 2\n{} {} {} {}\n", bodies_.size(), systems_.size(),
+                       archive_.attributes.for_system, archive_.attributes.for_body + 1);
   }
 
   void add_csv_rows(std::string& text, const Archive::Frame& frame, std::size_t system) const {
@@ -136,9 +136,9 @@ class Exporter {
       const auto& [x, v] = orbit.motion;
       text += fmt::to_string(archive_.ids[system]);
       io::append_cell(text, bodies[i].mass);
-      const std::array values =
-          elements_ ? std::array{orbit.a(), orbit.e(), orbit.inc(), orbit.node(), orbit.arg_peri(), orbit.mean_anomaly()}
-                    : std::array{x.x, x.y, x.z, v.x, v.y, v.z};
+      const std::array values = elements_ ? std::array{orbit.a(),    orbit.e(),        orbit.inc(),
+                                                       orbit.node(), orbit.arg_peri(), orbit.mean_anomaly()}
+                                          : std::array{x.x, x.y, x.z, v.x, v.y, v.z};
       for (const double value : values) io::append_cell(text, value);
       text += fmt::format(",{},{},{}\n", io::csv_cell(archive_.body_names[i]), bodies[i].radius, frame.time(system));
     }
@@ -155,8 +155,8 @@ class Exporter {
                         fmt::join(own.first(for_system), " "));
     for (const std::size_t i : bodies_) {
       const auto& [x, v] = orbits[i].motion;
-      text += fmt::format("\t{}\n\t{} {} {}\n\t{} {} {}\n\t{} {}\n", archive_.g * bodies[i].mass, x.x, x.y, x.z, v.x, v.y,
-                          v.z, bodies[i].radius, fmt::join(own.subspan(for_system + i * for_body, for_body), " "));
+      text += fmt::format("\t{}\n\t{} {} {}\n\t{} {} {}\n\t{} {}\n", archive_.g * bodies[i].mass, x.x, x.y, x.z, v.x,
+                          v.y, v.z, bodies[i].radius, fmt::join(own.subspan(for_system + i * for_body, for_body), " "));
     }
   }
 

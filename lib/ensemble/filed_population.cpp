@@ -61,13 +61,16 @@ class SwarmReader {
     while (all.size() < systems) {
       FiledSystem& system = all.emplace_back(FiledSystem{number("a system's id"), number("its time")});
       system.is_disabled = number("its state") < 0;
-      for (std::size_t i = 0; i < attributes.for_system; ++i) attributes.values.push_back(number_or_nan("an attribute"));
+      for (std::size_t i = 0; i < attributes.for_system; ++i)
+        attributes.values.push_back(number_or_nan("an attribute"));
       while (system.bodies.size() < bodies) {
         system.bodies.push_back(read_body(for_body > 0, system.bodies.empty(), system.is_disabled));
-        for (std::size_t i = 0; i < attributes.for_body; ++i) attributes.values.push_back(number_or_nan("an attribute"));
+        for (std::size_t i = 0; i < attributes.for_body; ++i)
+          attributes.values.push_back(number_or_nan("an attribute"));
       }
     }
-    if (has_word()) fail(fmt::format("the header promises {} systems of {} bodies, but there is more", systems, bodies));
+    if (has_word())
+      fail(fmt::format("the header promises {} systems of {} bodies, but there is more", systems, bodies));
     return all;
   }
 
@@ -174,8 +177,9 @@ FiledSystems read_csv(const std::string& path, Population& population) {
   if (is_named) population.body_names = table.labels("name").distinct;
   for (std::size_t i = 0; i < all.size(); ++i) {
     if (all[i].bodies[0].is_present) continue;
-    table.fail(first_rows[i], fmt::format("system {} has no '{}', which is the star. Use the same names in every system.",
-                                          all[i].id, population.body_names[0]));
+    table.fail(first_rows[i],
+               fmt::format("system {} has no '{}', which is the star. Use the same names in every system.", all[i].id,
+                           population.body_names[0]));
   }
   return all;
 }

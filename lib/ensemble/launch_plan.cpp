@@ -18,7 +18,8 @@ std::string name_of(Mapping mapping) { return mapping_names.at(static_cast<int>(
 Mapping fastest_mapping(Int64 systems, int members, int state_size) {
   constexpr Int64 fewest_to_fill = 12'000;
   constexpr int most_state = 132;
-  return members > 1 && (systems < fewest_to_fill || members * state_size > most_state) ? Mapping::body : Mapping::system;
+  return members > 1 && (systems < fewest_to_fill || members * state_size > most_state) ? Mapping::body
+                                                                                        : Mapping::system;
 }
 
 }  // namespace
@@ -67,12 +68,14 @@ Program::Entry LaunchPlan::entry() const {
   constexpr int small_state = 36;
   const int owned = team_.mapping == Mapping::system ? team_.members : 1;
   return {"advance",
-          fmt::format("ensemble::GpuAdvance<Model, ensemble::Mapping::{}, ensemble::CudaCrew<{}>>",
-                      name_of(team_.mapping), team_.mapping == Mapping::pair),
+          fmt::format("ensemble::GpuAdvance<Model, ensemble::Mapping::{}, ensemble::CudaCrew<{}, {}>>",
+                      name_of(team_.mapping), team_.mapping == Mapping::pair, threads_ % warp_size == 0),
           std::max(threads_, owned * state_size_ <= small_state ? 512 : 256)};
 }
 
-std::string LaunchPlan::header() const { return fmt::format("ensemble/kernels/loop_{}.hpp", is_on_gpu_ ? "gpu" : "cpu"); }
+std::string LaunchPlan::header() const {
+  return fmt::format("ensemble/kernels/loop_{}.hpp", is_on_gpu_ ? "gpu" : "cpu");
+}
 
 LaunchShape LaunchPlan::shape(Int64 systems) const {
   if (is_on_gpu_) {

@@ -18,7 +18,8 @@ Constants read_constants(const scenario::Stage& stage, const Roster& roster) {
   }
   if (const Setting j2 = stage["ensemble"]["forces"]["j2"]; j2.is_given()) {
     constants.j2 = j2["coefficient"].number(stage.constants());
-    if (!j2["radius"].is_given() && !roster.population.star_has_radius) j2.fail("needs 'radius', or a star that has one");
+    if (!j2["radius"].is_given() && !roster.population.star_has_radius)
+      j2.fail("needs 'radius', or a star that has one");
     if (j2["radius"].is_given()) constants.j2_radius = j2["radius"].positive(stage.constants());
   }
   return constants;

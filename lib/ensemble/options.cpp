@@ -9,31 +9,31 @@ using namespace scenario::declare;
 using scenario::Option;
 
 Option grid() {
-  return named("grid", "Variables, with a system for each combination. The last varies fastest.",
-               section("", "",
-                       {number("from", "The first value."), number("to", "The last value."),
-                        number("count", "How many values."),
-                        choice("spacing", "How they are spread.", {"linear", "log"}).defaults_to("linear"),
-                        numbers("values", "The values, in place of all that.")}));
+  return named(
+      "grid", "Variables, with a system for each combination. The last varies fastest.",
+      section("", "",
+              {number("from", "The first value."), number("to", "The last value."), number("count", "How many values."),
+               choice("spacing", "How they are spread.", {"linear", "log"}).defaults_to("linear"),
+               numbers("values", "The values, in place of all that.")}));
 }
 
 Option bodies() {
   return named(
       "bodies", "The first is the star. Each number may differ from system to system.",
-      section("", "",
-              {number("mass", "0 for a test particle."),
-               number("radius", "For collisions and transits.").defaults_to("0"),
-               number("a", "The semi-major axis, which is negative for a hyperbola."),
-               number("period", "In place of `a`."), number("pericentre", "The least distance, in place of `a`."),
-               number("e", "The eccentricity.").defaults_to("0"),
-               number("inc", "The inclination to the xy plane.").defaults_to("0"),
-               number("node", "The longitude of the ascending node, from the x axis.").defaults_to("0"),
-               number("arg_peri", "The argument of pericentre.").defaults_to("0"),
-               number("mean_anomaly", "At time 0.").defaults_to("0").instead_of("transit_time"),
-               number("transit_time", "A time at which it is in front of the star, seen from +z.")
-                   .instead_of("mean_anomaly"),
-               numbers("position", "In place of the elements.").defaults_to("[0, 0, 0]"),
-               numbers("velocity", "Likewise.").defaults_to("[0, 0, 0]")}));
+      section(
+          "", "",
+          {number("mass", "0 for a test particle."), number("radius", "For collisions and transits.").defaults_to("0"),
+           number("a", "The semi-major axis, which is negative for a hyperbola."), number("period", "In place of `a`."),
+           number("pericentre", "The least distance, in place of `a`."),
+           number("e", "The eccentricity.").defaults_to("0"),
+           number("inc", "The inclination to the xy plane.").defaults_to("0"),
+           number("node", "The longitude of the ascending node, from the x axis.").defaults_to("0"),
+           number("arg_peri", "The argument of pericentre.").defaults_to("0"),
+           number("mean_anomaly", "At time 0.").defaults_to("0").instead_of("transit_time"),
+           number("transit_time", "A time at which it is in front of the star, seen from +z.")
+               .instead_of("mean_anomaly"),
+           numbers("position", "In place of the elements.").defaults_to("[0, 0, 0]"),
+           numbers("velocity", "Likewise.").defaults_to("[0, 0, 0]")}));
 }
 
 Option integrator() {
@@ -58,7 +58,8 @@ Option forces() {
 Option monitors() {
   return named(
       "monitors",
-      "`ejection`, `distance`, `close_encounter`, `collision`, `crossing`, `transit` or `radial_velocity`; or any other "
+      "`ejection`, `distance`, `close_encounter`, `collision`, `crossing`, `transit` or `radial_velocity`; or any "
+      "other "
       "name, with `when`.",
       section("", "",
               {choice("action", "If left out, `stop`; but `log` for `radial_velocity`. Only a collision can `merge`.",
@@ -74,8 +75,9 @@ Option monitors() {
 
 Option limits() {
   return section("limits", "Past these, a system stops and the others go on.",
-                 {number("energy_error", "Relative. If left out, 0.25 for `euler`, 0.05 for `midpoint` and `verlet`, "
-                                         "and otherwise 0.01."),
+                 {number("energy_error",
+                         "Relative. If left out, 0.25 for `euler`, 0.05 for `midpoint` and `verlet`, "
+                         "and otherwise 0.01."),
                   number("steps", "A system's own steps. If left out, 1e9 for a method that chooses them.")});
 }
 
@@ -87,8 +89,7 @@ Option options() {
       {number("systems", "How many. With `grid` or `table`, how many for each combination or row.")
            .defaults_to("1")
            .fixed(),
-       grid().fixed(),
-       file("table", "A CSV file with a system for each row. Its columns become variables.").fixed(),
+       grid().fixed(), file("table", "A CSV file with a system for each row. Its columns become variables.").fixed(),
        named("parameters", "Named numbers that are worked out, and drawn, for each system.", number("", "")).fixed(),
        number("G", "The gravitational constant.").defaults_to("1").instead_of("units").fixed(),
        choice("units", "In place of `G`. The year is 365.25 days.", {"au_msun_yr", "au_msun_day", "si"})

@@ -35,7 +35,8 @@ struct Population {
   bool star_has_radius = false;
   bool has_radii = false;
 
-  // Writes a system's id, epoch, status and bodies into a record of zeros, and gives its inputs. Any thread may call it.
+  // Writes a system's id, epoch, status and bodies into a record of zeros, and gives its inputs. Any thread may call
+  // it.
   std::function<void(Int64 system, const Record& record, std::vector<double>& inputs)> fill;
 
   [[nodiscard]] int bodies() const { return static_cast<int>(body_names.size()); }

@@ -52,8 +52,9 @@ Expression member(const std::string& call) { return Expression::variable("elemen
 Roster::Roster(const sets::EngineContext& context)
     : g(units_of(context.stages.front()).g),
       population(make_population(context, g)),
-      cause_names{"done",     "disabled", "not_finite",      "step_collapse", "step_budget", "energy_limit", "unresolved",
-                  "ejection", "distance", "close_encounter", "collision",     "crossing",    "transit",      "radial_velocity"} {
+      cause_names{"done",         "disabled",   "not_finite", "step_collapse",  "step_budget",
+                  "energy_limit", "unresolved", "ejection",   "distance",       "close_encounter",
+                  "collision",    "crossing",   "transit",    "radial_velocity"} {
   for (const scenario::Stage& stage : context.stages) {
     if (units_of(stage).g != g) stage["ensemble"]["G"].fail("must be the same in every stage");
     for (const Setting& monitor : stage["ensemble"]["monitors"].items()) {
@@ -71,7 +72,8 @@ Roster::Roster(const sets::EngineContext& context)
             .monitors = static_cast<int>(cause_names.size()) - cause::first_monitor,
             .inputs = static_cast<int>(population.input_names.size())};
   for (const scenario::Stage& stage : context.stages) {
-    for (const Setting& monitor : stage["ensemble"]["monitors"].items()) used_monitors.insert(find_cause(monitor.name()));
+    for (const Setting& monitor : stage["ensemble"]["monitors"].items())
+      used_monitors.insert(find_cause(monitor.name()));
   }
 }
 

@@ -28,7 +28,6 @@ class State {
   void download(Device& device, const std::function<void(const Sheet&, Int64)>& visit) const;
 
  private:
-
   void fill(const Record& record, Int64 system) const;
 
   const Roster& roster_;

@@ -123,8 +123,9 @@ std::vector<std::string> names_used(const scenario::Node& node) {
 
 void require_formula_name(const Setting& setting) {
   if (formula::is_name(setting.name())) return;
-  throw InputError(setting.node().key_position,
-                   fmt::format("a formula could not refer to '{}'; name it with letters, digits and '_'", setting.name()));
+  throw InputError(
+      setting.node().key_position,
+      fmt::format("a formula could not refer to '{}'; name it with letters, digits and '_'", setting.name()));
 }
 
 }  // namespace sim::ensemble

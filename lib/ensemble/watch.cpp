@@ -19,12 +19,9 @@ void refuse_foreign_keys(const Setting& settings, int monitor, const Roster& ros
                                             roster.cause_names.begin() + cause::first_formula);
     settings.fail("is not a built-in monitor, so it needs 'when'. " + suggest(settings.name(), built_in));
   }
-  const std::pair<const char*, int> owners[] = {{"distance", cause::ejection},
-                                                {"max", cause::distance},
-                                                {"min", cause::distance},
-                                                {"hill_radii", cause::close_encounter},
-                                                {"times", cause::radial_velocity},
-                                                {"file", cause::radial_velocity}};
+  const std::pair<const char*, int> owners[] = {
+      {"distance", cause::ejection},          {"max", cause::distance},          {"min", cause::distance},
+      {"hill_radii", cause::close_encounter}, {"times", cause::radial_velocity}, {"file", cause::radial_velocity}};
   for (const auto& [key, owner] : owners) {
     if (owner != monitor && settings[key].is_given())
       settings[key].fail(fmt::format("belongs to the monitor '{}'", roster.cause_names[owner]));
@@ -82,7 +79,8 @@ Array<signed char, 2> bodies_named(const Setting& when, const std::vector<std::s
   Array<signed char, 2> named{-1, -1};
   for (const std::string& name : names_used(when.node())) {
     const auto body = std::ranges::find(bodies, name.substr(0, name.find('.'))) - bodies.begin();
-    if (name.find('.') == std::string::npos || body == std::ssize(bodies) || body == named[0] || named[1] >= 0) continue;
+    if (name.find('.') == std::string::npos || body == std::ssize(bodies) || body == named[0] || named[1] >= 0)
+      continue;
     named[named[0] < 0 ? 0 : 1] = static_cast<signed char>(body);
   }
   return named;

@@ -65,7 +65,8 @@ class Table::Reader {
     table_.header_line_ = row_.line();
     for (const std::string_view cell : row_.cells()) {
       if (!cell.empty() && std::ranges::count(row_.cells(), cell) > 1)
-        table_.fail_at_header(fmt::format("two columns are named '{}'. Rename one, or if this is a row of units, remove it.", cell));
+        table_.fail_at_header(
+            fmt::format("two columns are named '{}'. Rename one, or if this is a row of units, remove it.", cell));
       const auto is_this = [&](const std::string& name) { return equal_ignoring_case(name, cell); };
       table_.columns_.push_back({.name = unescape(cell), .is_text = std::ranges::any_of(text_columns, is_this)});
     }
@@ -194,8 +195,8 @@ const Table::Column& Table::column(std::string_view name) const {
     ++matches;
   }
   if (matches == 1) return *found;
-  fail_at_header(fmt::format("there is {} column '{}'. The header has: {}.", matches == 0 ? "no" : "more than one", name,
-                             join(columns())));
+  fail_at_header(fmt::format("there is {} column '{}'. The header has: {}.", matches == 0 ? "no" : "more than one",
+                             name, join(columns())));
 }
 
 std::string Table::locate(std::size_t line, const std::string& message) const {

@@ -50,8 +50,8 @@ struct Gravity {
   [[nodiscard]] Own<Vec<T>> mutual(const Own<Body>& bodies) const {
     using Law = Attraction<T>;
     Own<Vec<T>> sums = map_own(team, [](int) { return Vec<T>{}; });
-    team.template interact<Law>(
-        map_own(team, [&](int k) { return typename Law::Source{bodies[k].position, mass[k]}; }), sums);
+    team.template interact<Law>(map_own(team, [&](int k) { return typename Law::Source{bodies[k].position, mass[k]}; }),
+                                sums);
     return sums;
   }
 
@@ -93,9 +93,8 @@ struct Gravity {
         return correction(k, Motion<Dual<T>>{with_slopes(position, velocity),
                                              with_slopes(velocity, sums[k].acceleration - star_acceleration)});
       }));
-      team.each([&](int k) {
-        sums[k] = {sums[k].acceleration + values_of(extra[k]), sums[k].jerk + slopes_of(extra[k])};
-      });
+      team.each(
+          [&](int k) { sums[k] = {sums[k].acceleration + values_of(extra[k]), sums[k].jerk + slopes_of(extra[k])}; });
     }
     return sums;
   }

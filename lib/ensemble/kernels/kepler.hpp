@@ -60,7 +60,8 @@ inline GFunctions<T> g_functions(T beta, T x) {
   const T square = x * x;
   const T z = beta * square;
   Stumpff<T> c{stumpff_series<2>(z), stumpff_series<3>(z)};
-  if (any(absolute(plain(z)) > 0.5)) c = stumpff_of_any(z);
+  if (any(absolute(plain(z)) > 0.5)) [[unlikely]]
+    c = stumpff_of_any(z);
   const T g2 = square * c.c2;
   const T g3 = square * x * c.c3;
   return {fused(-beta, g2, 1.0), fused(-beta, g3, x), g2, g3};
@@ -123,11 +124,11 @@ inline void drift_on_orbit(Motion<T>& body, Real mu, Real time) {
 
     const Real angle_squared = plain(newton) * plain(newton) * fused(mu, plain(over_slope), absolute(plain(beta)));
     const auto has_converged = absolute(angle_squared) < 1e-8 && plain(over_slope) > 0;
-    if (!any(!has_converged) || round > rounds_before_bisection) break;
-    const Real next = round < rounds_before_bisection
-                          ? x + plain(move)
-                          : per_lane([](auto... v) { return solve_kepler(v...); }, plain(r), plain(eta), plain(zeta),
-                                     plain(beta), time);
+    if (!any(!has_converged) || round > rounds_before_bisection) [[likely]]
+      break;
+    const Real next = round < rounds_before_bisection ? x + plain(move)
+                                                      : per_lane([](auto... v) { return solve_kepler(v...); }, plain(r),
+                                                                 plain(eta), plain(zeta), plain(beta), time);
     x = select(has_converged, x, next);
   }
 

@@ -7,28 +7,29 @@
 namespace sim::ensemble {
 
 #ifdef __CUDACC_RTC__
-template <bool IsBlock>
+// A vote is several times cheaper where the compiler knows that all warps are whole.
+template <bool IsBlock, bool HasWholeWarps>
 struct CudaCrew {
-  unsigned lanes;
+  static void synchronise() { IsBlock ? __syncthreads() : __syncwarp(lanes()); }
+  static bool any(bool vote) { return IsBlock ? __syncthreads_or(vote) : __any_sync(lanes(), vote); }
 
-  template <class Block>
-  CudaCrew(const Block& /*block*/, int size) : lanes(size >= warp_size ? ~0U : (1U << size) - 1) {}
-
-  void synchronise() const { IsBlock ? __syncthreads() : __syncwarp(lanes); }
-  [[nodiscard]] bool any(bool vote) const { return IsBlock ? __syncthreads_or(vote) : __any_sync(lanes, vote); }
+ private:
+  static unsigned lanes() {
+    const unsigned size = blockDim.x - threadIdx.x / warp_size * warp_size;
+    return HasWholeWarps || size >= warp_size ? ~0U : (1U << size) - 1;
+  }
 };
 #endif
 
 // One thread's place. Those with no system of their own repeat another's work, and store nothing.
 template <class Crew>
 struct Seat : RowAccess {
-  Crew crew;
   bool has_system;
   bool leads;
 
   [[nodiscard]] bool is_real() const { return has_system; }
-  [[nodiscard]] bool any(bool vote) const { return crew.any(vote); }
-  void synchronise() const { crew.synchronise(); }
+  static bool any(bool vote) { return Crew::any(vote); }
+  static void synchronise() { Crew::synchronise(); }
 
   template <class Body>
   void each_system(bool wanted, Body body) const {
@@ -161,7 +162,6 @@ struct GpuAdvance {
     for (Int64 first = block.index * teams; first + first_team < arguments.count; first += block.count * teams) {
       const bool has_system = first + team < arguments.count && rank < Model::members;
       const Seat<Crew> seat{{arguments.list[smaller(first + team, arguments.count - 1)]},
-                            Crew(block, crew_size),
                             has_system,
                             Kind == Mapping::system || rank == 0};
       if constexpr (Kind == Mapping::system) {

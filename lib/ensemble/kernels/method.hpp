@@ -3,8 +3,8 @@
 #include "ensemble/kernels/gravity.hpp"
 
 // An integrator is a struct of `bodies` and `common`, which hold all that one step leaves to the next. `start` fills
-// them in from the bodies' motions, and `step(gravity, h, active)` takes one step. An adaptive one also has `next_step`,
-// and its `step` returns whether the step stood.
+// them in from the bodies' motions, and `step(gravity, h, active)` takes one step. An adaptive one also has
+// `next_step`, and its `step` returns whether the step stood.
 namespace sim::ensemble {
 
 template <class Real>

@@ -22,13 +22,8 @@ using MaskOf = decltype(Real{} < Real{});
 // Calls body(i) for each i in [0, Count). Only an unrolled loop lets arrays stay in registers.
 template <int Count, bool Unrolled = true, class Body>
 inline void repeat(Body body) {
-  if constexpr (Unrolled) {  // NOLINT(bugprone-branch-clone): the pragmas differ
-#ifdef __CUDACC_RTC__
-#pragma unroll
-#else
-#pragma GCC unroll 64
-#endif
-    for (int i = 0; i < Count; ++i) body(i);
+  if constexpr (Unrolled) {
+    unroll<Count>([&]<int I> { body(I); });
   } else {
 #ifdef __CUDACC_RTC__
 #pragma unroll 1

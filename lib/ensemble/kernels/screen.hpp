@@ -40,8 +40,8 @@ class Screen {
 
   [[nodiscard]] Sweep<Real> sweep(const Motion<Real>& motion, const Extent<Real>& extent) const {
     const Real outward = recession(motion);
-    const Real straight =
-        fused(horizon_, fused(horizon_, squared(motion.velocity), outward + absolute(outward)), squared(motion.position));
+    const Real straight = fused(horizon_, fused(horizon_, squared(motion.velocity), outward + absolute(outward)),
+                                squared(motion.position));
     return {motion, fused(4.7 * pull_, extent.bulk, 2 * extent.radius * extent.radius), hill_scale_ * extent.bulk,
             1.2 * straight};
   }

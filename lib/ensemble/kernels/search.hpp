@@ -59,8 +59,8 @@ class Search {
 
   void add(int what, double when, int body, int other, double value) {
     if (count_ < room_) {
-      events_[count_] = {0, when, value, static_cast<short>(what), static_cast<signed char>(body),
-                         static_cast<signed char>(other)};
+      events_[count_] = {
+          0, when, value, static_cast<short>(what), static_cast<signed char>(body), static_cast<signed char>(other)};
     }
     ++count_;
   }

@@ -13,7 +13,7 @@ struct Foresight {
 
   void shorten() {
     steps /= 2;
-    pull /= doubling;
+    pull *= 1 / doubling;
     patience = 32;
   }
 
@@ -74,7 +74,8 @@ class Stint {
       if constexpr (Model::is_adaptive) {
         alarm = plan_step();
       } else {
-        alarm = calm > 0 ? Mask{} : look_ahead(foresight, calm);
+        alarm = Mask{};
+        if (__builtin_expect(calm == 0, Model::is_keplerian)) alarm = look_ahead(foresight, calm);
       }
       if constexpr (Model::has_formulas || Model::watches_crossings) alarm = alarm || signature() != signature_;
       alarm = alarm && active_;
@@ -95,7 +96,8 @@ class Stint {
  private:
   using State = Integration<Team, Model>;
 
-  // Cincotta, Giordano and Simo (2003): the mean over time of (2/t) times the integral of t d(log of the tangent's length).
+  // Cincotta, Giordano and Simo (2003): the mean over time of (2/t) times the integral of t d(log of the tangent's
+  // length).
   struct Megno {
     Real growth;
     Real sum;
@@ -184,7 +186,8 @@ class Stint {
     }
     if constexpr (Model::has_megno) {
       const Real next = tangent_squared();
-      megno_.growth += 0.25 * (start + now()) * per_lane([](double v) { return ::log(v); }, next / megno_.tangent_squared);
+      megno_.growth +=
+          0.25 * (start + now()) * per_lane([](double v) { return ::log(v); }, next / megno_.tangent_squared);
       megno_.sum += select(now() > start, 2 * megno_.growth * (now() - start) / now(), Real{});
       megno_.tangent_squared = next;
     }
@@ -212,7 +215,8 @@ class Stint {
     const auto write = [&](int which, Real value) { team_.write(sheets.records, which, value, active_); };
     write(field::time, time_);
     write(field::steps, read(field::steps) + taken_);
-    write(field::look, select(watched, splat<Real>(look::step), select(wants_look, splat<Real>(look::instant), Real{})));
+    write(field::look,
+          select(watched, splat<Real>(look::step), select(wants_look, splat<Real>(look::instant), Real{})));
     if constexpr (Model::is_adaptive) write(field::next_step, wanted_step_);
     if constexpr (Model::has_megno) {
       write(field::megno_growth, megno_.growth);

@@ -73,7 +73,8 @@ struct SystemView {
       kinetic += 0.5 * weight * squared(own.velocity - drift);
       if (is_corrected) kinetic += weight * corrections().energy(own - source.motion(0), constants.g * mass(body));
       for (int other = 0; other < body; ++other) {
-        const Real potential = weight * constants.g * mass(other) / length(own.position - source.motion(other).position);
+        const Real potential =
+            weight * constants.g * mass(other) / length(own.position - source.motion(other).position);
         well += select(mass(other) + mass(body) > 0, potential, Real{});
       }
     }
