@@ -31,6 +31,7 @@ struct Program {
     std::string name;
     std::string type;
     int threads = usual_threads;  // the most that it will be launched with
+    int resident = 0;             // how many threads a multiprocessor should have the registers for
   };
 
   std::string name;

@@ -134,6 +134,8 @@ Expression Binder::bind_distribution(const Syntax& call, const Scope& scope) {
   });
 }
 
+Expression bind_built_in(std::string_view text, const Scope& scope) { return Binder("").bind(parse(text, {}), scope); }
+
 void require_arguments(const Syntax& call, std::size_t count) {
   if (call.arguments.size() == count) return;
   throw InputError(call.position, fmt::format("{} takes {} argument{}, not {}", call.name, count, count == 1 ? "" : "s",

@@ -29,6 +29,9 @@ class Binder {
   Extension extension_;
 };
 
+// For formulas in sim's own tables.
+Expression bind_built_in(std::string_view text, const Scope& scope);
+
 void require_arguments(const Syntax& call, std::size_t count);
 
 }  // namespace sim::formula

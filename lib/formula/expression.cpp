@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <stdexcept>
 
 namespace sim::formula {
@@ -39,12 +40,31 @@ Expression Expression::call(std::string_view function, std::vector<Expression> a
   return {result.evaluate(), result->type};
 }
 
+Expression Expression::lookup(std::shared_ptr<const std::vector<double>> table, const Expression& index) {
+  Expression result(Node{.kind = Kind::lookup,
+                         .wave = index->wave,
+                         .table = std::move(table),
+                         .arguments = {index},
+                         .varies_by_element = index->varies_by_element,
+                         .varies_in_time = index->varies_in_time});
+  return index.is_constant() ? result.evaluate() : result;
+}
+
+Expression Expression::with_arguments(std::vector<Expression> arguments) const {
+  if (node_->kind == Kind::lookup) return lookup(node_->table, arguments[0]);
+  return call(node_->function->name, std::move(arguments));
+}
+
 double Expression::evaluate(const Context& context) const {
   if (node_->kind == Kind::constant) return node_->value;
   if (node_->kind == Kind::uniform) return node_->uniform(context);
   if (node_->kind == Kind::variable) {
     if (static_cast<std::size_t>(node_->slot) >= context.variables.size()) throw std::logic_error("no " + node_->code);
     return context.variables[node_->slot];
+  }
+  if (node_->kind == Kind::lookup) {
+    const double index = std::fmax(node_->arguments[0].evaluate(context), 0);
+    return (*node_->table)[static_cast<std::size_t>(std::min(index, static_cast<double>(node_->table->size() - 1)))];
   }
   std::array<double, 4> values{};
   for (std::size_t i = 0; i < node_->arguments.size(); ++i) values.at(i) = node_->arguments[i].evaluate(context);
@@ -56,7 +76,7 @@ Expression Expression::as_number() const { return node_->type == Type::number ? 
 bool Expression::same_as(const Expression& other) const {
   if (node_ == other.node_) return true;
   return node_->kind == other->kind && node_->kind != Kind::uniform && node_->value == other->value &&
-         node_->code == other->code && node_->function == other->function &&
+         node_->code == other->code && node_->function == other->function && node_->table == other->table &&
          std::ranges::equal(node_->arguments, other->arguments, &Expression::same_as);
 }
 

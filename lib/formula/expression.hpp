@@ -24,6 +24,7 @@ class Expression {
     constant,
     uniform,   // changes during the run, but is the same for every element; the host evaluates it
     variable,  // belongs to one element
+    lookup,    // an entry of a table
     call
   };
 
@@ -36,6 +37,7 @@ class Expression {
     std::string code;
     int slot = -1;
     const Function* function = nullptr;
+    std::shared_ptr<const std::vector<double>> table;
     std::vector<Expression> arguments;
     bool varies_by_element = false;
     bool varies_in_time = false;
@@ -47,6 +49,8 @@ class Expression {
   static Expression variable(std::string code, int slot = -1);
   // Conditions become 0 or 1 where a number is wanted.
   static Expression call(std::string_view function, std::vector<Expression> arguments);
+  // The entry at the whole part of `index`, or the nearest that there is.
+  static Expression lookup(std::shared_ptr<const std::vector<double>> table, const Expression& index);
   // The number of steps done so far.
   static Expression step();
 
@@ -56,6 +60,8 @@ class Expression {
   [[nodiscard]] bool is_zero() const { return is_constant() && node_->value == 0; }
   [[nodiscard]] double evaluate(const Context& context = {}) const;
   [[nodiscard]] Expression as_number() const;
+  // This call or lookup, of other arguments.
+  [[nodiscard]] Expression with_arguments(std::vector<Expression> arguments) const;
   // Whether the two are the same formula, node for node.
   [[nodiscard]] bool same_as(const Expression& other) const;
 
@@ -65,6 +71,11 @@ class Expression {
   std::shared_ptr<const Node> node_;
 };
 
+inline Expression choose(const Expression& condition, const Expression& if_true, const Expression& if_false) {
+  return Expression::call("if", {condition, if_true, if_false});
+}
+
+inline Expression operator-(const Expression& a) { return Expression::call("negate", {a}); }
 inline Expression operator+(const Expression& a, const Expression& b) { return Expression::call("+", {a, b}); }
 inline Expression operator-(const Expression& a, const Expression& b) { return Expression::call("-", {a, b}); }
 inline Expression operator*(const Expression& a, const Expression& b) { return Expression::call("*", {a, b}); }

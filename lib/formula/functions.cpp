@@ -61,6 +61,7 @@ const Function table[] = {
     {"floor", "nn", [](Values v) { return std::floor(v[0]); }, ""},
     {"ceil", "nn", [](Values v) { return std::ceil(v[0]); }, ""},
     {"round", "nn", [](Values v) { return std::round(v[0]); }, ""},
+    {"#inverse_root", "nn", [](Values v) { return inverse_root(v[0]); }, "inverse_root({0})"},
     {"#unit_draw", "nnnnn", [](Values v) { return unit_draw(v[0], v[1], v[2], v[3]); },
      "unit_draw({0}, {1}, {2}, {3})"},
 };

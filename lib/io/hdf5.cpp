@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <hdf5.h>
 
+#include <numeric>
 #include <utility>
 
 #include "core/error.hpp"
@@ -46,13 +47,19 @@ void Hdf5File::add_virtual_dataset(const std::string& path, Type type, const Sha
   for (const Slab& slab : slabs) {
     const Handle shown = space(shape);
     const Handle source = space(slab.shape);
-    check(select_rows(*shown, shape, first, slab.rows));
+    const auto row_size = [](const Shape& of) { return std::accumulate(of.begin() + 1, of.end(), std::size_t{1}, std::multiplies{}); };
+    const std::size_t rows = slab.rows * row_size(slab.shape) / row_size(shape);
+    check(select_rows(*shown, shape, first, rows));
     check(select_rows(*source, slab.shape, 0, slab.rows));
     check(H5Pset_virtual(*properties, *shown, slab.file.c_str(), slab.path.c_str(), *source));
-    first += slab.rows;
+    first += rows;
   }
   const Handle dataset(check(
       H5Dcreate2(file_, path.c_str(), native(type), *space(shape), *creating_groups(), *properties, H5P_DEFAULT)));
+}
+
+void Hdf5File::add_alias(const std::string& path, const std::string& target) {
+  check(H5Lcreate_hard(file_, target.c_str(), file_, path.c_str(), *creating_groups(), H5P_DEFAULT));
 }
 
 void Hdf5File::add_link(const std::string& path, const std::string& file, const std::string& target) {

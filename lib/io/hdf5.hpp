@@ -35,8 +35,10 @@ class Hdf5File {
   // Sets aside contiguous space that is never filled, and returns where it starts in the file.
   std::size_t reserve_dataset(const std::string& path, Type type, const Shape& shape);
   void write_dataset(const std::string& path, Type type, const Shape& shape, std::span<const std::byte> bytes);
-  // Shows slabs one after another. Their rows may be shaped differently from its own, but must be as large.
+  // Shows slabs one after another. Their rows may be shaped differently from its own, or be several of them.
   void add_virtual_dataset(const std::string& path, Type type, const Shape& shape, const std::vector<Slab>& slabs);
+  // A second name for something in this file.
+  void add_alias(const std::string& path, const std::string& target);
   void add_link(const std::string& path, const std::string& file, const std::string& target);
 
   void set_attribute(const std::string& group, const std::string& name, const std::string& text);

@@ -15,6 +15,7 @@ struct EngineKind {
   // For a scenario with no time.dt.
   sets::StepLimit (*largest_step)(const scenario::Stages&);
   std::unique_ptr<sets::Engine> (*make)(const sets::EngineContext&);
+  std::vector<std::string> parts;  // of its work, that `compute` can place apart
 };
 
 std::span<const EngineKind> engine_kinds();

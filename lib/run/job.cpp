@@ -11,7 +11,7 @@ namespace {
 
 Int64 default_observation_stride(const Scenario& scenario) {
   constexpr Int64 observations_for_results = 1000;
-  if (scenario["results"].items().empty()) return most_steps;
+  if (scenario["results"].items().empty() && scenario["observe"]["tables"].items().empty()) return most_steps;
   return std::max<Int64>(1, scenario.timeline().steps() / observations_for_results);
 }
 
@@ -35,7 +35,10 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
       will_run_(will_run),
       free_on_device_(static_cast<double>(device.free_memory())) {
   engine_ = scenario.engine().make({scenario.stages(), scenario.timeline().steps(), device, target,
-                                    scenario.launch_requests(), [this](double bytes) { reserve(bytes, 0); }});
+                                    scenario.launch_requests(), [this](double bytes) { reserve(bytes, 0); },
+      [&scenario](std::size_t stage, const std::string& part) { return scenario.part_request(stage, part); },
+      [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; }});
+  tables_.emplace(scenario.stages(), *engine_);
   for (std::size_t number = 0; number < scenario.stages().size(); ++number) stages_.emplace_back(*this, number);
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,
                                    device, scenario.timeline());
@@ -46,6 +49,14 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
     queued_bytes += io::FrameWriter::memory(streams[i].sampler.format(), expected_frames(i));
   }
   reserve(engine_->memory() + static_cast<double>(staging_bytes()), static_cast<double>(queued_bytes));
+}
+
+Device& Job::other_device(Backend backend) {
+  DeviceRequest request = scenario_.device_request();
+  request.backend = backend;
+  if (backend == Backend::cpu) request.index.reset();
+  if (!other_device_) other_device_ = open_device(request);
+  return *other_device_;
 }
 
 std::size_t Job::staging_bytes() const {
@@ -76,6 +87,7 @@ std::vector<Program> Job::programs() {
     std::ranges::move(stage.observer.programs(), std::back_inserter(all));
     for (const Stream& stream : stage.streams) all.push_back(stream.sampler.program());
   }
+  std::ranges::move(tables_->programs(), std::back_inserter(all));
   std::ranges::move(judge_->programs(), std::back_inserter(all));
   return all;
 }

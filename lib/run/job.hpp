@@ -2,6 +2,7 @@
 
 #include "run/judge.hpp"
 #include "run/scenario.hpp"
+#include "run/tables.hpp"
 
 namespace sim::run {
 
@@ -31,6 +32,9 @@ class Job {
   [[nodiscard]] Device& device() const { return device_; }
   [[nodiscard]] sets::Engine& engine() const { return *engine_; }
   std::deque<Stage>& stages() { return stages_; }
+  Tables& tables() { return *tables_; }
+  // The device of the backend that the job's own is not.
+  Device& other_device(Backend backend);
   Judge& judge() { return *judge_; }
 
   [[nodiscard]] std::vector<sets::Fact> facts() const;
@@ -48,7 +52,9 @@ class Job {
   bool will_run_;
   double free_on_device_;
   double memory_ = 0;
+  std::unique_ptr<Device> other_device_;
   std::unique_ptr<sets::Engine> engine_;
+  std::optional<Tables> tables_;
   std::deque<Stage> stages_;
   std::unique_ptr<Judge> judge_;
 };

@@ -13,6 +13,7 @@ std::vector<std::string> column_names(const Observer& observer) {
 
 Recorder::Recorder(Job& job, const std::filesystem::path& folder, const Stopwatch& wall)
     : job_(job),
+      folder_(folder),
       wall_(wall),
       observables_(folder / "observables.csv", column_names(job.stages().front().observer)),
       timing_(folder / "timing.csv", {"wall_time", "stepping", "observing", "output", "rate"}),
@@ -45,6 +46,7 @@ void Recorder::snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int
 
 void Recorder::finish() {
   for (io::FrameWriter& stream : streams_) stream.finish();
+  job_.tables().write(folder_);
   job_.engine().close_output();
 }
 

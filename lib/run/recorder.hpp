@@ -20,6 +20,7 @@ class Recorder : public Listener {
 
  private:
   Job& job_;
+  std::filesystem::path folder_;
   const Stopwatch& wall_;
   io::CsvWriter observables_;
   io::CsvWriter timing_;

@@ -35,6 +35,33 @@ void make_canonical(Node& node, const scenario::Option& option) {
   }
 }
 
+std::optional<Backend> read_backend(const Setting& backend) {
+  if (backend.is("auto")) return std::nullopt;
+  return backend.is("cpu") ? Backend::cpu : Backend::cuda;
+}
+
+LaunchRequest read_launch(const Setting& blocks, const Setting& threads, const scenario::Stage& stage) {
+  const auto read = [&](const Setting& count, Int64 most) -> Int64 {
+    if (count.is("auto")) return 0;
+    if (const double asked = count.number(stage.constants()); asked < 1 || asked > static_cast<double>(most)) {
+      count.fail(fmt::format("is {}, but the device's limits are 1 to {} blocks of 1 to {} threads", asked, most_blocks, most_threads));
+    }
+    return count.integer(stage.constants(), 1, most);
+  };
+  return {read(blocks, most_blocks), static_cast<int>(read(threads, most_threads))};
+}
+
+void reject_idle_placements(const scenario::Stage& stage) {
+  for (const EngineKind& kind : engine_kinds()) {
+    if (stage[kind.name].is_given()) continue;
+    std::vector<std::string> keys = kind.parts;
+    keys.push_back(kind.name);
+    for (const std::string& key : keys) {
+      if (stage["compute"][key].is_given()) stage["compute"][key].fail(fmt::format("has nothing to place, since there is no '{}'; remove it", kind.name));
+    }
+  }
+}
+
 }  // namespace
 
 Scenario::Scenario(Request request) : request_(std::move(request)), tree_(scenario::read_yaml_file(request_.config)) {
@@ -56,31 +83,23 @@ Scenario::Scenario(Request request) : request_(std::move(request)), tree_(scenar
   }
   timeline_ = plan_timeline(trees, *engine_);
   for (Node& tree : trees) stages_.emplace_back(std::move(tree), schema()).set_dt(timeline_.dt);
+  std::ranges::for_each(stages_, reject_idle_placements);
   digest_ = compute_digest();
 }
 
 DeviceRequest Scenario::device_request() const {
-  DeviceRequest device{.index = request_.device, .cpu_threads = request_.cpu_threads};
-  const Setting backend = placement(stages_.front(), "backend");
-  if (!backend.is("auto")) device.backend = backend.is("cpu") ? Backend::cpu : Backend::cuda;
-  return device;
+  return {read_backend(placement(stages_.front(), "backend")), request_.device, request_.cpu_threads};
 }
 
 std::vector<LaunchRequest> Scenario::launch_requests() const {
   std::vector<LaunchRequest> requests;
-  for (const scenario::Stage& stage : stages_) {
-    const auto read = [&](const char* key, Int64 most) -> Int64 {
-      const Setting count = placement(stage, key);
-      if (count.is("auto")) return 0;
-      if (const double asked = count.number(stage.constants()); asked < 1 || asked > static_cast<double>(most)) {
-        count.fail(fmt::format("is {}, but the device's limits are 1 to {} blocks of 1 to {} threads", asked,
-                               most_blocks, most_threads));
-      }
-      return count.integer(stage.constants(), 1, most);
-    };
-    requests.push_back({read("blocks", most_blocks), static_cast<int>(read("threads", most_threads))});
-  }
+  for (const scenario::Stage& stage : stages_) requests.push_back(read_launch(placement(stage, "blocks"), placement(stage, "threads"), stage));
   return requests;
+}
+
+sets::PartRequest Scenario::part_request(std::size_t stage, const std::string& part) const {
+  const Setting own = stages_[stage]["compute"][part];
+  return {read_backend(own["backend"]), read_launch(own["blocks"], own["threads"], stages_[stage])};
 }
 
 std::filesystem::path Scenario::output_folder() const {
@@ -123,6 +142,8 @@ std::vector<Node> Scenario::stage_trees() const {
     Node after = before;
     if (stage["set"].is_given()) {
       scenario::apply_overrides(after, stage["set"].node().children, schema());
+      // A stage may not bring in a second engine.
+      engine_named_by(after);
       apply_flags(after);
       scenario::reject_fixed_changes(before, after, schema(), stage["set"].position());
     }

@@ -36,6 +36,7 @@ class Scenario {
 
   [[nodiscard]] DeviceRequest device_request() const;
   [[nodiscard]] std::vector<LaunchRequest> launch_requests() const;
+  [[nodiscard]] sets::PartRequest part_request(std::size_t stage, const std::string& part) const;
   [[nodiscard]] std::filesystem::path output_folder() const;
 
   [[nodiscard]] std::string yaml() const;

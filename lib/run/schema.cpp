@@ -2,6 +2,7 @@
 
 #include "lattice/options.hpp"
 #include "run/engine_factory.hpp"
+#include "run/tables.hpp"
 #include "scenario/box.hpp"
 
 namespace sim::run {
@@ -39,8 +40,11 @@ Option compute_options() {
           .fixed());
   for (const EngineKind& kind : engine_kinds()) {
     keys.push_back(section(kind.name, "`backend`, `blocks` and `threads` for this engine alone.", placement(false)));
+    for (const std::string& part : kind.parts) {
+      keys.push_back(section(part, "Likewise, for these alone. A stage may change all three.", placement(false)));
+      keys.back().children.front().is_fixed = false;
+    }
   }
-  for (const char* part : {"pairs", "bonds", "angles", "dihedrals"}) keys.push_back(unbuilt(part));
   return section("compute", "Where and how the work is done.", keys);
 }
 
@@ -53,10 +57,10 @@ std::vector<Option> with_cadence(std::vector<Option> keys) {
 
 Option observe_options() {
   return section("observe",
-                 "Rows of `observables.csv`. The first step and the last of each stage always have one; with `results` "
+                 "Rows of `observables.csv`. The first step and the last of each stage always have one; with `results` or `tables` "
                  "and no cadence, about a thousand steps do.",
                  with_cadence({named("values", "The columns. Each may use those above it.", number("", "")).fixed(),
-                               unbuilt("tables")}));
+                               table_options()}));
 }
 
 Option output_options() {
@@ -120,7 +124,7 @@ Option build_schema() {
   for (const EngineKind& kind : engine_kinds()) keys.push_back(kind.options());
   keys.insert(keys.end(), {compute_options(), observe_options(), output_options(), results_options(), expect_options(),
                            stages_options()});
-  for (const char* name : {"particles", "objects", "kernels", "compare", "sweep"}) keys.push_back(unbuilt(name));
+  for (const char* name : {"objects", "kernels", "compare", "sweep"}) keys.push_back(unbuilt(name));
   return section("", "", keys);
 }
 

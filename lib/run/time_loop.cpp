@@ -95,7 +95,9 @@ class TimeLoop {
       job_.engine().check();
       for (const Observer::Column& column : stage.observer.columns())
         values.push_back(column.value.evaluate({.step = static_cast<double>(outcome_.step)}));
-      job_.judge().record(stage.observer, outcome_.step, job_.scenario().timeline().time(outcome_.step));
+      const double time = job_.scenario().timeline().time(outcome_.step);
+      job_.judge().record(stage.observer, outcome_.step, time);
+      job_.tables().record(std::max<std::size_t>(outcome_.stages.size(), 1) - 1, outcome_.step, time);
     }
     const ScopedTimer timer(outcome_.seconds.output);
     listener_.observed(outcome_, values);

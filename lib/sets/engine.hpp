@@ -6,8 +6,15 @@
 #include "scenario/stage.hpp"
 #include "sets/measurements.hpp"
 #include "sets/snapshot.hpp"
+#include "sets/table.hpp"
 
 namespace sim::sets {
+
+// What the user asked of one part of an engine's work.
+struct PartRequest {
+  std::optional<Backend> backend;
+  LaunchRequest launch;
+};
 
 struct EngineContext {
   const scenario::Stages& stages;
@@ -17,6 +24,9 @@ struct EngineContext {
   std::vector<LaunchRequest> launches;  // for each stage
   // Throws if the job cannot have this many bytes on the device.
   std::function<void(double bytes)> reserve;
+  std::function<PartRequest(std::size_t stage, const std::string& part)> part_request;
+  // For a part that runs on the other backend. A job that will not run is given a stand-in.
+  std::function<Device&(Backend)> other_device;
 };
 
 // Something that was derived from the scenario, for the user to read.
@@ -58,6 +68,9 @@ class Engine {
   virtual void define_observables(std::size_t stage, formula::Scope& scope, Measurements& measurements) = 0;
   // The same files in every stage.
   [[nodiscard]] virtual std::vector<SnapshotPlan> snapshots(std::size_t stage) const = 0;
+
+  // One of `observe.tables` that only this engine can make.
+  virtual TablePlan table(std::size_t /*stage*/, const scenario::Setting& settings) { settings["rdf"].fail("needs particles"); }
 
   // Begins stage 0.
   virtual void start() = 0;

@@ -17,10 +17,6 @@ namespace {
 
 const std::vector<std::string> operations{"mean", "sum", "min", "max", "count"};
 
-Expression choose(const Expression& condition, const Expression& if_true, const Expression& if_false) {
-  return Expression::call("if", {condition, if_true, if_false});
-}
-
 formula::Scope element_scope(const formula::Scope& scope, const Elements& elements) {
   formula::Scope inner(&scope);
   elements.define_variables(inner);
@@ -95,6 +91,9 @@ Expression Measurements::bind_probe(const Syntax& syntax, const formula::Scope& 
 
 const Set& Measurements::find_set(const std::string& name, const Position& position) const {
   std::vector<std::string> names;
+  if (std::ranges::count(sets_, name, &Set::name) > 1) {
+    throw InputError(position, fmt::format("'{}' could mean two sets here. Rename one that you defined.", name));
+  }
   for (const Set& set : sets_) {
     if (set.name == name) return set;
     names.push_back(set.name);

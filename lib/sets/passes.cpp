@@ -44,7 +44,7 @@ std::vector<double> ReductionPass::run(double step) {
   constexpr Int64 most_on_host = 256;
   constexpr Int64 shortest_part = 16;
   const Int64 most_parts = device().target().backend == Backend::cpu ? most_on_host : Int64{1} << 18;
-  const Int64 parts = std::min(most_parts, divide_up(elements().count(), shortest_part));
+  const Int64 parts = std::clamp<Int64>(divide_up(elements().count(), shortest_part), 1, most_parts);
   const auto count = std::ssize(sums_) + std::ssize(maxima_);
   if (parts_.size() == 0) {
     parts_ = device().allocate((parts + most_on_host) * count * sizeof(double));

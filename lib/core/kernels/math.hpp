@@ -53,6 +53,16 @@ inline T square_root(T value) {
   return per_lane([](auto x) { return ::sqrt(x); }, value);
 }
 
+// Within two units in the last place.
+template <class T>
+inline T inverse_root(T value) {
+#ifdef __CUDACC_RTC__
+  return ::rsqrt(value);
+#else
+  return 1 / square_root(value);
+#endif
+}
+
 // The start of a sum. Adding it changes no bit, so the compiler drops the addition, which it may not do for +0.
 template <class T>
 constexpr T empty_sum() {

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/shared_library.hpp"
@@ -37,10 +38,10 @@ class NvrtcCompiler : public Compiler {
 
   [[nodiscard]] std::string entry_point(const Program::Entry& entry) const override {
     return fmt::format(
-        "extern \"C\" __global__ void __launch_bounds__({2}, 1) kernel_{0}(const __grid_constant__ {1}::Arguments "
+        "extern \"C\" __global__ void __launch_bounds__({2}, {3}) kernel_{0}(const __grid_constant__ {1}::Arguments "
         "arguments,\n"
         "    const __grid_constant__ {1}::Numbers numbers) {{\n  {1}::run(CudaBlock{{}}, arguments, numbers);\n}}\n",
-        entry.name, entry.type, entry.threads);
+        entry.name, entry.type, entry.threads, std::clamp(entry.resident / entry.threads, 1, 16));
   }
 
   [[nodiscard]] std::vector<std::string> flags() const override {

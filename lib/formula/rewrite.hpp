@@ -1,0 +1,23 @@
+#pragma once
+
+#include <optional>
+
+#include "formula/expression.hpp"
+
+namespace sim::formula {
+
+// Replaces the outermost parts for which `replacement` gives something.
+Expression substitute(const Expression& formula,
+                      const std::function<std::optional<Expression>(const Expression&)>& replacement);
+Expression substitute(const Expression& formula, const Expression& part, const Expression& replacement);
+
+bool mentions(const Expression& formula, const Expression& part);
+
+// Whether the two differ in nothing but constants.
+bool same_shape(const Expression& a, const Expression& b);
+// One formula that equals variants[choices[index]]. The variants must have the same shape. Constants that differ
+// between them go into tables.
+Expression merge(const std::vector<Expression>& variants, const std::vector<std::size_t>& choices,
+                 const Expression& index);
+
+}  // namespace sim::formula

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "particles/properties.hpp"
+
+namespace sim::particles {
+
+// What acts along the bonds, the angles or the dihedrals in one stage.
+class Bonded {
+ public:
+  // With `is_editable`, each term has its own copy of every coefficient that does not vary in time.
+  Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool is_editable);
+
+  // The slope of the energy along the shape's coordinate, and the energy. Empty if there are no terms.
+  [[nodiscard]] const std::vector<Expression>& law() const { return law_; }
+  // By name, each as a term of any kind sees it: NaN if its kind has none such.
+  [[nodiscard]] std::map<std::string, Expression> coefficients() const;
+
+  // How many coefficients each term holds for itself.
+  [[nodiscard]] int columns() const { return columns_; }
+  // -1 if this kind's terms do not hold that coefficient for themselves.
+  [[nodiscard]] int column(int kind, std::string_view name) const;
+  // By column and then by term.
+  [[nodiscard]] std::vector<double> column_values() const;
+
+ private:
+  struct Kind {
+    std::vector<std::pair<std::string, Expression>> coefficients;
+    std::vector<std::string> held_names;
+    std::vector<Expression> held_values;  // formulas of the term's id
+  };
+
+  const Terms& terms_;
+  std::vector<Kind> kinds_;
+  std::vector<Expression> law_;
+  int columns_ = 0;
+};
+
+Expression kind_variable();
+
+}  // namespace sim::particles

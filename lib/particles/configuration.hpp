@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "particles/kernels/state.hpp"
+#include "scenario/box.hpp"
+
+namespace sim::particles {
+
+using Point = std::array<double, 3>;
+
+constexpr std::array<const char*, part_count> part_names{"pairs", "bonds", "angles", "dihedrals"};
+// What a part's energy is a function of.
+constexpr std::array<const char*, part_count> coordinate_names{"r", "r", "theta", "phi"};
+constexpr std::array<int, 3> term_parts{1, 2, 3};
+
+constexpr int property_count = 3;
+constexpr std::array<const char*, property_count> property_names{"mass", "radius", "charge"};
+constexpr int mass_property = 0;
+
+constexpr Int64 most_particles = 1'000'000'000;
+constexpr std::size_t most_types = 256;
+
+// Bonds, angles or dihedrals.
+struct Terms {
+  std::vector<std::string> kind_names;
+  std::vector<int> kinds;
+  std::vector<int> members;  // the ids of each term in turn
+
+  [[nodiscard]] int count() const { return static_cast<int>(kinds.size()); }
+};
+
+// Particles and their topology, on the host and in the order of their ids.
+struct Configuration {
+  std::optional<scenario::Box> box;
+  std::vector<std::string> type_names;
+  std::vector<int> types;
+  std::vector<Point> positions;  // not wrapped into the box
+  std::vector<Point> velocities;
+  std::vector<int> chains;  // -1 for none
+  int chain_count = 0;
+  // What a file said. It is NaN, or past the end, where none did.
+  std::array<std::vector<double>, property_count> properties;
+  std::array<Terms, part_count> terms;
+
+  [[nodiscard]] int count() const { return static_cast<int>(types.size()); }
+
+  void add(int type, const Point& position, int chain = -1) {
+    types.push_back(type);
+    positions.push_back(position);
+    velocities.emplace_back();
+    chains.push_back(chain);
+  }
+};
+
+// The place of a name in a list, where it is added if it is new.
+int place_of(std::string_view name, std::vector<std::string>& names);
+// The place in a list of the name that a setting gives. `what` is as in "type".
+int find_named(const scenario::Setting& name, const std::vector<std::string>& names, std::string_view what);
+// Which types a list names. If it is not given, all.
+std::vector<bool> read_types(const scenario::Setting& list, const std::vector<std::string>& type_names);
+// Fails if any of these keys is given.
+void reject_keys(const scenario::Setting& section, const std::vector<std::string>& keys, const std::string& why);
+
+}  // namespace sim::particles

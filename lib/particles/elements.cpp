@@ -1,0 +1,177 @@
+#include "particles/elements.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+#include "core/text.hpp"
+#include "particles/trajectory.hpp"
+
+namespace sim::particles {
+namespace {
+
+const Expression always(1, formula::Type::condition);
+
+Expression member(const std::string& name) { return Expression::variable("element." + name + "()"); }
+Expression member(const std::string& name, int number) { return Expression::variable(fmt::format("element.{}({})", name, number)); }
+std::vector<Expression> vector_member(const std::string& name) { return {member(name, 0), member(name, 1), member(name, 2)}; }
+
+Expression squared(const std::string& name) {
+  const std::vector<Expression> v = vector_member(name);
+  return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
+}
+
+}  // namespace
+
+void Viewpoint::start(const Configuration& configuration) {
+  Device& device = world.state.device;
+  if (marks_origins) origins = device.allocate(3 * sizeof(double) * configuration.count());
+  if (configuration.chain_count == 0) return;
+  std::vector<int> starts(configuration.chain_count + 2);
+  for (const int chain : configuration.chains) starts[chain + 2] += chain >= 0 ? 1 : 0;
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<int> members(starts.back());
+  for (int id = 0; id < configuration.count(); ++id) {
+    if (configuration.chains[id] >= 0) members[starts[configuration.chains[id] + 1]++] = id;
+  }
+  chain_of_id = upload_new(device, configuration.chains);
+  chain_starts = upload_new(device, starts);
+  chain_members = upload_new(device, members);
+}
+
+ParticleView<AnyReal> Viewpoint::particles() const {
+  const State& state = world.state;
+  return {state.store(), state.energies.data<Record<UInt64>>(), chain_of_id.data<int>(), origins.data<Array<double, 3>>(), state.status.scale};
+}
+
+void StageElements::Kind::declare(Program& program, formula::Emitter& /*emitter*/) const {
+  program.headers.emplace_back("particles/kernels/elements.hpp");
+  program.code += fmt::format("using Element = particles::{};\n", type_);
+}
+
+StageElements::StageElements(Viewpoint& viewpoint, const Physics& physics, const Properties& properties, std::size_t stage)
+    : viewpoint_(viewpoint), physics_(physics), properties_(properties), stage_(stage) {
+  const Configuration& all = physics.configuration();
+  const std::string real = "<" + viewpoint.world.state.real_name() + ">";
+  kinds_.emplace_back(all.count(), "ParticleElement" + real, [this](formula::Scope& scope) { define_particle(scope); }, [&viewpoint] {
+    viewpoint.measure(pair_part);
+    return bytes_of(viewpoint.particles());
+  });
+  for (const int part : term_parts) {
+    kinds_.emplace_back(all.terms.at(part).count(), "TermElement" + real, [this, part](formula::Scope& scope) { define_term(part, scope); }, [&viewpoint, part] {
+      viewpoint.measure(part);
+      const TermStore& terms = viewpoint.world.terms.at(part);
+      return bytes_of(TermView<AnyReal>{terms.measures.data<Array<AnyReal, 2>>(), terms.kinds.data<int>(), terms.coefficients.data<AnyReal>(), terms.count});
+    });
+  }
+  const auto define_chain = [](formula::Scope& scope) {
+    define_id(scope);
+    for (const char* name : {"end_to_end", "gyration_radius"}) scope.define(name, "the chain's own", member(name));
+  };
+  kinds_.emplace_back(all.chain_count, "ChainElement" + real, define_chain, [&viewpoint, &properties] {
+    return bytes_of(ChainView<AnyReal>{viewpoint.particles(), viewpoint.chain_starts.data<int>(), viewpoint.chain_members.data<int>(), properties.column(mass_property)});
+  });
+}
+
+void StageElements::define_particle(formula::Scope& scope) const {
+  const std::string meaning = "the particle's own";
+  properties_.define_particle(stage_, scope);
+  scope.define("chain", meaning, member("chain"));
+  for (int axis = 0; axis < 3; ++axis) {
+    const std::string letter = scenario::axis_names.at(axis);
+    scope.define("f" + letter, meaning, member("force", axis));
+    scope.define(letter + "_unwrapped", meaning, member("unwrapped", axis));
+  }
+}
+
+void StageElements::define_term(int part, formula::Scope& scope) const {
+  const std::string meaning = "the term's own";
+  define_id(scope);
+  scope.define("energy", meaning, member("energy"));
+  scope.define(coordinate_names.at(part), meaning, member("coordinate"));
+  for (const auto& [name, value] : physics_.bonded(part).coefficients()) scope.define(name, "the potential's coefficient", value);
+}
+
+std::vector<sets::Set> StageElements::sets() const {
+  const Configuration& all = physics_.configuration();
+  std::vector<sets::Set> sets{{"particles", &kinds_.front(), always}, {"chains", &kinds_.back(), always}};
+  const auto add_each = [&](const std::vector<std::string>& names, const Kind& elements, const Expression& number) {
+    for (std::size_t i = 0; i < names.size(); ++i) sets.push_back({names[i], &elements, Expression::call("==", {number, static_cast<double>(i)})});
+  };
+  add_each(all.type_names, kinds_.front(), type_variable());
+  for (const int part : term_parts) {
+    sets.push_back({part_names.at(part), &kinds_[part], always});
+    add_each(all.terms.at(part).kind_names, kinds_[part], kind_variable());
+  }
+  return sets;
+}
+
+Expression StageElements::box_side(int axis) const {
+  return Expression::uniform([&state = viewpoint_.world.state, axis](const formula::Context&) { return state.box.size.at(axis) * state.status.scale; });
+}
+
+void StageElements::define_observables(formula::Scope& scope, sets::Measurements& measurements) const {
+  const auto define = [&](const std::string& name, const std::function<Expression()>& value) {
+    scope.define("particles." + name, {"the particles' observable", [value](const Position&) { return value(); }});
+  };
+  const auto total = [this, &measurements](const Expression& term) { return measurements.reduce("sum", kinds_.front(), term, always); };
+  const auto twice_kinetic = [=, this] { return total(properties_.variable(stage_, mass_property) * squared("velocity")); };
+  const State& state = viewpoint_.world.state;
+  const Expression volume = Expression::uniform([&state](const formula::Context&) { return state.volume(); });
+  const double count = state.count;
+
+  define("count", [=] { return count; });
+  define("volume", [=] { return volume; });
+  define("kinetic_energy", [=] { return twice_kinetic() / 2; });
+  define("temperature", [=, this] { return twice_kinetic() / std::max(physics_.freedoms(), 1.0); });
+  define("pressure", [=, &state] { return (twice_kinetic() + total(member("virial"))) / (state.box.dimensions * volume); });
+  define("msd", [=, this] {
+    viewpoint_.marks_origins = true;
+    return total(squared("travelled")) / count;
+  });
+  Expression potential = physics_.fields.wall_energy;
+  for (int part = 0; part < part_count; ++part) {
+    const std::string plural = part_names.at(part);
+    define(plural.substr(0, plural.size() - 1) + "_energy", [=] { return total(member("energy", part)); });
+    potential = potential + member("energy", part);
+  }
+  define("potential_energy", [=] { return total(potential); });
+}
+
+sets::SnapshotPlan StageElements::snapshots() const {
+  const io::Type real = viewpoint_.world.state.is_double ? io::Type::float64 : io::Type::float32;
+  std::vector<Quantity> quantities;
+  sets::SnapshotPlan plan{.elements = &kinds_.front()};
+  const auto add = [&](const std::string& name, io::Type type, const std::vector<Expression>& terms) {
+    if (std::ranges::count(quantities, name, &Quantity::name) > 0) return;
+    quantities.push_back({name, type, terms.size()});
+    plan.terms.push_back(terms);
+  };
+  // A position has more digits than a float holds, in either precision.
+  add("position", io::Type::float64, vector_member("position"));
+  add("image", io::Type::int32, vector_member("image"));
+  const scenario::Setting save = physics_.stage()["output"]["save"];
+  if (!save.is_given()) add("velocity", real, vector_member("velocity"));
+  const std::vector<std::string> valid{"position", "image", "velocity", "force", "mass", "radius", "charge"};
+  for (const scenario::Setting& item : save.items()) {
+    const std::string name = lower_case(item.text());
+    if (std::ranges::count(valid, name) == 0) item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
+    if (name == "velocity" || name == "force") add(name, real, vector_member(name));
+  }
+
+  std::map<std::string, std::function<double(int)>> constants;
+  for (int property = 0; property < property_count; ++property) {
+    const std::string name = property_names.at(property);
+    if (properties_.ever_changes(property)) {
+      add(name, real, {properties_.variable(stage_, property)});
+    } else {
+      constants[name] = [this, property](int id) { return properties_.of_particle(0, property, id); };
+    }
+  }
+  // A flat box has no depth, and readers divide by it.
+  plan.terms.push_back({box_side(0), 0, 0, 0, box_side(1), 0, 0, 0, physics_.configuration().box->dimensions == 3 ? box_side(2) : 1});
+  plan.format = trajectory_format(physics_.configuration(), quantities, constants);
+  return plan;
+}
+
+}  // namespace sim::particles

@@ -1,0 +1,207 @@
+#include "particles/engine.hpp"
+
+#include <fmt/format.h>
+
+#include "core/text.hpp"
+#include "particles/fault.hpp"
+#include "particles/rdf.hpp"
+
+namespace sim::particles {
+namespace {
+
+// The least that a particle takes, for refusing a job before its particles are made.
+constexpr double least_bytes = 140;
+
+Deployment read_deployment(const sets::EngineContext& context, std::size_t stage) {
+  Deployment deployment{context.target, context.launches[stage]};
+  for (int part = 0; part < part_count; ++part) {
+    const sets::PartRequest request = context.part_request(stage, part_names.at(part));
+    const bool is_elsewhere = request.backend && *request.backend != context.target.backend;
+    if (!is_elsewhere && request.launch.blocks == 0 && request.launch.threads == 0) continue;
+    Device& device = is_elsewhere ? context.other_device(*request.backend) : context.device;
+    deployment.postings.at(part) = {&device, is_elsewhere ? Target{*request.backend} : context.target, request.launch};
+  }
+  return deployment;
+}
+
+std::string describe_idle_pairs(const std::deque<Physics>& stages) {
+  const std::vector<std::string>& names = stages.front().configuration().type_names;
+  std::vector<std::string> idle;
+  for (std::size_t first = 0; first < names.size(); ++first) {
+    for (std::size_t second = first; second < names.size(); ++second) {
+      const auto lacks_entry = [&](const Physics& physics) { return physics.pairs.cutoffs[first * names.size() + second] == 0; };
+      if (std::ranges::any_of(stages, lacks_entry)) idle.push_back(names[first] + "-" + names[second]);
+    }
+  }
+  constexpr std::size_t most_listed = 12;
+  if (idle.size() > most_listed) {
+    idle[most_listed - 1] = fmt::format("{} more", idle.size() - most_listed + 1);
+    idle.resize(most_listed);
+  }
+  return idle.empty() ? "" : fmt::format("; {} have no entry{}, and do not interact", join(idle), stages.size() > 1 ? " in some stage" : "");
+}
+
+}  // namespace
+
+ParticleEngine::ParticleEngine(const sets::EngineContext& context)
+    : creation_(create(context.stages, [&](double particles) { context.reserve(particles * least_bytes); })),
+      properties_(context.stages, configuration()),
+      physics_(read_physics(context.stages)),
+      paces_(estimate_paces(physics_, properties_)),
+      precision_(choose_precision(physics_, paces_)),
+      world_{State(context.device, configuration(), properties_, precision_.is_double)},
+      viewpoint_{world_, [this](int part) { measure(part); }},
+      steppers_(physics_.size()) {
+  for (std::size_t stage = 0; stage < physics_.size(); ++stage) {
+    deploy(stage, read_deployment(context, stage));
+    elements_.emplace_back(viewpoint_, physics_[stage], properties_, stage);
+  }
+}
+
+std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages) {
+  std::deque<Physics> all;
+  for (const scenario::Stage& stage : stages) all.emplace_back(stage, all.size(), configuration(), properties_);
+  std::vector<bool> is_fixed;
+  for (const Integrators::OfType& type : all.front().integrators.types) is_fixed.push_back(type.mobility == Mobility::fixed);
+  add_heat(creation_, properties_, is_fixed, all.front().freedoms(1), stages.front().seed());
+  return all;
+}
+
+void ParticleEngine::deploy(std::size_t stage, const Deployment& deployment) {
+  steppers_[stage] = std::make_unique<Stepper>(world_, physics_[stage], deployment, paces_[stage].fastest);
+}
+
+std::vector<sets::Fact> ParticleEngine::facts() const {
+  std::string counts = std::to_string(size());
+  for (const int part : term_parts) {
+    if (const int terms = configuration().terms.at(part).count(); terms > 0) counts += fmt::format(", with {} {}", terms, part_names.at(part));
+  }
+  const scenario::Box& box = *configuration().box;
+  const double cutoff = std::ranges::max_element(physics_, {}, [](const Physics& physics) { return physics.pairs.longest; })->pairs.longest;
+  return {{"particles", counts},
+          {"box", fmt::format("{:.8g}", fmt::join(std::span(box.size).first(box.dimensions), " x "))},
+          {"pairs", (cutoff > 0 ? fmt::format("up to {:.6g} apart", cutoff) : "none") + describe_idle_pairs(physics_)},
+          {"precision", fmt::format("{} ({})", precision_.is_double ? "double" : "single", precision_.reason)}};
+}
+
+double ParticleEngine::memory() const {
+  const State& state = world_.state;
+  double lists = 0;
+  for (std::size_t stage = 0; stage < physics_.size(); ++stage) {
+    const Pairs& pairs = physics_[stage].pairs;
+    lists = std::max(lists, world_.neighbours.memory(pairs, paces_[stage].fastest) + LinkTable::memory(state, pairs.excluded_up_to * state.count));
+  }
+  double bytes = state.memory() + world_.sorter.memory() + lists;
+  for (const int part : term_parts) bytes += TermStore::memory(state, part, configuration().terms.at(part));
+  return bytes + static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) + (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
+}
+
+Program ParticleEngine::origins_program() const {
+  return {"origins", {"particles/kernels/elements.hpp", "particles/kernels/sort.hpp"}, "",
+          {{"mark", fmt::format("particles::ForEach<particles::MarkOrigins<{}>>", world_.state.real_name())}}};
+}
+
+std::vector<Program> ParticleEngine::programs() const {
+  std::vector all{world_.sorter.program()};
+  if (viewpoint_.marks_origins) all.push_back(origins_program());
+  for (const auto& stepper : steppers_) std::ranges::move(stepper->programs(), std::back_inserter(all));
+  return all;
+}
+
+sets::TablePlan ParticleEngine::table(std::size_t stage, const scenario::Setting& settings) {
+  return radial_distribution(world_, physics_[stage], settings);
+}
+
+void ParticleEngine::start() {
+  world_.state.start();
+  viewpoint_.start(configuration());
+  for (const int part : term_parts) world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
+  begin_stage(0);
+}
+
+void ParticleEngine::begin_stage(std::size_t stage) {
+  State& state = world_.state;
+  if (stage > 0) {
+    // The last step is closed with the forces that opened it.
+    measure(pair_part);
+    std::swap(state.velocities, state.next_velocities);
+    state.reset_baths();
+    state.set_properties(stage);
+  }
+  stage_ = stage;
+  stage_start_ = state.step;
+  is_measured_ = {};
+  const Physics& physics = physics_[stage];
+  for (const int part : term_parts) send_coefficients(part, physics.bonded(part).column_values());
+  const bool excludes = physics.pairs.exist() && physics.pairs.excluded_up_to != pair_part;
+  world_.neighbours.begin_stage(physics.pairs, paces_[stage].fastest, excludes ? exclusions(state, configuration(), physics.pairs.excluded_up_to) : LinkTable());
+  world_.rebuild();
+  if (viewpoint_.marks_origins) {
+    state.device.kernel(origins_program(), "mark").queue({shape_for_items(state.device, state.count), bytes_of(viewpoint_.particles())});
+  }
+  stepper().load_kernels();
+  state.device.await();
+}
+
+void ParticleEngine::send_coefficients(int part, const std::vector<double>& values) {
+  world_.terms.at(part).coefficients = upload_new(world_.state.device, world_.state.as_reals(values));
+}
+
+double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
+  is_measured_ = {};
+  for (const Int64 end = world_.state.step + steps; world_.state.step < end;) run_batch(end);
+  world_.state.device.await();
+  return static_cast<double>(steps) * static_cast<double>(size());
+}
+
+// Queues the steps that the lists should last for, and then finds out how many were taken.
+void ParticleEngine::run_batch(Int64 end) {
+  constexpr Int64 longest_batch = 500;
+  State& state = world_.state;
+  const Int64 queued = stepper().can_batch() ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch}) : 1;
+  for (Int64 step = state.step; step < state.step + queued; ++step) {
+    stepper().queue_step(step, step > stage_start_);
+    state.flip();
+  }
+  state.fetch_status();
+  const bool is_lost = state.status.lost != 0;
+  const Int64 taken = std::min(queued, state.status.halt - state.step) - (is_lost ? 1 : 0);
+  if ((queued - taken) % 2 != 0) state.flip();
+  state.step += taken;
+  if (is_lost) report_loss(true);
+  if (state.status.halt != never && !world_.neighbours.grow_if_short()) world_.rebuild();
+}
+
+bool ParticleEngine::close_step() {
+  State& state = world_.state;
+  do {
+    stepper().queue_closing(state.step, state.step > stage_start_);
+    state.fetch_status();
+  } while (world_.neighbours.grow_if_short());
+  return state.status.lost == 0;
+}
+
+void ParticleEngine::measure(int part) {
+  if (std::exchange(is_measured_.at(part), true)) return;
+  if (part != pair_part) return stepper().queue_term_measures(part, world_.state.step);
+  if (!close_step()) report_loss(false);
+}
+
+void ParticleEngine::report_loss(bool after_step) {
+  State& state = world_.state;
+  const auto id = static_cast<int>(state.status.lost - 1);
+  const std::optional<int> face = after_step ? face_crossed(world_, physics_[stage_], id) : std::nullopt;
+  state.status.halt = never;
+  state.send_status();
+  close_step();
+  for (const int part : term_parts) measure(part);
+  throw RunError(explain_loss(world_, physics_[stage_], id, face));
+}
+
+std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) { return std::make_unique<ParticleEngine>(context); }
+
+sets::StepLimit largest_step(const scenario::Stages& stages) {
+  stages.front()["time"]["dt"].fail("is missing; particles need a time step, as in 'time: {dt: 0.005, steps: 1000}'");
+}
+
+}  // namespace sim::particles

@@ -1,0 +1,63 @@
+#pragma once
+
+#include "particles/creation.hpp"
+#include "particles/elements.hpp"
+#include "particles/precision.hpp"
+
+namespace sim::particles {
+
+class ParticleEngine : public sets::Engine {
+ public:
+  explicit ParticleEngine(const sets::EngineContext& context);
+
+  [[nodiscard]] std::vector<sets::Fact> facts() const override;
+  [[nodiscard]] Int64 size() const override { return world_.state.count; }
+  [[nodiscard]] double memory() const override;
+  [[nodiscard]] std::vector<Program> programs() const override;
+  [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override { return steppers_[stage]->placements(); }
+  [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override { return elements_[stage].sets(); }
+  void define_observables(std::size_t stage, formula::Scope& scope, sets::Measurements& measurements) override {
+    elements_[stage].define_observables(scope, measurements);
+  }
+  [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override { return {elements_[stage].snapshots()}; }
+  sets::TablePlan table(std::size_t stage, const scenario::Setting& settings) override;
+
+  void start() override;
+  void begin_stage(std::size_t stage) override;
+  double advance(Int64 steps, bool observed) override;
+  void check() override { measure(pair_part); }
+
+ private:
+  friend class Part;
+
+  [[nodiscard]] const Configuration& configuration() const { return creation_.configuration; }
+  [[nodiscard]] Stepper& stepper() const { return *steppers_[stage_]; }
+  [[nodiscard]] Program origins_program() const;
+  std::deque<Physics> read_physics(const scenario::Stages& stages);
+  void deploy(std::size_t stage, const Deployment& deployment);
+  void send_coefficients(int part, const std::vector<double>& values);
+  void run_batch(Int64 end);
+  // Returns false if a force is not a number.
+  bool close_step();
+  void measure(int part);
+  [[noreturn]] void report_loss(bool after_step);
+
+  Creation creation_;
+  Properties properties_;
+  std::deque<Physics> physics_;
+  std::vector<Pace> paces_;
+  Precision precision_;
+  World world_;
+  Viewpoint viewpoint_;
+  std::vector<std::unique_ptr<Stepper>> steppers_;
+  std::deque<StageElements> elements_;
+  std::size_t stage_ = 0;
+  Int64 stage_start_ = 0;
+  std::array<bool, part_count> is_measured_{};
+};
+
+std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context);
+// There is none: particles need a time.dt.
+sets::StepLimit largest_step(const scenario::Stages& stages);
+
+}  // namespace sim::particles

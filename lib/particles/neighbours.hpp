@@ -1,0 +1,60 @@
+#pragma once
+
+#include "particles/pairs.hpp"
+#include "particles/sorter.hpp"
+
+namespace sim::particles {
+
+// The neighbour lists. They reach a skin beyond the cutoff, and are rebuilt before any pair can have crossed it.
+//
+// The skin follows from how long lists lasted and how long they were, never from a clock, so runs repeat.
+class Neighbours {
+ public:
+  Neighbours(State& state, Sorter& sorter) : state_(state), sorter_(sorter) {}
+
+  [[nodiscard]] Program program(const Pairs& pairs, Backend backend) const;
+  // `usual_move` is how far a particle goes in a step, or 0 if that is not known.
+  [[nodiscard]] double memory(const Pairs& pairs, double usual_move) const;
+  // Of each particle, about, with the skin that a stage starts with.
+  [[nodiscard]] double expected_neighbours(const Pairs& pairs, double usual_move) const;
+
+  void begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded);
+  // Queues a sort and new lists. If their pool turns out too small, they halt the steps behind them.
+  void rebuild(std::vector<const LinkTable*> tables);
+  // After the status is fetched. If the pool was too small, queues the lists again with more, and returns true.
+  bool grow_if_short();
+
+  [[nodiscard]] NeighbourRows lists() const { return {rows.data<Row>(), entries.data<int>(), capacity_}; }
+  // As `StepArguments` wants it.
+  [[nodiscard]] double reach() const { return reach_; }
+  // How many steps the lists are likely to last from now.
+  [[nodiscard]] Int64 steps_left() const;
+  // Counts the rebuilds.
+  [[nodiscard]] Int64 version() const { return version_; }
+
+  Buffer rows;
+  Buffer entries;
+
+ private:
+  [[nodiscard]] double neighbours_within(double reach) const;
+  [[nodiscard]] double best_skin(const Pairs& pairs, double top_move, double crowding) const;
+  void make_room(double neighbours, UInt64 pool);
+  void queue_lists();
+
+  State& state_;
+  Sorter& sorter_;
+  const Pairs* pairs_ = nullptr;
+  LinkTable excluded_;
+  Kernel kernel_;
+  Buffer reaches_;
+  double skin_ = 0;
+  double reach_ = 0;
+  double top_move_ = 0;  // by the fastest particle in a step, as the lists' lives show it
+  double crowding_ = 1;  // the neighbours found, over those at the mean density
+  Int64 built_at_ = -1;
+  Int64 version_ = 0;
+  int capacity_ = 0;
+  UInt64 pool_size_ = 0;
+};
+
+}  // namespace sim::particles

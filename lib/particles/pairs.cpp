@@ -1,0 +1,139 @@
+#include "particles/pairs.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "formula/derivative.hpp"
+#include "formula/powers.hpp"
+#include "formula/rewrite.hpp"
+#include "particles/potentials.hpp"
+#include "particles/rules.hpp"
+
+namespace sim::particles {
+namespace {
+
+using scenario::Setting;
+
+const Expression& distance() {
+  static const Expression shared = Expression::variable("distance", 0);
+  return shared;
+}
+
+Expression square() { return Expression::variable("element.square"); }
+
+// An entry as one of its two particles sees it.
+class Side {
+ public:
+  Side(const scenario::Stage& stage, std::size_t stage_number, const Properties& properties, const Setting& entry,
+       std::array<int, 2> types, bool is_second)
+      : dt_(stage.dt()) {
+    const formula::Scope timed = stage.timed_scope(stage.dt());
+    formula::Scope scope(&timed);
+    scope.set_draws(std::nullopt);
+    for (int property = 0; property < property_count; ++property) {
+      for (const int member : {0, 1}) {
+        const bool is_own = (member == 1) == is_second;
+        const std::optional<double> known = properties.of_type(stage_number, property, types.at(member));
+        const Expression read = Expression::variable(fmt::format("element.{}({})", is_own ? "own" : "other", properties.column(property)),
+                                                     1 + 2 * property + (is_own ? 0 : 1));
+        scope.define(fmt::format("{}_{}", property_names.at(property), "ij"[member]), "the pair's own", known ? *known : read);
+      }
+    }
+    pair_ = read_pair_potential(entry, stage.constants(), scope, distance());
+  }
+
+  [[nodiscard]] const PairPotential& pair() const { return pair_; }
+
+  // Tries a few distances and properties, since a formula can be symmetric without looking it.
+  [[nodiscard]] bool agrees_with(const Side& other) const {
+    for (const double share : {0.31, 0.62, 0.93}) {
+      const std::array<double, 1 + 2 * property_count> values{share * pair_.cutoff, 1.3, 0.7, 0.43 * pair_.cutoff, 0.29 * pair_.cutoff, 0.9, -1.7};
+      const auto differ = [&](const Expression& a, const Expression& b) {
+        const double first = a.evaluate({.variables = values});
+        return std::abs(first - b.evaluate({.variables = values})) > 1e-9 * std::abs(first);
+      };
+      if (differ(pair_.potential.energy, other.pair_.potential.energy) || differ(pair_.range, other.pair_.range)) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] Rule rule() const {
+    const Potential& potential = pair_.potential;
+    const Expression conservative = -formula::derivative(potential.energy, distance()) / distance();
+    const Expression push = potential.is_dissipative ? conservative + thermostat() : conservative;
+    return {formula::in_terms_of_square({push, conservative, potential.energy}, distance(), square()), pair_.range * pair_.range};
+  }
+
+ private:
+  // Groot and Warren's friction and noise, over the distance. The noise is uniform, with variance 1/12.
+  [[nodiscard]] Expression thermostat() const {
+    const Expression& gamma = pair_.potential.coefficient("gamma");
+    const Expression weight = 1 / distance() - 1 / pair_.cutoff;
+    const Expression strength = Expression::call("sqrt", {24 / dt_ * gamma * pair_.potential.coefficient("temperature")});
+    return weight * (strength * Expression::variable("element.noise()") - weight * (gamma * Expression::variable("element.parting()")));
+  }
+
+  double dt_;
+  PairPotential pair_{};
+};
+
+void check_cutoff(const Setting& entry, double cutoff, const scenario::Box& box) {
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    if (!box.periodic.at(axis) || cutoff <= box.size.at(axis) / 2 * (1 + 1e-12)) continue;
+    entry["cutoff"].fail(fmt::format("is {:.6g}, which is more than half of the box's {:.6g} along {}, so a particle would meet two "
+                                     "images of another. Use a shorter cutoff or a larger box.",
+                                     cutoff, box.size.at(axis), scenario::axis_names.at(axis)));
+  }
+}
+
+void check_thermostat(const Setting& entry, const Potential& potential) {
+  for (const char* name : {"gamma", "temperature"}) {
+    const Expression& value = potential.coefficient(name);
+    if (!value->varies_by_element && value.evaluate() < 0) entry[name].fail("cannot be negative");
+  }
+}
+
+}  // namespace
+
+Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties) {
+  const std::size_t type_count = configuration.type_names.size();
+  cutoffs.resize(type_count * type_count);
+  entries.resize(cutoffs.size());
+  std::vector<Rule> rules;
+  std::vector<std::vector<std::size_t>> cases(cutoffs.size());
+  std::vector<bool> has_noise(cutoffs.size());
+  for (const Setting& entry : stage["particles"]["pairs"].items()) {
+    const std::vector<Setting> names = entry["types"].items();
+    if (names.size() != 2) entry["types"].fail("needs two types, as in [A, B] or [A, A]");
+    const std::array types{find_named(names[0], configuration.type_names, "type"), find_named(names[1], configuration.type_names, "type")};
+    const Side first(stage, stage_number, properties, entry, types, false);
+    const Side second(stage, stage_number, properties, entry, types, true);
+    const bool is_symmetric = first.agrees_with(second);
+    if (types[0] == types[1] && !is_symmetric) entry.fail("must give the same energy when _i and _j are swapped, since both are of one type");
+    const auto& [potential, cutoff, range] = first.pair();
+    check_cutoff(entry, cutoff, *configuration.box);
+    shortest = rules.empty() ? cutoff : std::min(shortest, cutoff);
+    longest = std::max(longest, cutoff);
+    if (potential.is_dissipative) {
+      check_thermostat(entry, potential);
+      temperature = potential.coefficient("temperature");
+    }
+
+    for (int side = 0; side < (types[0] == types[1] ? 1 : 2); ++side) {
+      if (side == 0 || !is_symmetric) rules.push_back((side == 0 ? first : second).rule());
+      const std::size_t number = types.at(side) * type_count + types.at(1 - side);
+      if (potential.is_dissipative && has_noise[number]) entry.fail("is a second dpd between the same types; keep one");
+      has_noise[number] = has_noise[number] || potential.is_dissipative;
+      cases[number].push_back(rules.size() - 1);
+      cutoffs[number] = std::max(cutoffs[number], cutoff);
+      entries[number] += (entries[number].empty() ? "" : " and ") + entry.path();
+    }
+  }
+  law = sum_rules(rules, cases, Expression::variable("element.types()"), square());
+  for (const int part : term_parts) {
+    if (stage["particles"]["exclude"].is(part_names.at(part))) excluded_up_to = part;
+  }
+}
+
+}  // namespace sim::particles

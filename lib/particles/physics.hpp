@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+
+#include "formula/emitter.hpp"
+#include "particles/bonded.hpp"
+#include "particles/fields.hpp"
+#include "particles/integrators.hpp"
+#include "particles/pairs.hpp"
+
+namespace sim::particles {
+
+// All that the scenario says of one stage, as formulas.
+class Physics {
+ public:
+  Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties);
+
+  Pairs pairs;
+  Fields fields;
+  Integrators integrators;
+
+  [[nodiscard]] const Bonded& bonded(int part) const { return *bonded_.at(part); }
+  // Gives each term of a part its own coefficients.
+  void make_editable(int part);
+
+  [[nodiscard]] bool has(int part) const { return part == pair_part ? pairs.exist() : !bonded(part).law().empty(); }
+  [[nodiscard]] const scenario::Stage& stage() const { return stage_; }
+  [[nodiscard]] const Configuration& configuration() const { return configuration_; }
+  // What the temperature is shared among.
+  [[nodiscard]] double freedoms() const { return freedoms_; }
+  // Of a bath with this many particles.
+  [[nodiscard]] double freedoms(double particles) const { return freedoms_ * particles / moving_; }
+
+ private:
+  const scenario::Stage& stage_;
+  const Configuration& configuration_;
+  std::array<std::optional<Bonded>, part_count> bonded_;
+  double moving_;
+  double freedoms_;
+};
+
+// The generated type that kernels take as their `Model`, and the numbers that go with it.
+class Model {
+ public:
+  // `detached_parts` has a bit for each part with a kernel of its own.
+  Model(const Physics& physics, bool is_double, int detached_parts = 0);
+
+  [[nodiscard]] const std::string& code() const { return code_; }
+  [[nodiscard]] const std::vector<double>& tables() const { return laws_.lookup_tables(); }
+  [[nodiscard]] bool suits_single_precision() const { return laws_.suits_single_precision(); }
+  const std::vector<std::byte>& numbers(Int64 step);
+
+ private:
+  bool is_double_;
+  formula::Emitter laws_{formula::Emitter::Arithmetic::quick};
+  formula::Emitter fields_;
+  std::string code_;
+  std::vector<std::byte> numbers_;
+  bool varies_in_time_;
+};
+
+}  // namespace sim::particles

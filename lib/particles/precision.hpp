@@ -1,0 +1,22 @@
+#pragma once
+
+#include "particles/physics.hpp"
+
+namespace sim::particles {
+
+// How far particles go along one axis in a step, by the slowest and the fastest type. 0 where that is not known.
+struct Pace {
+  double slowest;
+  double fastest;
+};
+
+std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Properties& properties);
+
+struct Precision {
+  bool is_double;
+  std::string reason;
+};
+
+Precision choose_precision(const std::deque<Physics>& stages, const std::vector<Pace>& paces);
+
+}  // namespace sim::particles

@@ -1,0 +1,146 @@
+#include "particles/properties.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+namespace sim::particles {
+namespace {
+
+constexpr std::array<double, property_count> defaults{1, 0.5, 0};
+const std::string meaning = "the particle's own";
+
+}  // namespace
+
+Expression position_variable(int axis) { return Expression::variable(fmt::format("element.position({})", axis), axis); }
+Expression velocity_variable(int axis) { return Expression::variable(fmt::format("element.velocity({})", axis), 3 + axis); }
+Expression id_variable() { return Expression::variable("element.id()", id_slot); }
+Expression type_variable() { return Expression::variable("element.type()", id_slot + 1); }
+
+void define_id(formula::Scope& scope) {
+  scope.define("id", meaning, id_variable());
+  if (std::optional<formula::DrawKey> key = scope.draws()) {
+    key->element = id_variable();
+    scope.set_draws(key);
+  }
+}
+
+void define_position(formula::Scope& scope) {
+  for (int axis = 0; axis < 3; ++axis) scope.define(scenario::axis_names.at(axis), meaning, position_variable(axis));
+}
+
+Properties::Properties(const scenario::Stages& stages, const Configuration& configuration) : configuration_(configuration) {
+  stages_.resize(stages.size());
+  for (int property = 0; property < property_count; ++property) {
+    const ByType fallback = unstated(property);
+    bool differs = false;
+    for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+      ByType& values = stages_[stage].at(property) = fallback;
+      formula::Scope scope(&stages[stage].constants());
+      define_id(scope);
+      for (const scenario::Setting& type : stages[stage]["particles"]["types"].items()) {
+        const auto number = std::ranges::find(configuration.type_names, type.name()) - configuration.type_names.begin();
+        if (number == std::ssize(values)) type.fail("is new; every type must be there in the first stage");
+        if (const scenario::Setting value = type[property_names.at(property)]; value.is_given()) values[number] = value.expression(scope);
+      }
+      for (int type = 0; type < std::ssize(values); ++type) {
+        differs |= !of_type(stage, property, type) || of_type(stage, property, type) != of_type(stage, property, 0);
+      }
+      check(stages[stage], stage, property);
+    }
+    column_.at(property) = differs ? columns_++ : -1;
+  }
+}
+
+Expression Properties::variable(std::size_t stage, int property) const {
+  if (column(property) < 0) return *of_type(stage, property, 0);
+  return Expression::variable(fmt::format("element.own({})", column(property)), id_slot + 2 + property);
+}
+
+std::optional<double> Properties::of_type(std::size_t stage, int property, int type) const {
+  const std::optional<Expression>& value = stages_[stage].at(property)[type];
+  return value && value->is_constant() ? std::optional((*value)->value) : std::nullopt;
+}
+
+double Properties::of_particle(std::size_t stage, int property, int id) const {
+  const std::optional<Expression>& value = stages_[stage].at(property)[configuration_.types[id]];
+  if (!value) return from_file(property, id);
+  if (value->is_constant()) return (*value)->value;
+  HostParticle particle{};
+  particle[id_slot] = id;
+  return value->evaluate({.variables = particle});
+}
+
+bool Properties::changes(std::size_t stage, int property, int type) const {
+  const std::optional<Expression>& before = stages_[stage - 1].at(property)[type];
+  const std::optional<Expression>& now = stages_[stage].at(property)[type];
+  return before && now ? !before->same_as(*now) : before.has_value() != now.has_value();
+}
+
+bool Properties::ever_changes(int property) const {
+  for (std::size_t stage = 1; stage < stages_.size(); ++stage) {
+    for (int type = 0; type < std::ssize(configuration_.type_names); ++type) {
+      if (changes(stage, property, type)) return true;
+    }
+  }
+  return false;
+}
+
+void Properties::define_particle(std::size_t stage, formula::Scope& scope) const {
+  define_id(scope);
+  define_position(scope);
+  scope.define("type", meaning, type_variable());
+  for (int axis = 0; axis < 3; ++axis) scope.define(std::string("v") + scenario::axis_names.at(axis), meaning, velocity_variable(axis));
+  for (int property = 0; property < property_count; ++property) scope.define(property_names.at(property), meaning, variable(stage, property));
+}
+
+HostParticle Properties::host_particle(std::size_t stage, int id) const {
+  HostParticle particle{};
+  std::ranges::copy(configuration_.positions[id], particle.begin());
+  std::ranges::copy(configuration_.velocities[id], particle.begin() + 3);
+  particle[id_slot] = id;
+  particle[id_slot + 1] = configuration_.types[id];
+  for (int property = 0; property < property_count; ++property) particle.at(id_slot + 2 + property) = of_particle(stage, property, id);
+  return particle;
+}
+
+double Properties::from_file(int property, int id) const {
+  const std::vector<double>& given = configuration_.properties.at(property);
+  return id < std::ssize(given) && !std::isnan(given[id]) ? given[id] : defaults.at(property);
+}
+
+// A particle that no file speaks of follows those of its type that one does, if they all agree.
+Properties::ByType Properties::unstated(int property) const {
+  ByType values(configuration_.type_names.size(), defaults.at(property));
+  std::vector<bool> is_seen(values.size());
+  const std::vector<double>& given = configuration_.properties.at(property);
+  for (std::size_t id = 0; id < given.size(); ++id) {
+    if (std::isnan(given[id])) continue;
+    const int type = configuration_.types[id];
+    if (!is_seen[type]) values[type] = given[id];
+    is_seen[type] = true;
+    if (values[type] && (*values[type])->value != given[id]) values[type].reset();
+  }
+  return values;
+}
+
+void Properties::check(const scenario::Stage& settings, std::size_t stage, int property) const {
+  for (const scenario::Setting& type : settings["particles"]["types"].items()) {
+    const scenario::Setting setting = type[property_names.at(property)];
+    if (!setting.is_given()) continue;
+    const int number = static_cast<int>(std::ranges::find(configuration_.type_names, type.name()) - configuration_.type_names.begin());
+    const auto require_sound = [&](double value) {
+      const bool is_in_range = property == mass_property ? value > 0 : setting.name() == "charge" || value >= 0;
+      if (!is_in_range || !std::isfinite(value)) setting.fail(fmt::format("must be positive and finite, but it comes to {}", value));
+    };
+    if (const std::optional<double> value = of_type(stage, property, number)) {
+      require_sound(*value);
+      continue;
+    }
+    for (int id = 0; id < configuration_.count(); ++id) {
+      if (configuration_.types[id] == number) require_sound(of_particle(stage, property, id));
+    }
+  }
+}
+
+}  // namespace sim::particles

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "particles/configuration.hpp"
+
+namespace sim::particles {
+
+using formula::Expression;
+
+// What the host gives a formula of one particle: x, y, z, the velocity, the id, the type, and then the properties.
+using HostParticle = std::array<double, 8 + property_count>;
+constexpr int id_slot = 6;
+
+Expression position_variable(int axis);
+Expression velocity_variable(int axis);
+Expression id_variable();
+Expression type_variable();
+// Lets formulas in `scope` see the id, and draw for each particle. They draw anew each step if the scope has steps.
+void define_id(formula::Scope& scope);
+void define_position(formula::Scope& scope);
+
+// Mass, radius and charge in each stage. One that differs between particles has a column on the device.
+class Properties {
+ public:
+  Properties(const scenario::Stages& stages, const Configuration& configuration);
+
+  [[nodiscard]] int columns() const { return columns_; }
+  // -1 if it has none.
+  [[nodiscard]] int column(int property) const { return column_.at(property); }
+  [[nodiscard]] Expression variable(std::size_t stage, int property) const;
+  // Empty if the type's particles differ.
+  [[nodiscard]] std::optional<double> of_type(std::size_t stage, int property, int type) const;
+  [[nodiscard]] double of_particle(std::size_t stage, int property, int id) const;
+  // Whether a stage after the first gives the type another value.
+  [[nodiscard]] bool changes(std::size_t stage, int property, int type) const;
+  [[nodiscard]] bool ever_changes(int property) const;
+
+  // Adds all that a formula can see of a particle while it steps.
+  void define_particle(std::size_t stage, formula::Scope& scope) const;
+  // As it was created.
+  [[nodiscard]] HostParticle host_particle(std::size_t stage, int id) const;
+
+ private:
+  // Empty where a file's values differ between the type's particles.
+  using ByType = std::vector<std::optional<Expression>>;
+
+  [[nodiscard]] double from_file(int property, int id) const;
+  [[nodiscard]] ByType unstated(int property) const;
+  void check(const scenario::Stage& settings, std::size_t stage, int property) const;
+
+  const Configuration& configuration_;
+  std::vector<std::array<ByType, property_count>> stages_;
+  std::array<int, property_count> column_{};
+  int columns_ = 0;
+};
+
+}  // namespace sim::particles

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "particles/properties.hpp"
+
+namespace sim::particles {
+
+// Kernels' arguments hold their precision only behind pointers, so the host builds them for either as if for this.
+using AnyReal = double;
+
+template <class T>
+Buffer upload_new(Device& device, const std::vector<T>& values) {
+  Buffer buffer = device.allocate(values.size() * sizeof(T));
+  if (!values.empty()) device.upload(buffer.data(), std::as_bytes(std::span(values)));
+  return buffer;
+}
+
+Geometry geometry_of(const scenario::Box& box, bool is_double);
+
+// The particles on the device.
+class State {
+ public:
+  State(Device& on, const Configuration& configuration, const Properties& properties, bool in_double);
+
+  Device& device;
+  const bool is_double;
+  const int count;
+  const int padded;
+  const int column_count;
+  scenario::Box box;  // at `status.scale` 1
+  Status status;      // as last fetched
+  Int64 step = 0;
+
+  Buffer positions;
+  Buffer velocities;
+  Buffer next_positions;
+  Buffer next_velocities;
+  Buffer columns;
+  Buffer energies;
+  Buffer status_on_device;
+
+  [[nodiscard]] std::size_t real_bytes() const { return is_double ? sizeof(double) : sizeof(float); }
+  [[nodiscard]] std::string real_name() const { return is_double ? "double" : "float"; }
+  [[nodiscard]] double memory() const;
+  [[nodiscard]] Store<AnyReal> store() const;
+  [[nodiscard]] double volume() const;
+  // The shortest periodic side as it is now, or else the longest of all.
+  [[nodiscard]] double narrowest() const;
+
+  void start();
+  // Writes the properties that a stage changes.
+  void set_properties(std::size_t stage);
+  // Makes the next arrays the present ones.
+  void flip();
+  void flip_columns() { std::swap(columns, next_columns_); }
+  void fetch_status();
+  void send_status();
+  // Takes a barostat's scale into the box, and puts thermostats at rest.
+  void reset_baths();
+
+  [[nodiscard]] std::vector<std::byte> as_reals(std::span<const double> values) const;
+  [[nodiscard]] std::vector<double> download_reals(const void* source, std::size_t values) const;
+  [[nodiscard]] std::vector<int> download_slots() const;
+  // The four words of each slot.
+  [[nodiscard]] std::vector<UInt64> download_words(const Buffer& records) const;
+
+ private:
+  template <class Real>
+  void upload_particles();
+
+  const Configuration& configuration_;
+  const Properties& properties_;
+  Buffer anchors_;
+  Buffer next_columns_;
+  Buffer slot_of_id_;
+  Buffer images_;
+};
+
+}  // namespace sim::particles

@@ -1,0 +1,257 @@
+#include "particles/stepper.hpp"
+
+#include <fmt/core.h>
+
+#include "core/process.hpp"
+#include "particles/mirror.hpp"
+
+namespace sim::particles {
+namespace {
+
+constexpr int warp = 32;
+double tune(const char* name, double usual) { const std::string v = environment_variable(name); return v.empty() ? usual : std::stod(v); }
+
+int detached_parts(const Physics& physics, const Deployment& deployment) {
+  int parts = 0;
+  for (int part = 0; part < part_count; ++part) parts |= physics.has(part) && deployment.postings.at(part) ? 1 << part : 0;
+  return parts;
+}
+
+int gpu_threads(const LaunchRequest& launch) { return launch.threads > 0 ? launch.threads : 128; }
+
+}  // namespace
+
+// A part with a kernel of its own, on the engine's device or another.
+class Stepper::DetachedPart {
+ public:
+  DetachedPart(Stepper& stepper, int number, const Posting& posting)
+      : part(number), where(posting), shape(stepper.shape(*posting.device, posting.target, posting.launch)), stepper_(stepper) {}
+
+  const int part;
+  const Posting& where;
+  const LaunchShape shape;
+  std::optional<Mirror> mirror;
+
+  [[nodiscard]] bool is_elsewhere() const { return where.device != &stepper_.world_.state.device; }
+
+  [[nodiscard]] Program program() const {
+    Program program = stepper_.program(part_names.at(part), where.target, where.launch);
+    program.entries.push_back({"part", fmt::format("particles::Detached<Model, Team, {}>", part), gpu_threads(where.launch)});
+    return program;
+  }
+
+  // Returns where the forces will be, on the engine's device.
+  AnyReal* queue(StepArguments<AnyReal> arguments) {
+    State& state = stepper_.world_.state;
+    if (load_.size() == 0) {
+      load_ = state.device.allocate(state.real_bytes() * state.padded * measured);
+      kernel_ = where.device->kernel(program(), "part");
+      if (is_elsewhere()) mirror.emplace(state.device, *where.device);
+    }
+    arguments.detached[part] = load_.data<AnyReal>();
+    if (mirror) carry_over(arguments);
+    kernel_.queue({shape, bytes_of(arguments), stepper_.model_.numbers(arguments.step)});
+    if (mirror) mirror->bring_back("load", load_);
+    return load_.data<AnyReal>();
+  }
+
+ private:
+  void carry_over(StepArguments<AnyReal>& arguments) {
+    const World& world = stepper_.world_;
+    Interactions<AnyReal>& interactions = arguments.interactions;
+    const Int64 each_time = ++calls_;
+    const Int64 each_sort = world.neighbours.version();
+    mirror->carry("load", load_, 0, arguments.detached[part]);
+    mirror->carry("status", world.state.status_on_device, each_time, arguments.store.status);
+    mirror->carry("positions", world.state.positions, each_time, arguments.store.positions);
+    mirror->carry("tables", stepper_.tables_, 0, interactions.tables);
+    if (part == pair_part) {
+      if (stepper_.physics_.pairs.temperature) mirror->carry("velocities", world.state.velocities, each_time, arguments.store.velocities);
+      mirror->carry("columns", world.state.columns, each_sort, arguments.store.columns);
+      mirror->carry("rows", world.neighbours.rows, each_sort, interactions.lists.rows);
+      mirror->carry("entries", world.neighbours.entries, each_sort, interactions.lists.entries);
+      return;
+    }
+    const TermStore& terms = world.terms.at(part);
+    mirror->carry("rows", terms.links.rows, each_sort, interactions.terms[part].rows);
+    mirror->carry("entries", terms.links.entries, each_sort, interactions.terms[part].entries);
+    mirror->carry("kinds", terms.kinds, 0, interactions.kinds[part]);
+    mirror->carry("coefficients", terms.coefficients, 0, interactions.coefficients[part]);
+  }
+
+  Stepper& stepper_;
+  Buffer load_;
+  Kernel kernel_;
+  Int64 calls_ = 0;
+};
+
+double longest_move(const State& state, const Pairs& pairs) {
+  double longest = state.narrowest() / 4;
+  for (int axis = 0; axis < state.box.dimensions; ++axis) {
+    if (!state.box.periodic.at(axis)) longest = std::min(longest, state.box.size.at(axis) / 2);
+  }
+  return pairs.exist() ? std::min(longest, pairs.shortest / 2) : longest;
+}
+
+Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, double usual_move)
+    : world_(world), physics_(physics), deployment_(std::move(deployment)),
+      expected_neighbours_(world.neighbours.expected_neighbours(physics.pairs, usual_move)),
+      model_(physics, world.state.is_double, detached_parts(physics, deployment_)),
+      shape_(shape(world.state.device, deployment_.target, deployment_.launch)) {
+  for (int part = 0; part < part_count; ++part) {
+    const std::optional<Posting>& posting = deployment_.postings.at(part);
+    if (physics.has(part) && posting) detached_.push_back(std::make_unique<DetachedPart>(*this, part, *posting));
+  }
+}
+
+Stepper::~Stepper() = default;
+
+std::string Stepper::team(const Target& target, const LaunchRequest& launch) const {
+  if (target.backend == Backend::cpu) return "VectorTeam<Model::Real>";
+  const int size = static_cast<int>(tune("SIM_TEAM", expected_neighbours_ > 40 ? 8 : 4));
+  if (gpu_threads(launch) % warp != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
+  return fmt::format("WarpTeam<Model::Real, {}, {}, {}>", size, tune("SIM_DEPTH", physics_.pairs.temperature ? 2 : 4), tune("SIM_FETCH", 1));
+}
+
+Program Stepper::program(const std::string& name, const Target& target, const LaunchRequest& launch) const {
+  return {name, {"particles/kernels/baths.hpp"}, fmt::format("{}using Team = particles::{};\n", model_.code(), team(target, launch))};
+}
+
+Program Stepper::main_program() const {
+  Program all = program("particles", deployment_.target, deployment_.launch);
+  const int threads = gpu_threads(deployment_.launch);
+  const bool has_baths = !physics_.integrators.baths.empty();
+  all.entries.push_back({"closing", "particles::Step<Model, Team, particles::Phase::closing>", threads});
+  all.entries.push_back({"step", fmt::format("particles::Step<Model, Team, particles::Phase::{}>", has_baths ? "opening" : "whole"), threads,
+                         static_cast<int>(tune("SIM_RESIDENT", world_.state.is_double ? 512 : 1024))});
+  if (has_baths) {
+    all.entries.push_back({"sum", "particles::SumForBaths<Model, Team>"});
+    all.entries.push_back({"fold", "sets::Fold<particles::BathSums<Model::baths>>"});
+    all.entries.push_back({"regulate", "particles::Regulate<Model::baths>"});
+  }
+  for (const int part : term_parts) {
+    if (physics_.has(part)) all.entries.push_back({part_names.at(part), fmt::format("particles::MeasureTerms<Model, Team, {}>", part)});
+  }
+  return all;
+}
+
+std::vector<Program> Stepper::programs() const {
+  std::vector all{main_program()};
+  if (physics_.pairs.exist()) all.push_back(world_.neighbours.program(physics_.pairs, deployment_.target.backend));
+  for (const auto& part : detached_) {
+    if (part->where.target.backend == deployment_.target.backend) all.push_back(part->program());
+  }
+  return all;
+}
+
+LaunchShape Stepper::shape(const Device& device, const Target& target, const LaunchRequest& launch) const {
+  const int padded = world_.state.padded;
+  LaunchShape shape{divide_up(padded, gpu_threads(launch)), gpu_threads(launch)};
+  if (target.backend == Backend::cpu) {
+    // Here a thread stands for a group of slots.
+    shape.threads = launch.threads > 0 ? launch.threads : std::min(divide_up(shape_for_items(device, padded).threads, slot_group), most_threads);
+    shape.blocks = std::min<Int64>(divide_up(padded / slot_group, shape.threads), Int64{8} * device.workers());
+  }
+  if (launch.blocks > 0) shape.blocks = launch.blocks;
+  return shape;
+}
+
+std::vector<sets::Placement> Stepper::placements() const {
+  std::vector<sets::Placement> all{{"particles", deployment_.target.backend, shape_}};
+  for (int part = 0; part < part_count; ++part) {
+    if (!physics_.has(part)) continue;
+    all.push_back({part_names.at(part), deployment_.target.backend, shape_});
+    for (const auto& detached : detached_) {
+      if (detached->part == part) all.back() = {part_names.at(part), detached->where.target.backend, detached->shape};
+    }
+  }
+  return all;
+}
+
+bool Stepper::can_batch() const {
+  return std::ranges::none_of(detached_, [](const auto& part) { return part->is_elsewhere(); });
+}
+
+const Kernel& Stepper::kernel(const std::string& name) {
+  if (!kernels_.contains(name)) kernels_[name] = world_.state.device.kernel(main_program(), name);
+  return kernels_[name];
+}
+
+StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
+  State& state = world_.state;
+  if (tables_.data() == nullptr) tables_ = upload_new(state.device, state.as_reals(model_.tables()));
+  const double closest = physics_.pairs.shortest / 100;
+  Interactions<AnyReal> interactions{.lists = world_.neighbours.lists(), .tables = tables_.data<AnyReal>(), .closest = closest * closest,
+                                     .seed = static_cast<UInt32>(physics_.stage().seed())};
+  for (const int part : term_parts) {
+    const TermStore& terms = world_.terms.at(part);
+    interactions.terms[part] = terms.links.linked();
+    interactions.kinds[part] = terms.kinds.data<int>();
+    interactions.coefficients[part] = terms.coefficients.data<AnyReal>();
+    interactions.term_counts[part] = terms.count;
+  }
+  return {state.store(), interactions, {}, state.energies.data<Record<UInt64>>(), step, physics_.stage().dt(), world_.neighbours.reach(),
+          physics_.pairs.longest, longest_move(state, physics_.pairs), is_staggered};
+}
+
+void Stepper::queue_closing(Int64 step, bool is_staggered) {
+  StepArguments<AnyReal> common = arguments(step, is_staggered);
+  for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
+  kernel("closing").queue({shape_, bytes_of(common), model_.numbers(step)});
+}
+
+void Stepper::queue_step(Int64 step, bool is_staggered) {
+  StepArguments<AnyReal> common = arguments(step, is_staggered);
+  if (physics_.integrators.baths.empty()) {
+    for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
+  } else {
+    queue_closing(step, is_staggered);
+    queue_baths(common);
+  }
+  kernel("step").queue({shape_, bytes_of(common), model_.numbers(step)});
+}
+
+void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
+  State& state = world_.state;
+  const Integrators& integrators = physics_.integrators;
+  const Int64 fan = state.device.target().backend == Backend::cuda ? 16 : 1024;
+  const Int64 width = sums_per_bath * std::ssize(integrators.baths) + 2;
+  sets::ReduceArguments last{.items = state.count, .parts = divide_up<Int64>(state.count, fan)};
+  if (sums_.size() == 0) sums_ = state.device.allocate((2 * last.parts + fan) * width * sizeof(double));
+  last.out = sums_.data<double>();
+  kernel("sum").queue({state.device.shape_for(last.parts), bytes_of(common, last), model_.numbers(common.step)});
+  while (last.parts > 2 * fan) {
+    last = {last.out, last.out + last.parts * width, last.parts, divide_up(last.parts, 2 * fan)};
+    kernel("fold").queue({state.device.shape_for(last.parts), bytes_of(last)});
+  }
+
+  const formula::Context now{.step = static_cast<double>(common.step)};
+  RegulateArguments regulate{.status = common.store.status, .parts = last.out, .part_count = last.parts, .step = common.step, .dt = common.dt,
+                             .seed = common.interactions.seed};
+  if (integrators.pressure) {
+    regulate.barostat = {integrators.pressure->evaluate(now), integrators.tau_pressure, state.box.volume(), state.box.dimensions};
+  }
+  for (int i = 0; i < std::ssize(integrators.baths); ++i) {
+    const Integrators::BathFormula& bath = integrators.baths[i];
+    regulate.baths[i] = {bath.kind, physics_.freedoms(bath.particles), bath.temperature.evaluate(now), bath.tau};
+  }
+  kernel("regulate").queue({{}, bytes_of(regulate)});
+}
+
+void Stepper::queue_term_measures(int part, Int64 step) {
+  const TermStore& terms = world_.terms.at(part);
+  if (terms.count == 0) return;
+  kernel(part_names.at(part)).queue({shape_for_items(world_.state.device, terms.count),
+                                     bytes_of(arguments(step, false), terms.members.data(), terms.measures.data()), model_.numbers(step)});
+}
+
+void Stepper::send_coefficient(int part, std::size_t place, double value) {
+  State& state = world_.state;
+  const std::vector<std::byte> bytes = state.as_reals(std::span(&value, 1));
+  state.device.upload(world_.terms.at(part).coefficients.data() + place * bytes.size(), bytes);
+  for (const auto& detached : detached_) {
+    if (detached->part == part && detached->mirror) detached->mirror->patch("coefficients", place * bytes.size(), bytes);
+  }
+}
+
+}  // namespace sim::particles

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "particles/neighbours.hpp"
+#include "particles/physics.hpp"
+#include "sets/engine.hpp"
+
+namespace sim::particles {
+
+// All that lies on the engine's device, through all stages.
+struct World {
+  State state;
+  Sorter sorter{state};
+  Neighbours neighbours{state, sorter};
+  std::array<TermStore, part_count> terms;
+
+  void rebuild() { neighbours.rebuild({&terms[1].links, &terms[2].links, &terms[3].links}); }
+};
+
+// Where a part is worked out, if not within the step's own kernel.
+struct Posting {
+  Device* device;
+  Target target;
+  LaunchRequest launch;
+};
+
+struct Deployment {
+  Target target;
+  LaunchRequest launch;
+  std::array<std::optional<Posting>, part_count> postings;
+};
+
+// The kernels of one stage.
+class Stepper {
+ public:
+  Stepper(World& world, const Physics& physics, Deployment deployment, double usual_move);
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  ~Stepper();
+
+  // Those for the engine's own device.
+  [[nodiscard]] std::vector<Program> programs() const;
+  [[nodiscard]] std::vector<sets::Placement> placements() const;
+  [[nodiscard]] const Deployment& deployment() const { return deployment_; }
+  // Whether steps can be queued with no wait between them.
+  [[nodiscard]] bool can_batch() const;
+
+  // So that the first step need not.
+  void load_kernels() { kernel("step"); }
+  // `is_staggered` is false for a stage's first step, whose velocities are level with its positions.
+  void queue_step(Int64 step, bool is_staggered);
+  // Leaves the level velocities, forces and energies where `ParticleElement` reads them.
+  void queue_closing(Int64 step, bool is_staggered);
+  void queue_term_measures(int part, Int64 step);
+  // Writes one value of a part's `coefficients`, on each device that holds them.
+  void send_coefficient(int part, std::size_t place, double value);
+
+ private:
+  class DetachedPart;
+
+  [[nodiscard]] std::string team(const Target& target, const LaunchRequest& launch) const;
+  [[nodiscard]] Program program(const std::string& name, const Target& target, const LaunchRequest& launch) const;
+  [[nodiscard]] Program main_program() const;
+  [[nodiscard]] LaunchShape shape(const Device& device, const Target& target, const LaunchRequest& launch) const;
+  StepArguments<AnyReal> arguments(Int64 step, bool is_staggered);
+  const Kernel& kernel(const std::string& name);
+  void queue_baths(const StepArguments<AnyReal>& common);
+
+  World& world_;
+  const Physics& physics_;
+  Deployment deployment_;
+  double expected_neighbours_;
+  Model model_;
+  LaunchShape shape_;
+  std::vector<std::unique_ptr<DetachedPart>> detached_;
+  std::map<std::string, Kernel> kernels_;
+  Buffer tables_;
+  Buffer sums_;
+};
+
+// The farthest that a particle can go in a step and still be followed.
+double longest_move(const State& state, const Pairs& pairs);
+
+}  // namespace sim::particles

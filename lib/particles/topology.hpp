@@ -1,0 +1,53 @@
+#pragma once
+
+#include "particles/kernels/sort.hpp"
+#include "particles/state.hpp"
+
+namespace sim::particles {
+
+// For each particle, entries that name other particles: by id, and by slot as of the last sort.
+class LinkTable {
+ public:
+  // Calls add(id, entry) for every entry. It is called twice.
+  using Source = std::function<void(const std::function<void(int id, const Record<int>& entry)>& add)>;
+
+  LinkTable() = default;
+  LinkTable(const State& state, int ids_per_entry, const Source& source);
+
+  // For this many entries, about.
+  static double memory(const State& state, double entries);
+
+  [[nodiscard]] bool is_empty() const { return capacity_ == 0; }
+  [[nodiscard]] TermRows linked() const { return {rows.data<Row>(), entries.data<Record<int>>(), capacity_}; }
+  [[nodiscard]] LinkArguments<AnyReal> arguments(const State& state) const;
+
+  Buffer rows;
+  Buffer entries;
+
+ private:
+  Buffer rows_by_id_;
+  Buffer entries_by_id_;
+  Buffer pool_starts_;
+  int capacity_ = 0;
+  int ids_per_entry_ = 0;
+};
+
+// The bonds, the angles or the dihedrals on the device.
+struct TermStore {
+  LinkTable links;
+  Buffer members;
+  Buffer kinds;
+  Buffer coefficients;
+  Buffer measures;
+  int count = 0;
+
+  TermStore() = default;
+  TermStore(const State& state, int part, const Terms& terms);
+
+  static double memory(const State& state, int part, const Terms& terms);
+};
+
+// Lists, for each particle, those that are up to `part` bonds from it or share such a term with it.
+LinkTable exclusions(const State& state, const Configuration& configuration, int part);
+
+}  // namespace sim::particles
