@@ -126,6 +126,9 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
   define("temperature", [=, this] { return twice_kinetic() / std::max(physics_.freedoms(), 1.0); });
   define("pressure", [=, &state] { return (twice_kinetic() + total(member("virial"))) / (state.box.dimensions * volume); });
   define("msd", [=, this] {
+    if (!viewpoint_.marks_origins && viewpoint_.world.state.positions.size() > 0) {
+      throw InputError("particles.msd needs the starting points to be kept; name it under observe.values");
+    }
     viewpoint_.marks_origins = true;
     return total(squared("travelled")) / count;
   });

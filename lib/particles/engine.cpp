@@ -122,15 +122,11 @@ void ParticleEngine::start() {
 void ParticleEngine::begin_stage(std::size_t stage) {
   State& state = world_.state;
   if (stage > 0) {
-    // The last step is closed with the forces that opened it.
-    measure(pair_part);
-    std::swap(state.velocities, state.next_velocities);
+    settle();
     state.reset_baths();
     state.set_properties(stage);
   }
   stage_ = stage;
-  stage_start_ = state.step;
-  is_measured_ = {};
   const Physics& physics = physics_[stage];
   for (const int part : term_parts) send_coefficients(part, physics.bonded(part).column_values());
   const bool excludes = physics.pairs.exist() && physics.pairs.excluded_up_to != pair_part;
@@ -147,6 +143,16 @@ void ParticleEngine::send_coefficients(int part, const std::vector<double>& valu
   world_.terms.at(part).coefficients = upload_new(world_.state.device, world_.state.as_reals(values));
 }
 
+void ParticleEngine::settle() {
+  State& state = world_.state;
+  if (state.step > settled_at_) {
+    measure(pair_part);
+    std::swap(state.velocities, state.next_velocities);
+    settled_at_ = state.step;
+  }
+  is_measured_ = {};
+}
+
 double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
   is_measured_ = {};
   for (const Int64 end = world_.state.step + steps; world_.state.step < end;) run_batch(end);
@@ -160,7 +166,7 @@ void ParticleEngine::run_batch(Int64 end) {
   State& state = world_.state;
   const Int64 queued = stepper().can_batch() ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch}) : 1;
   for (Int64 step = state.step; step < state.step + queued; ++step) {
-    stepper().queue_step(step, step > stage_start_);
+    stepper().queue_step(step, step > settled_at_);
     state.flip();
   }
   state.fetch_status();
@@ -175,7 +181,7 @@ void ParticleEngine::run_batch(Int64 end) {
 bool ParticleEngine::close_step() {
   State& state = world_.state;
   do {
-    stepper().queue_closing(state.step, state.step > stage_start_);
+    stepper().queue_closing(state.step, state.step > settled_at_);
     state.fetch_status();
   } while (world_.neighbours.grow_if_short());
   return state.status.lost == 0;
@@ -189,7 +195,7 @@ void ParticleEngine::measure(int part) {
 
 void ParticleEngine::report_loss(bool after_step) {
   State& state = world_.state;
-  const auto id = static_cast<int>(state.status.lost - 1);
+  const auto id = static_cast<int>(static_cast<UInt32>(state.status.lost) - 1);
   const std::optional<int> face = after_step ? face_crossed(world_, physics_[stage_], id) : std::nullopt;
   state.status.halt = never;
   state.send_status();

@@ -36,6 +36,8 @@ class ParticleEngine : public sets::Engine {
   std::deque<Physics> read_physics(const scenario::Stages& stages);
   void deploy(std::size_t stage, const Deployment& deployment);
   void send_coefficients(int part, const std::vector<double>& values);
+  // Brings the velocities level with the positions for good, so that the forces may change.
+  void settle();
   void run_batch(Int64 end);
   // Returns false if a force is not a number.
   bool close_step();
@@ -52,7 +54,7 @@ class ParticleEngine : public sets::Engine {
   std::vector<std::unique_ptr<Stepper>> steppers_;
   std::deque<StageElements> elements_;
   std::size_t stage_ = 0;
-  Int64 stage_start_ = 0;
+  Int64 settled_at_ = 0;
   std::array<bool, part_count> is_measured_{};
 };
 

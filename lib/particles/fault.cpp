@@ -86,7 +86,7 @@ std::optional<int> face_crossed(const World& world, const Physics& physics, int 
 std::string explain_loss(const World& world, const Physics& physics, int id, std::optional<int> face) {
   const State& state = world.state;
   const std::vector<double> force = record_of(state, state.next_positions, state.download_slots()[id]);
-  const double strength = std::hypot(force[0], force[1], force[2]);
+  const double strength = std::sqrt(force[0] * force[0] + force[1] * force[1] + force[2] * force[2]);
   std::string text = fmt::format("at step {} (t = {:.6g}), ", state.step, static_cast<double>(state.step) * physics.stage().dt());
   if (!std::isfinite(strength)) {
     text += fmt::format("the force on particle {} is not a number.", id);

@@ -38,7 +38,7 @@ Program Neighbours::program(const Pairs& pairs, Backend backend) const {
           {"particles/kernels/lists.hpp", "particles/kernels/teams.hpp"},
           fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}>;\n", fmt::format(fmt::runtime(lanes), state_.real_name()),
                       state_.box.dimensions, !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part),
-          {{"lists", "Build", gpu_threads}}};
+          {{"lists", "Build", gpu_threads, static_cast<int>(tune("SIM_LRES", 1024))}}};
 }
 
 double Neighbours::neighbours_within(double reach) const {

@@ -110,7 +110,7 @@ std::string Stepper::team(const Target& target, const LaunchRequest& launch) con
   if (target.backend == Backend::cpu) return "VectorTeam<Model::Real>";
   const int size = static_cast<int>(tune("SIM_TEAM", expected_neighbours_ > 40 ? 8 : 4));
   if (gpu_threads(launch) % warp != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
-  return fmt::format("WarpTeam<Model::Real, {}, {}, {}>", size, tune("SIM_DEPTH", physics_.pairs.temperature ? 2 : 4), tune("SIM_FETCH", 1));
+  return fmt::format("WarpTeam<Model::Real, {}, {}>", size, tune("SIM_DEPTH", physics_.pairs.temperature ? 2 : expected_neighbours_ > 40 && !world_.state.is_double ? 6 : 4));
 }
 
 Program Stepper::program(const std::string& name, const Target& target, const LaunchRequest& launch) const {
@@ -190,7 +190,9 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
     interactions.coefficients[part] = terms.coefficients.data<AnyReal>();
     interactions.term_counts[part] = terms.count;
   }
-  return {state.store(), interactions, {}, state.energies.data<Record<UInt64>>(), step, physics_.stage().dt(), world_.neighbours.reach(),
+  const Store<AnyReal> store = state.store();
+  const Array<double, 3>& tick = store.geometry.tick;
+  return {store, interactions, {}, state.energies.data<Record<UInt64>>(), step, physics_.stage().dt(), {tick[0], tick[1], tick[2]}, world_.neighbours.reach(),
           physics_.pairs.longest, longest_move(state, physics_.pairs), is_staggered};
 }
 
@@ -226,7 +228,7 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   }
 
   const formula::Context now{.step = static_cast<double>(common.step)};
-  RegulateArguments regulate{.status = common.store.status, .parts = last.out, .part_count = last.parts, .step = common.step, .dt = common.dt,
+  RegulateArguments regulate{.status = common.store.status, .parts = last.out, .part_count = last.parts, .step = common.step, .dt = common.dt.wide,
                              .seed = common.interactions.seed};
   if (integrators.pressure) {
     regulate.barostat = {integrators.pressure->evaluate(now), integrators.tau_pressure, state.box.volume(), state.box.dimensions};

@@ -53,7 +53,9 @@ std::vector<double> ReductionPass::run(double step) {
   }
 
   ReduceArguments last{.out = parts_.data<double>(), .items = elements().count(), .parts = parts};
-  reduce_.queue(terms().launch(device().shape_for(parts), last, step));
+  // Waking other cores would take longer than so few items do.
+  const bool is_tiny = device().target().backend == Backend::cpu && last.items < 4096;
+  reduce_.queue(terms().launch(device().shape_for(is_tiny ? 1 : parts), last, step));
   if (parts > most_on_host) {
     last = {.in = last.out, .out = last.out + parts * count, .items = parts, .parts = most_on_host};
     fold_.queue({device().shape_for(last.parts), bytes_of(last)});

@@ -15,6 +15,10 @@ ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("SIM_BINARY", ROOT / "build" / "sim"))
 HAS_GPU = "cuda 0" in subprocess.run([BINARY, "devices"], capture_output=True, text=True, check=True).stdout
 
+# Tests already run on every core. Those that are about threads ask for them.
+if "PYTEST_XDIST_WORKER" in os.environ:
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 # Small, and quick to run. Tests change it with --set.
 CAVITY = """\
 parameters: {N: 16, U: 1}
@@ -51,6 +55,11 @@ class Run:
     def field(self, name):
         with h5py.File(self.folder / "lattice.vtkhdf") as file:
             return file[f"VTKHDF/PointData/{name}"][:]
+
+    def particles(self, name):
+        with h5py.File(self.folder / "particles.h5md") as file:
+            found = file[f"particles/trajectory/{name}"]
+            return found["value"][:] if isinstance(found, h5py.Group) else found[:]
 
 
 class Sim:

@@ -6,6 +6,7 @@ import pytest
 from conftest import ROOT
 
 BENCHMARKS = sorted((ROOT / "scenarios" / "benchmarks").glob("*.yaml"))
+CAVITY = ROOT / "scenarios" / "benchmarks" / "cavity.yaml"
 EXAMPLES = [path for path in sorted((ROOT / "scenarios").glob("*/*.yaml")) if path not in BENCHMARKS]
 
 
@@ -18,13 +19,13 @@ def test_example_meets_its_expectations(sim, scenario):
 
 
 def test_benchmark_runs_at_a_small_size(sim):
-    energy = sim.run(BENCHMARKS[0], "parameters.N=32", "time.steps=600").table()["energy"]
+    energy = sim.run(CAVITY, "parameters.N=32", "time.steps=600").table()["energy"]
     assert energy[0] == 0
     assert 0 < energy[1] < energy[2] < 0.5
 
 
 def test_benchmark_fits_in_90_bytes_a_cell(cpu):
-    facts = cpu.command("check", BENCHMARKS[0]).stdout
+    facts = cpu.command("check", CAVITY).stdout
     assert re.search(r"precision +single", facts)
     assert float(re.search(r"([\d.]+) bytes an element", facts)[1]) <= 90
 

@@ -46,6 +46,7 @@ class Batch {
     scratch_bytes_ = std::max(scratch_bytes_, launch.shape.scratch_bytes);
     calls_.push_back({entry, std::move(launch), blocks_, blocks_ + blocks});
     blocks_ += blocks;
+    is_shared_ |= blocks > 1;
   }
 
   [[nodiscard]] std::size_t size() const { return calls_.size(); }
@@ -56,7 +57,7 @@ class Batch {
   void run(const std::vector<Buffer>& scratch) const {
     alignas(64) std::atomic<Int64> claimed = 0;
     alignas(64) std::atomic<Int64> finished = 0;
-#pragma omp parallel num_threads(scratch.size())
+#pragma omp parallel num_threads(scratch.size()) if (is_shared_)
     {
       [[maybe_unused]] const SubnormalsAsZero subnormals;
       for (const Call& call : calls_) {
@@ -82,6 +83,7 @@ class Batch {
 
   std::vector<Call> calls_;
   Int64 blocks_ = 0;
+  bool is_shared_ = false;  // whether other threads are worth waking
   std::size_t scratch_bytes_ = 0;
 };
 

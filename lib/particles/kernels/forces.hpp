@@ -15,7 +15,7 @@ struct Interactions {
   Array<const Real*, part_count> coefficients;  // by coefficient and then by term, where terms have their own
   Array<int, part_count> term_counts;
   const Real* tables;
-  double closest;  // squared; while moves are capped, pairs that are nearer count as this near
+  Twofold closest;  // squared; while moves are capped, pairs that are nearer count as this near
   UInt32 seed;
 };
 
@@ -101,7 +101,7 @@ inline Load<typename L::T, K> pair_load(const Surroundings<Model, L>& around, in
       Pair<Model, L> pair{around, slot, others, L::whole(own[3] * Model::types + other[3]), around.gap(own, other)};
       pair.square = least_square<T>();
       unroll<Model::dimensions>([&]<int A>() { pair.square = multiply_add(pair.apart[A], pair.apart[A], pair.square); });
-      if constexpr (Model::caps_moves) pair.square = larger(pair.square, splat<T>(around.interactions.closest));
+      if constexpr (Model::caps_moves) pair.square = larger(pair.square, splat<T>(around.interactions.closest.template as<typename L::Real>()));
       if constexpr (Model::pairs_see_motion) {
         pair.own_motion = own_motion;
         pair.other_motion = L::gather(store.velocities, others);

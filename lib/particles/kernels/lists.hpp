@@ -14,8 +14,8 @@ struct ListArguments {
   TermRows excluded;
   const Real* reaches;  // squared, for each ordered pair of types
   int types;
-  Array<double, 3> tick;
-  double reach;  // squared
+  Array<Twofold, 3> tick;
+  Twofold reach;  // squared
   UInt64 pool_start;
   UInt64 pool_size;
   Int64 step;
@@ -31,7 +31,7 @@ class ListWriter {
  public:
   template <class Block>
   ListWriter(const Block& block, int* list, int room)
-      : held_(static_cast<uint2*>(block.scratch) + block.thread), stride_(block.threads), list_(list), room_(room) {}
+      : held_(static_cast<uint2*>(block.scratch) + block.thread), stride_(block.threads), list_(reinterpret_cast<Record<int>*>(list)), room_(room) {}
 
   void add(int first, UInt32 bits) {
     if (bits == 0) return;
@@ -42,38 +42,44 @@ class ListWriter {
 
   int finish() {
     drain();
-    for (int i = written_; i % 4 != 0; ++i) push(0, i);
     return found_;
   }
 
  private:
   void drain() {
-    const uint2* next = held_;
-    uint2 word{};
-    for (; written_ < found_; ++written_) {
-      if (word.y == 0) {
-        word = *next;
-        next += stride_;
-      }
-      push(static_cast<int>(word.x) + __ffs(word.y) - 1, written_);
-      word.y &= word.y - 1;
+    next_ = held_;
+#pragma unroll 1
+    while (written_ < found_) {
+      unroll<4>([&]<int K>() {
+        if (written_ % 4 != K || written_ == found_) return;
+        four_.words[K] = take();
+        ++written_;
+      });
+      if (written_ <= room_) list_[(written_ - 1) / 4] = four_;
     }
     words_ = 0;
   }
 
-  void push(int slot, int place) {
-    four_ = {four_.y, four_.z, four_.w, slot};
-    if (place % 4 == 3 && place < room_) *reinterpret_cast<int4*>(list_ + place - 3) = four_;
+  int take() {
+    if (word_.y == 0) {
+      word_ = *next_;
+      next_ += stride_;
+    }
+    const int slot = static_cast<int>(word_.x) + __ffs(word_.y) - 1;
+    word_.y &= word_.y - 1;
+    return slot;
   }
 
   uint2* held_;
   int stride_;
-  int* list_;
-  int room_;
+  Record<int>* list_;
+  UInt32 room_;
   int words_ = 0;
-  int found_ = 0;
-  int written_ = 0;
-  int4 four_{};
+  UInt32 found_ = 0;
+  UInt32 written_ = 0;
+  const uint2* next_ = nullptr;
+  uint2 word_{};
+  Record<int> four_{};
 };
 
 #else
@@ -106,26 +112,23 @@ class ListWriter {
   int found_ = 0;
 };
 
-#endif
-
-// A bit for each lane that is below its limit.
+// The sign of each lane.
 template <class T>
-inline UInt32 bits_below(T values, T limits) {
+inline UInt32 negative_bits(T values) {
   [[maybe_unused]] constexpr bool single = sizeof(ScalarOf<T>) == 4;
-#ifdef __AVX512F__
-  constexpr int less = 17;
-  constexpr int current_rounding = 4;
-  if constexpr (sizeof(T) == 64 && single) return __builtin_ia32_cmpps512_mask(values, limits, less, 0xffff, current_rounding);
-  if constexpr (sizeof(T) == 64 && !single) return __builtin_ia32_cmppd512_mask(values, limits, less, 0xff, current_rounding);
-#endif
-#ifdef __AVX__
-  if constexpr (sizeof(T) == 32 && single) return __builtin_ia32_movmskps256(with_bits_of<T>(values < limits));
-  if constexpr (sizeof(T) == 32 && !single) return __builtin_ia32_movmskpd256(with_bits_of<T>(values < limits));
+#ifdef __AVX512DQ__
+  if constexpr (single) return __builtin_ia32_cvtd2mask512(with_bits_of<Vector<int, sizeof(T) / 4>>(values));
+  if constexpr (!single) return __builtin_ia32_cvtq2mask512(with_bits_of<Vector<Int64, sizeof(T) / 8>>(values));
+#elif defined(__AVX2__)
+  if constexpr (single) return __builtin_ia32_movmskps256(values);
+  if constexpr (!single) return __builtin_ia32_movmskpd256(values);
 #endif
   UInt32 bits = 0;
-  for (int i = 0; i < lane_count<T>; ++i) bits |= (lane(values, i) < lane(limits, i) ? 1U : 0U) << i;
+  for (int i = 0; i < lane_count<T>; ++i) bits |= (values[i] < 0 ? 1U : 0U) << i;
   return bits;
 }
+
+#endif
 
 template <class L, int D, bool ReachByType, bool Excludes>
 struct BuildLists {
@@ -183,29 +186,38 @@ struct BuildLists {
   }
 
   static UInt32 near_bits(const Arguments& build, const Position& own, int first, int count) {
-    constexpr int together = L::width == 1 ? 4 : 1;
+    const Position* others = build.store.positions + first;
     UInt32 bits = 0;
-#pragma GCC unroll 1
-    for (int done = 0; done < count; done += together * L::width) {
-      UInt32 some = 0;
-      unroll<together>([&]<int K>() {
-        some |= test(build, own, L::load(build.store.positions + first + done + K * L::width)) << (K * L::width);
+    int done = 0;
+#ifdef __CUDACC_RTC__
+    // Each sign is shifted in with one instruction.
+#pragma unroll 1
+    for (; done < count; done += 4, others += 4) {
+      unroll<4>([&]<int K>() {
+        const auto word = L::words(excess(build, own, L::load(others + K)));
+        bits = __funnelshift_l(static_cast<UInt32>(word >> (8 * sizeof word - 32)), bits, 1);
       });
-      bits |= some << done;
     }
+    bits = __brev(bits) >> (32 - done);
+#else
+    for (; done < count; done += L::width) bits |= negative_bits(excess(build, own, L::load(others + done))) << done;
+#endif
     return bits & (~0U >> (32 - count));
   }
 
-  static UInt32 test(const Arguments& build, const Position& own, const typename L::Records& others) {
-    T square = empty_sum<T>();
+  // The square of the distance, less that of the reach.
+  static T excess(const Arguments& build, const Position& own, const typename L::Records& others) {
+    T sum = splat<T>(-build.reach.template as<Real>());
+    if constexpr (ReachByType) {
+      Array<int, L::width> types;
+      for (int i = 0; i < L::width; ++i) types[i] = static_cast<int>(lane(others[3], i));
+      sum = T{} - L::gather(build.reaches + own.words[3] * build.types, types.items);
+    }
     unroll<D>([&]<int A>() {
-      const T gap = L::ticks_between(others[A], splat<typename L::Words>(own.words[A])) * static_cast<Real>(build.tick[A]);
-      square = A == 0 ? gap * gap : multiply_add(gap, gap, square);
+      const T gap = L::ticks_between(others[A], splat<typename L::Words>(own.words[A])) * build.tick[A].template as<Real>();
+      sum = multiply_add(gap, gap, sum);
     });
-    if constexpr (!ReachByType) return bits_below(square, splat<T>(build.reach));
-    Array<int, L::width> types;
-    for (int i = 0; i < L::width; ++i) types[i] = static_cast<int>(lane(others[3], i));
-    return bits_below(square, L::gather(build.reaches + own.words[3] * build.types, types.items));
+    return sum;
   }
 };
 

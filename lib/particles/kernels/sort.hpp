@@ -82,7 +82,7 @@ struct StartBins : OverRunsOfBins<Real> {
     int start = 0;
     unroll<3>([&]<int Level>() {
       const int own = Level == 0 ? run : Level == 1 ? run / sum_fan : run / (sum_fan * sum_fan);
-#pragma GCC unroll 8
+#pragma unroll 8
       for (int before = Level == 2 ? 0 : own - own % sum_fan; before < own; ++before) start += sort.sums[Level][before];
     });
     auto* tallies = reinterpret_cast<Record<int>*>(sort.tallies + run * sum_fan);

@@ -28,7 +28,7 @@ struct Bath {
 // What belongs to all particles. It stays on the device, so steps follow each other without the host.
 struct Status {
   Int64 halt = never;    // the first step that must wait for the host
-  UInt64 lost = 0;       // one more than the id of a particle that cannot go on
+  UInt64 lost = 0;       // in its low half, one more than the id of a particle that cannot go on
   UInt64 pooled = 0;     // how much of the neighbour lists' pool is asked for
   UInt64 sampled = 0;    // the neighbours of every `sample_stride`-th particle
   double scale = 1;      // of the box, since the start
@@ -60,6 +60,19 @@ struct Rows {
 using NeighbourRows = Rows<int, 8>;
 // The slots of a term's other members, then 2*term + role. Role 0 is an end, and role 1 is next to that end.
 using TermRows = Rows<Record<int>, 1>;
+
+// A number that a kernel reads in its own precision, with no conversion in its loops.
+struct Twofold {
+  double wide;
+  float narrow;
+
+  constexpr Twofold(double value = 0) : wide(value), narrow(static_cast<float>(value)) {}
+
+  template <class Real>
+  [[nodiscard]] Real as() const {
+    return sizeof(Real) == sizeof(float) ? static_cast<Real>(narrow) : static_cast<Real>(wide);
+  }
+};
 
 // Positions are whole numbers of ticks. A periodic axis spans all that a word holds, so that it wraps by itself.
 struct Geometry {

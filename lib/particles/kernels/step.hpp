@@ -14,7 +14,8 @@ struct StepArguments {
   Array<Real*, part_count> detached;  // for a part with a kernel of its own: `measured` arrays over slots
   Record<typename Store<Real>::Word>* energies;  // of each part
   Int64 step;
-  double dt;
+  Twofold dt;
+  Array<Twofold, 3> tick;  // at scale 1
   double reach;  // of the lists, when the box is at scale 1
   double cutoff;
   double longest_move;
@@ -42,7 +43,7 @@ struct Stepping {
   template <class AnyLanes>
   static Surroundings<Model, AnyLanes> surroundings(const Arguments& arguments, const Numbers& numbers) {
     Array<Real, 3> tick;
-    unroll<3>([&]<int A>() { tick[A] = static_cast<Real>(arguments.store.geometry.tick[A] * scale(arguments)); });
+    unroll<3>([&]<int A>() { tick[A] = (Model::has_barostat ? Twofold(arguments.tick[A].wide * scale(arguments)) : arguments.tick[A]).template as<Real>(); });
     return {arguments.store, arguments.interactions, numbers.laws.items, tick, arguments.step};
   }
 
@@ -87,6 +88,8 @@ struct Step : Stepping<Model, Team> {
     const Store<Real>& store = arguments.store;
     Base::for_each_group(block, arguments, numbers, [&](const Surroundings<Model, L>& around, int first) {
       const double scale = Base::scale(arguments);
+      Team::fetch_early(store.velocities + first);
+      Team::fetch_early(store.anchors + first);
       Load<T, K> load = Which == Phase::opening ? kept_load(store, first) : sum_parts(arguments, around, first);
       const Records place = L::load(store.positions + first);
       const Records motion = L::load((Which == Phase::opening ? store.next_velocities : store.velocities) + first);
@@ -97,12 +100,12 @@ struct Step : Stepping<Model, Team> {
         unroll<D>([&]<int A>() { load[A] += convert<T>(field[A]); });
       }
 
-      Mover<Model, L> mover(body, {load[0], load[1], load[2]}, arguments.dt);
+      Mover<Model, L> mover(body, {load[0], load[1], load[2]}, arguments.dt.template as<Real>());
       if (Which != Phase::opening && arguments.is_staggered) mover.close();
       if constexpr (Which == Phase::closing) {
         mover.follow_force();
-        const auto is_lost = !((load[0] + load[1] + load[2] + load[3]) * 0 == 0);
-        if (any(is_lost)) report_lost(block, exact, is_lost);
+        const T zero_if_finite = (load[0] + load[1] + load[2] + load[3]) * 0;
+        if (any(zero_if_finite != 0)) report_lost(block, exact, zero_if_finite != 0, zero_if_finite);
         L::store(store.next_positions + first, {L::words(load[0]), L::words(load[1]), L::words(load[2]), L::words(load[4])});
       } else {
         const Triple<T> move = mover.open();
@@ -143,17 +146,17 @@ struct Step : Stepping<Model, Team> {
   static void drift(const Block& block, const Arguments& arguments, const Numbers& numbers, const Body<Model, L, Wide>& body,
                     const Triple<T>& move, Triple<T>& velocity) {
     const Store<Real>& store = arguments.store;
-    const double mid_scale = Model::has_barostat ? store.status->mid_scale : 1;
+    const Real to_mid_step = Model::has_barostat ? static_cast<Real>(store.status->mid_scale / body.scale) : 1;
     Records place = body.place;
     Triple<T> ticks{};
     unroll<D>([&]<int A>() {
-      ticks[A] = move[A] * reciprocal(static_cast<Real>(store.geometry.tick[A] * mid_scale));
+      ticks[A] = move[A] * reciprocal(body.tick[A] * to_mid_step);
       place[A] += whole_ticks<L>(ticks[A]);
     });
     auto is_lost = !(dot(move, move) <= static_cast<Real>(arguments.longest_move * arguments.longest_move));
     unroll<2 * D>([&]<int Number>() {
       if constexpr (Model::face(Number) != Face::periodic) {
-        const auto is_through = meet_face<Number>(body, numbers.fields.items, arguments.dt, place, velocity, ticks);
+        const auto is_through = meet_face<Number>(body, numbers.fields.items, arguments.dt.template as<Real>(), place, velocity, ticks);
         if constexpr (Model::face(Number) == Face::potential) is_lost = is_lost || is_through;
       }
     });
@@ -173,13 +176,15 @@ struct Step : Stepping<Model, Team> {
     const auto is_stale = is_lost || dot(strayed, strayed) >= allowed * allowed;
     if (!any(is_stale && L::counting_from(body.first) < store.count)) return;
     store.status->halt = arguments.step + 1;
-    report_lost(block, body, is_lost);
+    report_lost(block, body, is_lost, dot(move, move));
   }
 
+  // The worst is kept. As bits, NaN ranks above every size.
   template <class Block, class Mask>
-  static void report_lost(const Block& block, const Body<Model, L, Wide>& body, Mask is_lost) {
+  static void report_lost(const Block& block, const Body<Model, L, Wide>& body, Mask is_lost, T size) {
     for (int i = 0; i < smaller(L::width, body.store.count - body.first); ++i) {
-      if (lane(is_lost, i)) block.atomic_max(&body.store.status->lost, lane(body.motion[3], i) + 1);
+      const UInt64 rank = with_bits_of<UInt32>(static_cast<float>(lane(size, i))) & 0x7FFFFFFF;
+      if (lane(is_lost, i)) block.atomic_max(&body.store.status->lost, rank << 32 | (lane(body.motion[3], i) + 1));
     }
   }
 };

@@ -16,7 +16,7 @@ namespace sim::particles {
 #ifdef __CUDACC_RTC__
 
 // `Size` threads of a warp take each other's lists in turn, `Depth` entries a thread at a time.
-template <class Real, int Size, int Depth, int Fetch = 0>
+template <class Real, int Size, int Depth>
 struct WarpTeam {
   using L = Lanes<Real, 1>;
 
@@ -25,9 +25,11 @@ struct WarpTeam {
     block.for_each_run(padded, [&](Int64 slot, Int64 /*end*/) { body(static_cast<int>(slot)); });
   }
 
+  static void fetch_early(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
   template <int K, class VisitorOf>
   static Array<Real, K> sum_rows(const NeighbourRows& lists, int slot, VisitorOf visitor_of) {
-    const int member = slot % Size;
+    const int member = slot & (Size - 1);
     const Row own = lists.rows[slot];
     Array<Real, K> result{};
     const auto row_of = [&](int turn) { return Row{__shfl_sync(~0U, own.start, turn, Size), __shfl_sync(~0U, own.count, turn, Size)}; };
@@ -65,13 +67,7 @@ struct WarpTeam {
 
  private:
   static void fetch_early(const NeighbourRows& lists, Row row, int member) {
-    const char* first = reinterpret_cast<const char*>(lists.begin(row));
-    if constexpr (Fetch == 1) {
-      if (member * 16 < row.count) asm volatile("prefetch.global.L2 [%0];" ::"l"(first + member * 64));
-    }
-    if constexpr (Fetch == 2) {
-      if (member * 32 < row.count) asm volatile("prefetch.global.L1 [%0];" ::"l"(first + member * 128));
-    }
+    if (member * 16 < row.count) fetch_early(lists.begin(row) + member * 16);
   }
 };
 
@@ -107,6 +103,9 @@ struct VectorTeam {
       for (Int64 slot = first * slot_group; slot < end * slot_group; slot += L::width) body(static_cast<int>(slot));
     });
   }
+
+  // The CPU sees for itself what is read in order.
+  static void fetch_early(const void* /*address*/) {}
 
   template <int K, class VisitorOf>
   static Array<T, K> sum_rows(const NeighbourRows& lists, int first, VisitorOf visitor_of) {
