@@ -5,13 +5,9 @@
 #include <cmath>
 
 #include "core/text.hpp"
-#include "io/vtk_image.hpp"
-#include "lattice/kernels/cell_element.hpp"
 
 namespace sim::lattice {
 namespace {
-
-Expression member(const std::string& call) { return Expression::variable("element." + call); }
 
 Expression length(const Expression& x, const Expression& y, const Expression& z) {
   return Expression::call("sqrt", {x * x + y * y + z * z});
@@ -25,9 +21,11 @@ Expression Cells::velocity(int axis) const {
 
 std::map<std::string, Expression> Cells::variables() const {
   const Units& units = model_.method().units;
-  std::map<std::string, Expression> all{{"pressure", member("excess_density()") * units.pressure()},
-                                        {"density", (1 + member("excess_density()")) * units.density},
-                                        {"shear_rate", member("shear_rate()") / units.time}};
+  const Expression excess_density = member("excess_density()") - leaked_ * (1 - member("is_solid()"));
+  std::map<std::string, Expression> all{
+      {"pressure", excess_density * units.pressure()},
+      {"density", (model_.method().is_incompressible ? 1 : 1 + excess_density) * units.density},
+      {"shear_rate", member("shear_rate()") / units.time}};
   for (int axis = 0; axis < 3; ++axis) {
     const std::string name = scenario::axis_names.at(axis);
     all["u" + name] = velocity(axis);
@@ -36,6 +34,8 @@ std::map<std::string, Expression> Cells::variables() const {
   all["speed"] = length(all["ux"], all["uy"], all["uz"]);
   all["vorticity"] = grid().dimensions() == 2 ? all["vorticity_z"]
                                               : length(all["vorticity_x"], all["vorticity_y"], all["vorticity_z"]);
+  const std::vector<ScalarField>& scalars = model_.physics().scalars;
+  for (std::size_t i = 0; i < scalars.size(); ++i) all[scalars[i].name] = member(fmt::format("scalar({})", i));
   return all;
 }
 
@@ -45,12 +45,14 @@ void Cells::define_variables(formula::Scope& scope) const {
 }
 
 void Cells::declare(Program& program, formula::Emitter& emitter) const {
-  program.headers.emplace_back("lattice/kernels/cell_element.hpp");
+  program.headers.insert(program.headers.end(),
+                         {"lattice/kernels/cell_element.hpp", "lattice/kernels/running_sum.hpp"});
   program.code += model_.declare("Model", emitter) + "using Element = lattice::CellElement<Model>;\n";
 }
 
-std::vector<std::byte> Cells::arguments() const {
-  return bytes_of(CellFields{state_.present.view(), state_.geometry.words(), state_.geometry.masks(), grid().extent()});
+CellFields Cells::fields() const {
+  const Geometry& geometry = state_.geometry;
+  return {state_.present.view(), geometry.words(), geometry.masks(), grid().extent(), geometry.links(), window_};
 }
 
 std::vector<sets::WeightedElement> Cells::around(const std::vector<double>& point) const {
@@ -87,37 +89,38 @@ std::vector<sets::Set> Cells::sets() const {
   return all;
 }
 
-sets::SnapshotPlan Cells::snapshots(const scenario::Setting& save) const {
+Picture Cells::picture(const scenario::Setting& names) const {
   std::map<std::string, std::vector<Expression>> available{{"velocity", {velocity(0), velocity(1), velocity(2)}},
                                                            {"mask", {member("mask()")}}};
   for (const auto& [name, value] : variables()) available[name] = {value};
 
-  std::vector<std::string> names;
-  if (!save.is_given()) names = {"velocity", "pressure", "mask"};
-  for (const scenario::Setting& item : save.items()) {
-    names.push_back(lower_case(item.text()));
-    if (available.contains(names.back())) continue;
+  std::vector<std::string> chosen;
+  if (!names.is_given()) {
+    chosen = {"velocity", "pressure", "mask"};
+    for (const ScalarField& scalar : model_.physics().scalars) chosen.push_back(scalar.name);
+  }
+  for (const scenario::Setting& item : names.items()) {
+    chosen.push_back(available.contains(item.text()) ? item.text() : lower_case(item.text()));
+    if (available.contains(chosen.back())) continue;
     std::vector<std::string> valid;
     for (const auto& [name, terms] : available) valid.push_back(name);
     item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
   }
 
-  io::Image image{.spacing = grid().spacing};
+  Picture picture{.image = {.spacing = grid().spacing}};
   for (int axis = 0; axis < 3; ++axis) {
-    image.points.at(axis) = grid().size[axis];
-    image.origin.at(axis) = grid().centre(axis, 0);
+    picture.image.points.at(axis) = window_.extent[axis];
+    picture.image.origin.at(axis) = grid().centre(axis, window_.first[axis]);
   }
-  sets::SnapshotPlan plan{.elements = this};
   const io::Type real = model_.method().is_double ? io::Type::float64 : io::Type::float32;
-  for (const std::string& name : names) {
+  for (const std::string& name : chosen) {
     // Taking each out leaves a name that is listed twice with nothing.
     const auto field = available.extract(name);
     if (!field) continue;
-    image.fields.push_back({name, name == "mask" ? io::Type::uint8 : real, field.mapped().size()});
-    plan.terms.push_back(field.mapped());
+    picture.image.fields.push_back({name, name == "mask" ? io::Type::uint8 : real, field.mapped().size()});
+    picture.terms.push_back(field.mapped());
   }
-  plan.format = io::vtk_image_format("lattice", image);
-  return plan;
+  return picture;
 }
 
 }  // namespace sim::lattice

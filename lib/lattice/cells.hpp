@@ -1,25 +1,41 @@
 #pragma once
 
+#include "io/vtk_image.hpp"
+#include "lattice/kernels/cell_element.hpp"
 #include "lattice/state.hpp"
 #include "sets/snapshot.hpp"
 
 namespace sim::lattice {
 
-// The lattice's cells, solid ones included, as observables and snapshots see them during one stage.
+// Some fields over some cells, with the terms of each.
+struct Picture {
+  io::Image image;
+  std::vector<std::vector<Expression>> terms;
+};
+
+// The cells of a window of the lattice, solid ones included, as observables and snapshots see them during one stage.
 class Cells : public sets::Elements {
  public:
-  Cells(const Model& model, const State& state) : model_(model), state_(state) {}
+  // `leaked` is an excess density that fluid cells hold but do not show.
+  Cells(const Model& model, const State& state, Expression leaked)
+      : model_(model), state_(state), leaked_(std::move(leaked)), window_(grid().every_cell()) {}
+  Cells(const Cells& whole, const FieldRange& window)
+      : model_(whole.model_), state_(whole.state_), leaked_(whole.leaked_), window_(window) {}
 
-  [[nodiscard]] Int64 count() const override { return grid().cells(); }
+  [[nodiscard]] Int64 count() const override { return window_.count(); }
   void define_variables(formula::Scope& scope) const override;
   void declare(Program& program, formula::Emitter& emitter) const override;
-  [[nodiscard]] std::vector<std::byte> arguments() const override;
+  [[nodiscard]] std::vector<std::byte> arguments() const override { return bytes_of(fields()); }
+  // Only for the window of the whole box.
   [[nodiscard]] std::vector<sets::WeightedElement> around(const std::vector<double>& point) const override;
 
+  [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] CellFields fields() const;
   // `cells` first, then one for each mask.
   [[nodiscard]] std::vector<sets::Set> sets() const;
   [[nodiscard]] Expression velocity(int axis) const;
-  [[nodiscard]] sets::SnapshotPlan snapshots(const scenario::Setting& save) const;
+  // Of the fields that `names` lists, or of the usual ones.
+  [[nodiscard]] Picture picture(const scenario::Setting& names) const;
 
  private:
   [[nodiscard]] const Grid& grid() const { return model_.method().grid; }
@@ -27,6 +43,11 @@ class Cells : public sets::Elements {
 
   const Model& model_;
   const State& state_;
+  Expression leaked_;
+  FieldRange window_;
 };
+
+// A member of the C++ type `Element`.
+inline Expression member(const std::string& call) { return Expression::variable("element." + call); }
 
 }  // namespace sim::lattice

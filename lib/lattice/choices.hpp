@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lattice/physics.hpp"
+#include "lattice/geometry.hpp"
 #include "sets/engine.hpp"
 
 // What `max_speed`, `collision: auto` and `precision: auto` decide. docs/lattice.md gives the reasons.
@@ -16,7 +16,9 @@ struct Regime {
   Units units;
   Scales scales;  // over all stages; the speed includes max_speed
   Int64 steps;
-  int narrowest_gap;  // in cells
+  Passages passages;
+  bool is_driven_by_velocity;  // or else only by forces and pressures
+  bool depends_on_shear;
 };
 
 template <class T>

@@ -1,11 +1,11 @@
 #include "lattice/engine.hpp"
 
-#include <fmt/core.h>
-
-#include "core/log.hpp"
-#include "lattice/cells.hpp"
-#include "lattice/plan.hpp"
-#include "lattice/stepper.hpp"
+#include "lattice/absorber.hpp"
+#include "lattice/loads.hpp"
+#include "lattice/mass_keeper.hpp"
+#include "lattice/start.hpp"
+#include "lattice/stream.hpp"
+#include "lattice/watch.hpp"
 
 namespace sim::lattice {
 namespace {
@@ -16,33 +16,54 @@ class LatticeEngine : public sets::Engine {
       : device_(context.device),
         stages_(context.stages),
         plan_(context),
-        state_{Geometry(device_, grid(), plan_.models().front().physics(), plan_.method().directions)} {
-    plan_.decide(context, state_.geometry);
+        state_{Geometry(device_, grid(), plan_.models().front().physics(), plan_.method().directions)},
+        watch_(plan_, context),
+        keeps_mass_(MassKeeper::suits(plan_.models().front())) {
+    plan_.decide(context, state_);
+    const Expression leaked =
+        keeps_mass_
+            ? Expression::uniform([this](const formula::Context&) { return MassKeeper::leaked(state_, statistics()); })
+            : 0;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
-      const scenario::Setting fused = stages_[stage]["lattice"]["steps_per_sweep"];
-      steppers_.emplace_back(plan_.models()[stage], device_, context.target, context.launches[stage],
-                             fused.is("auto") ? std::nullopt : std::optional(std::stoi(fused.text())));
-      cells_.emplace_back(plan_.models()[stage], state_);
+      const Model& model = plan_.models()[stage];
+      steppers_.emplace_back(model, device_, context.target, context.launches[stage],
+                             stages_[stage]["lattice"]["steps_per_sweep"], state_.geometry);
+      loads_.emplace_back(cells_.emplace_back(model, state_, leaked), state_.geometry);
     }
-    warn_if_fast(plan_.scales().speed);
+    start_.emplace(steppers_.front().kernels(), stages_.front()["lattice"]["initial"]["from"]);
+    if (const Physics& physics = plan_.models().front().physics(); Absorber::suits(physics, grid()))
+      absorber_.emplace(physics, grid());
+    for (const scenario::Setting& stream : stages_.front()["output"]["streams"].items())
+      streams_.emplace_back(stream, context, cells_);
   }
 
-  [[nodiscard]] std::vector<sets::Fact> facts() const override { return plan_.facts(); }
+  [[nodiscard]] std::vector<sets::Fact> facts() const override { return plan_.facts(state_.geometry); }
   [[nodiscard]] Int64 size() const override { return grid().cells(); }
-  [[nodiscard]] double memory() const override { return plan_.memory(state_.geometry); }
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
     return {{"lattice", device_.target().backend, steppers_[stage].launch_shape()}};
   }
   [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override { return cells_[stage].sets(); }
 
+  [[nodiscard]] double memory() const override {
+    double bytes = plan_.memory(state_.geometry);
+    for (const Stream& stream : streams_) bytes += stream.memory();
+    return bytes;
+  }
+
   [[nodiscard]] std::vector<Program> programs() const override {
-    std::vector<Program> all{state_.geometry.program(), steppers_.front().start_program()};
+    std::vector<Program> all{state_.geometry.program(), start_->program()};
     for (const Stepper& stepper : steppers_) std::ranges::move(stepper.programs(), std::back_inserter(all));
+    for (const Stream& stream : streams_) std::ranges::move(stream.programs(), std::back_inserter(all));
     return all;
   }
 
   [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override {
-    return {cells_[stage].snapshots(stages_[stage]["output"]["save"])};
+    const scenario::Setting output = stages_[stage]["output"];
+    const Picture whole = cells_[stage].picture(output["save"]);
+    std::vector<sets::SnapshotPlan> all{{io::vtk_image_format("lattice", whole.image), &cells_[stage], whole.terms}};
+    for (const scenario::Setting& stream : output["streams"].items())
+      all.push_back(streams_[all.size() - 1].plan(stage, stream));
+    return all;
   }
 
   void define_observables(std::size_t stage, formula::Scope& scope, sets::Measurements& measurements) override {
@@ -51,121 +72,105 @@ class LatticeEngine : public sets::Engine {
       scope.define("lattice." + name, meaning,
                    Expression::uniform([value](const formula::Context&) { return value(); }));
     };
-    const auto fluid_cells = [this] { return static_cast<double>(state_.geometry.fluid_cells()); };
+    const double fluid_cells = state_.geometry.passages().fluid_cells;
     const auto all_cells = static_cast<double>(size());
     const double mass = units().mass(grid().dimensions());
     const double velocity = units().velocity();
-    define("mass", [=, this] { return (fluid_cells() + statistics().excess_mass) * mass; });
+    define("mass", [=, this] { return (fluid_cells + excess_mass()) * mass; });
     define("kinetic_energy", [=, this] { return statistics().kinetic_energy * mass * velocity * velocity; });
     define("max_speed", [=, this] { return statistics().top_speed * velocity; });
-    define("porosity", [=] { return fluid_cells() / all_cells; });
+    define("porosity", [=] { return fluid_cells / all_cells; });
 
     const Cells& cells = cells_[stage];
     for (int axis = 0; axis < 3; ++axis) {
-      const std::string letter = scenario::axis_names.at(axis);
       const auto mean = [&, axis, all_cells](const Position&) {
         return measurements.reduce("sum", cells, cells.velocity(axis), cells.sets().front().membership) / all_cells;
       };
-      scope.define("lattice.superficial_velocity_" + letter, {meaning, mean});
-      for (const Mask& mask : plan_.models()[stage].physics().masks) {
-        for (const char* load : {".force_", ".torque_"})
-          scope.explain(mask.name + load + letter, "is not built yet in this version of sim");
-      }
+      scope.define(std::string("lattice.superficial_velocity_") + scenario::axis_names.at(axis), {meaning, mean});
     }
+    loads_[stage].define(scope, measurements);
   }
 
   void start() override {
     state_.present = Field(device_, plan_.method().state_shape());
-    state_.spare = Field(device_, plan_.method().state_shape());
     state_.tally = device_.allocate(sizeof(Tally));
     begin_stage(0);
-    steppers_.front().initialise(state_);
+    start_->fill(state_);
+    do_what_is_due();
   }
 
   void begin_stage(std::size_t stage) override {
     stage_ = stage;
     statistics_.reset();
+    watch_.begin_stage(state_.step);
     state_.geometry.write_words(plan_.models()[stage]);
+    steppers_[stage].prepare(state_);
   }
 
   double advance(Int64 steps, bool observed) override {
-    const Report report = steppers_[stage_].advance(state_, steps, observed);
-    reject_fault(report);
-    statistics_ = observed ? std::optional(report) : std::nullopt;
+    const Int64 last = state_.step + steps;
+    if (observed && loads_[stage_].look_back()) {
+      march_to(last - 1, false);
+      loads_[stage_].remember(last - 1);
+    }
+    march_to(last, observed);
     return static_cast<double>(steps) * static_cast<double>(size());
   }
 
   void check() override {
-    const double speed = statistics().top_speed * units().velocity();
-    const bool chose_step = !stages_.front()["time"]["dt"].is_given();
-    if (chose_step && units().mach(speed) > highest_sound_mach) {
-      throw RunError(fmt::format(
-          "by step {} the flow has reached speed {:.3g}, which is Mach {:.2f} on the lattice, and is no longer "
-          "incompressible. Raise lattice.max_speed to that speed or more.",
-          state_.step, speed, units().mach(speed)));
-    }
-    warn_if_fast(speed);
+    watch_.check_speed(statistics().top_speed, state_, steppers_[stage_]);
+    watch_.check_smoothness(statistics().top_speed, state_, steppers_[stage_]);
   }
 
  private:
   [[nodiscard]] const Grid& grid() const { return plan_.method().grid; }
   [[nodiscard]] const Units& units() const { return plan_.method().units; }
 
+  void march_to(Int64 last, bool observed) {
+    while (state_.step < last) {
+      Int64 end = last;
+      if (absorber_) end = std::min(end, round_up(state_.step + 1, absorber_->period()));
+      if (keeps_mass_) end = std::min(end, round_up(state_.step + 1, MassKeeper::period));
+      for (const Stream& stream : streams_) end = std::min(end, stream.next_sample(state_.step));
+      const Report report = steppers_[stage_].advance(state_, end - state_.step, observed && end == last);
+      watch_.reject_fault(report);
+      statistics_ = observed && end == last ? std::optional(report) : std::nullopt;
+      do_what_is_due();
+    }
+  }
+
+  void do_what_is_due() {
+    if (absorber_ && state_.step % absorber_->period() == 0) absorber_->update(state_, steppers_[stage_]);
+    if (keeps_mass_ && state_.step % MassKeeper::period == 0 &&
+        MassKeeper::update(state_, statistics(), steppers_[stage_]))
+      statistics_.reset();
+    for (Stream& stream : streams_) stream.sample_if_due(stage_, state_.step);
+  }
+
+  double excess_mass() {
+    return plan_.method().is_incompressible ? 0 : keeps_mass_ ? state_.first_excess_mass : statistics().excess_mass;
+  }
+
   const Report& statistics() {
     if (!statistics_) statistics_ = steppers_[stage_].measure(state_);
-    reject_fault(*statistics_);
+    watch_.reject_fault(*statistics_);
     return *statistics_;
-  }
-
-  void warn_if_fast(double speed) {
-    if (has_warned_ || units().mach(speed) <= highest_sound_mach) return;
-    has_warned_ = true;
-    log::warning(
-        fmt::format("speed {:.3g} is Mach {:.2f} on the lattice; above {}, compressibility spoils the result. {}",
-                    speed, units().mach(speed), highest_sound_mach, smaller_step()));
-  }
-
-  [[nodiscard]] std::string smaller_step() const {
-    return stages_.front()["time"]["dt"].is_given() ? "Use a smaller time.dt, or replace it with lattice.max_speed."
-                                                    : "Raise lattice.max_speed, which shortens the time step.";
-  }
-
-  void reject_fault(const Report& report) const {
-    if (!report.fault) return;
-    const auto [step, cell] = *report.fault;
-    std::string place;
-    std::string index;
-    for (int axis = 0; axis < grid().dimensions(); ++axis) {
-      place += fmt::format("{}{} = {:.6g}", axis == 0 ? "" : ", ", scenario::axis_names.at(axis),
-                           grid().centre(axis, cell[axis]));
-      index += fmt::format("{}{}", axis == 0 ? "" : ", ", cell[axis]);
-    }
-    throw RunError(fmt::format("the flow diverged at step {} (t = {:.6g}), first at {} (cell {}). {}", step,
-                               static_cast<double>(step) * units().time, place, index, likely_cure(step)));
-  }
-
-  [[nodiscard]] std::string likely_cure(Int64 step) const {
-    constexpr double barely_viscous_tau = 0.52;
-    const double tau = units().tau(plan_.scales().viscosity.least);
-    if (step == 0) return "The initial velocity or pressure is too large there, or is not a number. " + smaller_step();
-    if (tau > barely_viscous_tau || units().mach(plan_.scales().speed) > highest_sound_mach) {
-      return "The flow is too fast for the time step. " + smaller_step();
-    }
-    return fmt::format(
-        "The grid is probably too coarse for this Reynolds number (tau is {:.6g}). Use a smaller lattice.spacing or a "
-        "higher viscosity{}.",
-        tau, plan_.method().stores_moments ? "" : ", or 'collision: regularized', which is more stable");
   }
 
   Device& device_;
   const scenario::Stages& stages_;
   Plan plan_;
   State state_;
+  Watch watch_;
+  bool keeps_mass_;
   std::deque<Stepper> steppers_;
   std::deque<Cells> cells_;
+  std::deque<Loads> loads_;
+  std::deque<Stream> streams_;
+  std::optional<Start> start_;
+  std::optional<Absorber> absorber_;
   std::size_t stage_ = 0;
   std::optional<Report> statistics_;
-  bool has_warned_ = false;
 };
 
 }  // namespace

@@ -1,32 +1,51 @@
 #pragma once
 
-#include "device/field.hpp"
-#include "formula/emitter.hpp"
-#include "lattice/kernels/geometry.hpp"
 #include "lattice/model.hpp"
+#include "lattice/volumes.hpp"
 
 namespace sim::lattice {
 
-// Which mask each cell is in, and the words that tell a sweep what to do there.
+// Some cells, on the device, in the order of their numbers.
+struct CellList {
+  Buffer cells;
+  Int64 count = 0;
+};
+
+// What the choices need to know of the masks. Lengths are in cells.
+struct Passages {
+  int narrowest_gap = widest_gap_measured;   // the shortest straight run of fluid between two solids
+  int thinnest_solid = widest_gap_measured;  // likewise, of a solid mask between fluid
+  double fluid_cells = 0;
+  double wetted_faces = 0;  // of solid masks
+};
+
+// Which mask each cell is in, and the words and Links that tell a sweep what to do there.
 class Geometry {
  public:
   Geometry(Device& device, const Grid& grid, const Physics& physics, int directions);
 
   [[nodiscard]] const Program& program() const { return program_; }
-  [[nodiscard]] double memory() const;
+  [[nodiscard]] double memory(const Model& model) const;
 
-  // The shortest straight run of fluid cells between two solids. It paints the masks if there are any.
-  int narrowest_gap(const Model& model);
-  // Paints the masks and counts their cells, the first time that it is called.
-  void paint(const Model& model);
+  // Reads the masks' files, paints them and counts their cells, if there are any masks.
+  void survey(const Model& model);
   void write_words(const Model& model);
+  // `mask` is for Wanted::beside_mask.
+  [[nodiscard]] CellList list(const Model& model, Wanted wanted, int mask = 0) const;
 
-  [[nodiscard]] Int64 fluid_cells() const { return fluid_cells_; }
+  [[nodiscard]] const Passages& passages() const { return passages_; }
+  // In cells from the box's corner.
+  [[nodiscard]] double centroid(int mask, int axis) const;
   [[nodiscard]] const FieldView& masks() const { return masks_.view(); }
   [[nodiscard]] const FieldView& words() const { return words_.view(); }
+  [[nodiscard]] const Links* links() const { return links_.data<Links>(); }
 
  private:
-  void run(const char* kernel, const Model& model, const FieldRange& cells, Census* census = nullptr);
+  void paint(const Model& model);
+  void judge_census(const std::vector<Mask>& masks);
+  [[nodiscard]] GeometryArguments arguments(const Model& model, const FieldRange& cells) const;
+  template <class Arguments>
+  void run(const char* kernel, const Arguments& arguments, Int64 items) const;
 
   Device& device_;
   Grid grid_;
@@ -34,10 +53,12 @@ class Geometry {
   FieldShape word_shape_;
   formula::Emitter emitter_;
   Program program_;
+  Volumes volumes_;
   Field masks_;
   Field words_;
-  Int64 fluid_cells_ = 0;
-  int narrowest_gap_ = widest_gap_measured;
+  Buffer links_;
+  Census census_{};
+  Passages passages_;
 };
 
 }  // namespace sim::lattice

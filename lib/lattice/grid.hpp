@@ -19,6 +19,7 @@ struct Grid {
 
   [[nodiscard]] int dimensions() const { return box.dimensions; }
   [[nodiscard]] Int64 cells() const { return static_cast<Int64>(size[0]) * size[1] * size[2]; }
+  [[nodiscard]] FieldRange every_cell() const { return FieldShape{.size = size}.interior(); }
   [[nodiscard]] Extent extent() const;
   // `layers` along each axis that the box has.
   [[nodiscard]] Cell ghosts(int layers) const { return {layers, layers, dimensions() == 3 ? layers : 0}; }

@@ -13,16 +13,30 @@ struct Method {
   Units units;
   int directions;
   Layout layout;
+  bool is_sparse = false;
   Collision automatic_collision = Collision::regularized;
+  bool flows = true;
   bool stores_moments = true;
+  bool is_incompressible = false;
+  bool resists_backflow = false;
   bool is_double = false;
+  std::vector<double> scalar_offsets;
+  // Beyond those of a plain fluid between plain walls, as an estimate for a GPU.
+  int extra_registers = 0;
+  // What the Absorber adds to the excess density of each outlet face.
+  Expression outlet_surge;
 
   [[nodiscard]] std::size_t real_bytes() const { return is_double ? sizeof(double) : sizeof(float); }
+  // How many numbers stream out of a cell.
+  [[nodiscard]] int channels() const;
   [[nodiscard]] FieldShape state_shape() const;
   [[nodiscard]] Collision collision_of(const Fluid& fluid) const {
     return fluid.collision == Collision::automatic ? automatic_collision : fluid.collision;
   }
 };
+
+Surface surface_of(const Mask& mask);
+Surface surface_of(const Boundary& face);
 
 // One stage's physics as kernels take it: in lattice units, with only the dynamics that it uses.
 class Model {
@@ -33,15 +47,24 @@ class Model {
   [[nodiscard]] const Physics& physics() const { return physics_; }
   [[nodiscard]] Array<UInt8, outside_mask + 1> dynamics_of_masks() const;
   // A bit for each.
-  [[nodiscard]] int moving_faces() const;
+  [[nodiscard]] int active_faces() const;
+  [[nodiscard]] int mirror_faces() const;
+  [[nodiscard]] bool has_masks(Surface surface) const;
+  [[nodiscard]] bool has_links() const;
+  [[nodiscard]] bool depends_on_shear() const;
+  [[nodiscard]] int extra_registers() const;
 
-  // The type that lattice/kernels/dynamics.hpp calls `Model`.
+  // The type that lattice/kernels/model.hpp describes.
   [[nodiscard]] std::string declare(const std::string& name, formula::Emitter& emitter) const;
-  // The type that `Initialise` calls `Start`. Its numbers follow the model's in one table.
-  [[nodiscard]] std::string declare_start(const std::string& name, formula::Emitter& emitter) const;
 
  private:
+  [[nodiscard]] int faces_of(Boundary::Kind kind) const;
+  template <class Test>
+  [[nodiscard]] int fluids_where(Test test) const;
   [[nodiscard]] std::vector<Expression> fluid_values(const Fluid& fluid) const;
+  [[nodiscard]] std::string declare_fluids(formula::Emitter& emitter) const;
+  [[nodiscard]] std::string declare_solids(formula::Emitter& emitter) const;
+  [[nodiscard]] std::string declare_scalars(formula::Emitter& emitter) const;
 
   const Method& method_;
   Physics physics_;

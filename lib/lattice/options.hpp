@@ -7,6 +7,7 @@
 namespace sim::lattice {
 
 constexpr std::array<const char*, 6> face_names{"x-", "x+", "y-", "y+", "z-", "z+"};
+constexpr std::array<const char*, 6> collision_names{"auto", "regularized", "bgk", "trt", "mrt", "cumulant"};
 
 scenario::Option options();
 // `output.streams`.

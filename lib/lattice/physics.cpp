@@ -2,22 +2,20 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
+#include "core/text.hpp"
 #include "lattice/kernels/geometry.hpp"
 #include "lattice/options.hpp"
+#include "lattice/region.hpp"
 #include "lattice/sampling.hpp"
+#include "lattice/transport.hpp"
 
 namespace sim::lattice {
 namespace {
 
 using scenario::Setting;
-
-constexpr std::array<const char*, 4> collision_names{"auto", "regularized", "bgk", "trt"};
-
-void reject(const Setting& mask, std::initializer_list<const char*> keys) {
-  for (const char* key : keys) {
-    if (mask[key].is_given()) mask[key].fail(fmt::format("does not apply to a mask of type {}", mask["type"].text()));
-  }
-}
+using Kind = Boundary::Kind;
 
 class Reader {
  public:
@@ -25,23 +23,36 @@ class Reader {
       : lattice_(stage["lattice"]),
         constants_(stage.constants()),
         grid_(grid),
+        dt_(dt),
         everywhere_(grid, steps),
         at_start_(&constants_),
         in_fluid_(stage.timed_scope(dt)),
         // A wall acts on populations while they are between one step and the next.
-        on_wall_(stage.timed_scope(dt, 0.5)) {
+        on_wall_(stage.timed_scope(dt, 0.5)),
+        transport_(stage, grid, dt) {
     grid.define_position(at_start_, true);
     grid.define_position(in_fluid_, false);
     grid.define_position(on_wall_, false);
-    in_fluid_.explain("shear_rate", "cannot be used here in this version of sim");
+    in_fluid_.explain("shear_rate", "can be used only in a viscosity");
   }
 
   Physics read() && {
     physics_.density = lattice_["density"].positive(constants_);
-    add_fluid(lattice_, everywhere_);
+    physics_.flows = lattice_["flow"].flag();
     for (int face = 0; face < 6; ++face) read_face(face);
     for (const Setting& mask : lattice_["masks"].items()) add_mask(mask);
     read_initial();
+    transport_.read(physics_, at_start_, on_wall_, everywhere_);
+    transport_.define_scalars(in_fluid_);
+    vary_shear_rate();
+
+    add_fluid(lattice_, everywhere_);
+    const std::vector<Setting> masks = lattice_["masks"].items();
+    for (std::size_t i = 0; i < masks.size(); ++i) {
+      if (physics_.masks[i].fluid) add_fluid(masks[i], everywhere_.within(physics_.masks[i].where));
+    }
+    reject_too_many_kinds();
+    estimate_friction();
     return std::move(physics_);
   }
 
@@ -52,22 +63,68 @@ class Reader {
     return vector;
   }
 
-  void add_fluid(const Setting& owner, const Sampler& sampler) {
-    const auto own = [&](const char* key) { return owner[key].is_given() ? owner[key] : lattice_[key]; };
-    const auto collision = std::ranges::find(collision_names, own("collision").text()) - collision_names.begin();
-    const Fluid fluid{own("viscosity").expression(in_fluid_),
-                      scenario::read_vector(own("acceleration"), grid_.dimensions(), in_fluid_),
-                      static_cast<Collision>(collision)};
-    Scales scales;
-    scales.viscosity = sampler.range(fluid.viscosity, own("viscosity")).value_or(scales.viscosity);
-    if (scales.viscosity.least <= 0)
-      own("viscosity").fail(fmt::format("must be positive, but it comes to {}", scales.viscosity.least));
-    for (int axis = 0; axis < 3; ++axis) {
-      scales.acceleration.at(axis) =
-          sampler.range(fluid.acceleration.at(axis), own("acceleration")).value_or(Range{}).magnitude();
+  // Over the rates that a channel flow as wide as the box has away from its middle, in lattice units.
+  void vary_shear_rate() {
+    const Setting max_speed = lattice_["max_speed"];
+    const double speed = max_speed.is_given() ? max_speed.positive(constants_) : physics_.scales.speed;
+    double width = *std::ranges::max_element(grid_.box.size);
+    for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+      if (!grid_.box.periodic.at(axis)) width = std::min(width, grid_.box.size.at(axis));
     }
+    const double rate = speed > 0 ? speed / width * dt_ : 1e-4;
+    everywhere_.vary(slot::shear_rate, {rate, 8 * rate});
+  }
+
+  void add_fluid(const Setting& owner, const Sampler& sampler) {
+    if (!physics_.flows) {
+      reject_keys(owner, {"acceleration", "smagorinsky"}, "with 'flow: false'");
+      physics_.fluids.push_back({.viscosity = 1, .collision = Collision::regularized});
+      return;
+    }
+    const auto own = [&](const char* key) { return owner[key].is_given() ? owner[key] : lattice_[key]; };
+    formula::Scope sheared(&in_fluid_);
+    sheared.define("shear_rate", "the cell's own",
+                   Expression::variable("element.shear_rate", slot::shear_rate) * (1 / dt_));
+    const auto collision = std::ranges::find(collision_names, own("collision").text()) - collision_names.begin();
+    Fluid fluid{own("viscosity").expression(sheared),
+                scenario::read_vector(own("acceleration"), grid_.dimensions(), in_fluid_),
+                static_cast<Collision>(collision), own("smagorinsky").expression(in_fluid_)};
+    if (sampler.range(fluid.smagorinsky, own("smagorinsky")).least < 0) own("smagorinsky").fail("cannot be negative");
+
+    Scales scales;
+    scales.viscosity = sampler.positive_range(fluid.viscosity, own("viscosity"));
+    for (int axis = 0; axis < 3; ++axis)
+      scales.acceleration.at(axis) = sampler.range(fluid.acceleration.at(axis), own("acceleration")).magnitude();
     physics_.scales.include(scales);
+
+    if (!physics_.fluids.empty() && owner["type"].is("porous")) {
+      if (uses_slot(fluid.viscosity, slot::shear_rate))
+        owner.fail("is porous, so its viscosity cannot depend on shear_rate; give it a 'viscosity' of its own");
+      const Expression permeability = owner["permeability"].expression(in_fluid_);
+      std::ignore = sampler.positive_range(permeability, owner["permeability"]);
+      fluid.drag = fluid.viscosity / permeability;
+      mean_drag_ += sampler.share() * sampler.range(fluid.drag, owner["permeability"]).magnitude();
+    }
     physics_.fluids.push_back(fluid);
+  }
+
+  Boundary read_boundary(const Setting& settings, const Sampler& sampler) {
+    const std::string type = settings["type"].text();
+    const bool holds_pressure = type == "outlet" || (type == "inlet" && settings["pressure"].is_given());
+    Boundary boundary{holds_pressure    ? Kind::outlet
+                      : type == "inlet" ? Kind::inlet
+                      : type == "slip"  ? Kind::slip
+                                        : Kind::wall};
+    if (holds_pressure || type == "slip")
+      reject_keys(settings, {"velocity"},
+                  type == "inlet" ? "beside 'pressure'; give one of them" : "to the type " + type);
+    if (!holds_pressure) reject_keys(settings, {"pressure"}, "to the type " + type);
+    if (boundary.kind == Kind::inlet && !settings["velocity"].is_given())
+      settings["velocity"].fail("is missing. An inlet needs a velocity, or else a pressure.");
+    boundary.velocity = read_velocity(settings["velocity"], on_wall_, sampler);
+    boundary.pressure = settings["pressure"].expression(on_wall_);
+    if (holds_pressure) outlet_pressure_.include(sampler.range(boundary.pressure, settings["pressure"]));
+    return boundary;
   }
 
   void read_face(int number) {
@@ -80,66 +137,120 @@ class Reader {
           "is a face of a periodic axis. List only the other axes in box.periodic; if that is left out, all are "
           "periodic.");
     }
-    physics_.face_velocities.at(number) = read_velocity(face["velocity"], on_wall_, everywhere_.on_face(number));
+    physics_.faces.at(number) = read_boundary(face, everywhere_.on_face(number));
   }
 
   void add_mask(const Setting& settings) {
     if (settings.name() == "cells") settings.fail("has the name of the set of all fluid cells; choose another");
     if (physics_.masks.size() + 1 == outside_mask)
       settings.fail(fmt::format("is one mask too many; the most is {}", outside_mask - 1));
-    Mask mask{settings.name(), settings.position(), settings["where"].condition(at_start_)};
-    const Sampler inside = everywhere_.within(mask.where);
-    if (settings["type"].is("fluid")) {
-      reject(settings, {"velocity"});
-      mask.fluid = physics_.fluids.size();
-      add_fluid(settings, inside);
+    const auto files = std::ranges::count_if(physics_.masks, [](const Mask& mask) { return mask.file.has_value(); });
+    Mask mask = read_region(settings, grid_, at_start_, static_cast<int>(files));
+    const std::string to_type = "to a mask of type " + settings["type"].text();
+    if (!settings["type"].is("porous")) reject_keys(settings, {"permeability"}, to_type);
+    if (!settings["type"].is("wall")) reject_keys(settings, {"staircase"}, to_type);
+    if (settings["type"].is("fluid") || settings["type"].is("porous")) {
+      reject_keys(settings, {"velocity", "pressure"}, to_type);
+      mask.fluid = ++fluid_masks_;
     } else {
-      reject(settings, {"viscosity", "collision", "acceleration"});
-      mask.velocity = read_velocity(settings["velocity"], on_wall_, inside);
-    }
-    constexpr int most_active = word::dynamics_mask - word::first_moving_mask;
-    if ((mask.fluid || !is_zero(mask.velocity)) && ++active_masks_ > most_active) {
-      settings.fail(fmt::format("is one fluid or moving mask too many; the most is {}", most_active));
+      reject_keys(settings, {"viscosity", "collision", "acceleration", "smagorinsky"}, to_type);
+      mask.boundary = read_boundary(settings, everywhere_.within(mask.where));
     }
     physics_.masks.push_back(std::move(mask));
+  }
+
+  void reject_too_many_kinds() const {
+    constexpr int most_active = word::dynamics_mask - word::first_active_mask;
+    int active = 0;
+    for (const Mask& mask : physics_.masks) {
+      if ((mask.fluid || mask.boundary.is_active()) && ++active > most_active)
+        throw InputError(
+            mask.position,
+            fmt::format("this is one mask too many that is more than a wall at rest; the most is {}", most_active));
+    }
   }
 
   void read_initial() {
     Expression is_fluid(1, formula::Type::condition);
     for (const Mask& mask : physics_.masks) {
-      is_fluid = mask.fluid ? Expression::call("or", {is_fluid, mask.where})
-                            : Expression::call("and", {is_fluid, Expression::call("not", {mask.where})});
+      if (mask.file && !mask.fluid) continue;
+      const Expression where = mask.file ? Expression(1, formula::Type::condition) : mask.where;
+      is_fluid = mask.fluid ? Expression::call("or", {is_fluid, where})
+                            : Expression::call("and", {is_fluid, Expression::call("not", {where})});
     }
     const Sampler in_fluid = everywhere_.within(is_fluid);
     const Setting initial = lattice_["initial"];
+    if (initial["from"].is_given()) reject_keys(initial, {"velocity", "pressure"}, "beside 'from'");
     at_start_.define("t", "the time", 0);
     physics_.initial_velocity = read_velocity(initial["velocity"], at_start_, in_fluid);
     physics_.initial_pressure = initial["pressure"].expression(at_start_);
-    const Range pressure = in_fluid.range(physics_.initial_pressure, initial["pressure"]).value_or(Range{});
-    physics_.scales.pressure = std::max(pressure.most - pressure.least, pressure.magnitude());
+    Range pressure = in_fluid.range(physics_.initial_pressure, initial["pressure"]);
+    pressure.include(outlet_pressure_);
+    physics_.scales.pressure = std::max(pressure.width(), pressure.magnitude());
+    physics_.scales.outlet_pressure = outlet_pressure_.width();
+  }
+
+  // As for a channel between the walls of the box, with the porous masks spread over it.
+  void estimate_friction() {
+    for (int face = 0; face < 6 && physics_.flows; ++face) {
+      if (physics_.faces.at(face).kind != Kind::inlet) continue;
+      physics_.scales.flushing_rate = physics_.scales.speed / *std::ranges::max_element(grid_.box.size);
+      double drag = mean_drag_;
+      for (int axis = 0; axis < grid_.dimensions(); ++axis) {
+        const bool has_wall =
+            physics_.faces.at(2 * axis).kind == Kind::wall || physics_.faces.at(2 * axis + 1).kind == Kind::wall;
+        if (axis != face / 2 && !grid_.box.periodic.at(axis) && has_wall)
+          drag += 8 * physics_.scales.viscosity.most / std::pow(grid_.box.size.at(axis), 2);
+      }
+      physics_.scales.friction =
+          std::max(physics_.scales.friction, drag * physics_.scales.speed * grid_.box.size.at(face / 2));
+    }
   }
 
   Setting lattice_;
   const formula::Scope& constants_;
   const Grid& grid_;
+  double dt_;
   Sampler everywhere_;
   formula::Scope at_start_;
   formula::Scope in_fluid_;
   formula::Scope on_wall_;
+  TransportReader transport_;
   Physics physics_{};
-  int active_masks_ = 0;
+  std::size_t fluid_masks_ = 0;
+  Range outlet_pressure_ = Range::empty();
+  double mean_drag_ = 0;
 };
 
 }  // namespace
 
 std::string name_of(Collision collision) { return collision_names.at(static_cast<std::size_t>(collision)); }
 
+bool uses_slot(const Expression& expression, int slot) {
+  if (expression->kind == Expression::Kind::variable) return expression->slot == slot;
+  return expression->varies_by_element && std::ranges::any_of(expression->arguments, [&](const Expression& argument) {
+           return uses_slot(argument, slot);
+         });
+}
+
+bool Boundary::is_active() const {
+  return kind == Kind::outlet || !is_zero(velocity) ||
+         std::ranges::any_of(values, [](const std::optional<Expression>& value) { return value.has_value(); });
+}
+
 void Scales::include(const Scales& other) {
-  speed = std::max(speed, other.speed);
-  viscosity = {std::min(viscosity.least, other.viscosity.least), std::max(viscosity.most, other.viscosity.most)};
+  for (const auto largest : {&Scales::speed, &Scales::pressure, &Scales::outlet_pressure, &Scales::friction,
+                             &Scales::reaction_rate, &Scales::flushing_rate})
+    this->*largest = std::max(this->*largest, other.*largest);
+  viscosity.include(other.viscosity);
+  diffusivity.include(other.diffusivity);
   for (int axis = 0; axis < 3; ++axis)
     acceleration.at(axis) = std::max(acceleration.at(axis), other.acceleration.at(axis));
-  pressure = std::max(pressure, other.pressure);
+}
+
+bool Physics::has(Kind kind) const {
+  return std::ranges::find(faces, kind, &Boundary::kind) != faces.end() ||
+         std::ranges::any_of(masks, [&](const Mask& mask) { return !mask.fluid && mask.boundary.kind == kind; });
 }
 
 bool is_zero(const VectorFormula& vector) { return std::ranges::all_of(vector, &Expression::is_zero); }

@@ -8,7 +8,7 @@
 
 namespace sim::lattice {
 
-enum class Collision { automatic, regularized, bgk, trt };
+enum class Collision { automatic, regularized, bgk, trt, mrt, cumulant };
 
 std::string name_of(Collision collision);
 
@@ -17,29 +17,95 @@ struct Range {
   double least;
   double most;
 
-  [[nodiscard]] double magnitude() const { return std::max(-least, most); }
+  static constexpr Range empty() {
+    return {std::numeric_limits<double>::infinity(), -std::numeric_limits<double>::infinity()};
+  }
+  [[nodiscard]] bool is_empty() const { return least > most; }
+  [[nodiscard]] double magnitude() const { return std::max({-least, most, 0.0}); }
+  [[nodiscard]] double width() const { return std::max(most - least, 0.0); }
+  void include(const Range& other) { *this = {std::min(least, other.least), std::max(most, other.most)}; }
 };
+
+// Where the host keeps the variables of a formula that it samples. Slots 0 to 2 are the position.
+namespace slot {
+constexpr int draws = 3;
+constexpr int file_value = 4;
+constexpr int shear_rate = 5;
+constexpr int first_scalar = 6;
+}  // namespace slot
+
+bool uses_slot(const Expression& expression, int slot);
 
 struct Fluid {
   Expression viscosity;
   VectorFormula acceleration;
   Collision collision;
+  Expression smagorinsky;
+  Expression drag;  // the viscosity over the permeability
+};
+
+// What a face or a solid mask does.
+struct Boundary {
+  // An inlet that is given a pressure is an outlet here.
+  enum class Kind { wall, inlet, outlet, slip };
+
+  Kind kind = Kind::wall;
+  VectorFormula velocity;
+  Expression pressure;
+  std::vector<std::optional<Expression>> values;  // of each scalar
+
+  // Whether it sends anything of its own.
+  [[nodiscard]] bool is_active() const;
+};
+
+struct ShapeFile {
+  enum class Format { stl, raw, npy, hdf5, png };
+
+  std::string path;
+  Format format = Format::stl;
+  double scale = 1;
+  std::array<double, 3> axis{};  // of length 1
+  double angle = 0;
+  std::array<double, 3> translation{};
+  bool takes_inside = true;
+  std::array<std::size_t, 3> shape{1, 1, 1};
+  std::string type;
+  std::string dataset;
+
+  bool operator==(const ShapeFile&) const = default;
 };
 
 struct Mask {
   std::string name;
   Position position;
   Expression where;
-  std::optional<std::size_t> fluid;  // its place among the fluids; a wall has none
-  VectorFormula velocity;
+  std::optional<ShapeFile> file;
+  bool is_staircase = false;
+  std::optional<std::array<double, 3>> centre;
+  std::optional<std::size_t> fluid;  // its place among the fluids; a solid has none
+  Boundary boundary;
+};
+
+struct ScalarField {
+  std::string name;
+  Expression diffusivity;
+  Expression source;
+  Expression initial;
+  // Taken from it in the state, so that single precision resolves a few degrees on top of hundreds.
+  double offset = 0;
 };
 
 // The sizes of what a scenario imposes, for choosing its step, collision and precision.
 struct Scales {
-  double speed = 0;  // of walls and of the initial flow
-  Range viscosity{std::numeric_limits<double>::infinity(), 0};
+  double speed = 0;  // of walls, inlets and the initial flow
+  Range viscosity = Range::empty();
+  Range diffusivity = Range::empty();
   std::array<double, 3> acceleration{};
-  double pressure = 0;  // how far the initial pressure strays from itself, or from 0
+  double pressure = 0;         // how far the initial and outlet pressures stray from each other, or from 0
+  double outlet_pressure = 0;  // how far the outlets' alone stray from each other
+  double friction = 0;         // the pressure that it takes to push the inlets' flow through, over the density
+  double reaction_rate = 0;
+  double flushing_rate = 0;  // the inlets' speed over the length of the box
 
   void include(const Scales& other);
 };
@@ -47,12 +113,18 @@ struct Scales {
 // The lattice section during one stage, in the user's units.
 struct Physics {
   double density;
+  bool flows;
   std::vector<Fluid> fluids;  // the first fills all that no mask covers
   std::vector<Mask> masks;
-  std::array<VectorFormula, 6> face_velocities;
+  std::array<Boundary, 6> faces;
+  std::vector<ScalarField> scalars;
+  std::optional<Expression> surface_tension;  // if there are two phases; the last scalar is then the phase
   VectorFormula initial_velocity;
   Expression initial_pressure;
   Scales scales;
+
+  // Among the faces and the solid masks.
+  [[nodiscard]] bool has(Boundary::Kind kind) const;
 };
 
 bool is_zero(const VectorFormula& vector);

@@ -3,13 +3,15 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "lattice/stepper.hpp"
 #include "lattice/sweep_shape.hpp"
 
 namespace sim::lattice {
 namespace {
 
-int read_directions(const scenario::Setting& stencil, int dimensions) {
-  if (stencil.is("auto")) return dimensions == 2 ? 9 : 19;
+int read_directions(const scenario::Setting& lattice, int dimensions) {
+  const scenario::Setting stencil = lattice["stencil"];
+  if (stencil.is("auto")) return dimensions == 2 ? 9 : lattice["collision"].is("cumulant") ? 27 : 19;
   if (stencil.text()[1] - '0' != dimensions)
     stencil.fail(fmt::format("is {}, but the box is {}-D", stencil.text(), dimensions));
   return std::stoi(stencil.text().substr(3));
@@ -20,13 +22,27 @@ Method read_method(const scenario::Stage& stage) {
   const Grid grid = read_grid(stage);
   return {.grid = grid,
           .units = {grid.spacing, stage.dt(), lattice["density"].positive(stage.constants())},
-          .directions = read_directions(lattice["stencil"], grid.dimensions()),
+          .directions = read_directions(lattice, grid.dimensions()),
           .layout = lattice["layout"].is("zyxf") ? Layout::zyxf : Layout::fzyx,
+          .is_sparse = lattice["layout"].is("sparse"),
+          .flows = lattice["flow"].flag(),
           .is_double = stage["compute"]["precision"].is("double")};
 }
 
 bool same_region(const Mask& a, const Mask& b) {
-  return a.where.same_as(b.where) && a.fluid.has_value() == b.fluid.has_value();
+  return a.where.same_as(b.where) && a.file == b.file && surface_of(a) == surface_of(b);
+}
+
+void reject_changes(const Physics& first, const Physics& physics, const scenario::Setting& lattice, std::size_t stage) {
+  if (!std::ranges::equal(physics.masks, first.masks, same_region))
+    lattice["masks"].fail(
+        fmt::format("differ in stage {}. A stage may change what a mask does, but not its type or its cells.", stage));
+  if (!std::ranges::equal(physics.faces, first.faces, {}, &Boundary::kind, &Boundary::kind))
+    lattice["faces"].fail(
+        fmt::format("differ in stage {}. A stage may change what a face does, but not its type.", stage));
+  if (!std::ranges::equal(physics.scalars, first.scalars, {}, &ScalarField::name, &ScalarField::name))
+    lattice["scalars"].fail(
+        fmt::format("differ in stage {}. A stage may change a scalar, but not add or remove one.", stage));
 }
 
 std::string with_reason(const std::string& value, const std::string& reason) {
@@ -37,30 +53,43 @@ std::string with_reason(const std::string& value, const std::string& reason) {
 
 Plan::Plan(const sets::EngineContext& context) : method_(read_method(context.stages.front())) {
   const scenario::Stage& first = context.stages.front();
-  if (const scenario::Setting max_speed = first["lattice"]["max_speed"]; max_speed.is_given())
-    scales_.speed = max_speed.positive(first.constants());
   for (const scenario::Stage& stage : context.stages) {
-    const Physics& physics =
-        models_.emplace_back(method_, read_physics(stage, method_.grid, first.dt(), context.most_steps)).physics();
-    scales_.include(physics.scales);
-    if (!std::ranges::equal(physics.masks, models_.front().physics().masks, same_region)) {
-      stage["lattice"]["masks"].fail(
-          fmt::format("differ in stage {}. A stage may change what a mask does, but not its type or its cells.",
-                      models_.size() - 1));
-    }
+    const Model& model =
+        models_.emplace_back(method_, read_physics(stage, method_.grid, first.dt(), context.most_steps));
+    scales_.include(model.physics().scales);
+    reject_changes(models_.front().physics(), model.physics(), stage["lattice"], models_.size() - 1);
+    method_.extra_registers = std::max(method_.extra_registers, model.extra_registers());
   }
+  is_driven_by_velocity_ = scales_.speed > 0;
+  if (const scenario::Setting max_speed = first["lattice"]["max_speed"]; max_speed.is_given())
+    scales_.speed = std::max(scales_.speed, max_speed.positive(first.constants()));
+
+  const Physics& physics = models_.front().physics();
+  for (const ScalarField& scalar : physics.scalars) method_.scalar_offsets.push_back(scalar.offset);
+  // The pressure that drives a flow through the box would otherwise compress it.
+  method_.is_incompressible = !physics.flows || physics.has(Boundary::Kind::outlet);
+  // Viscosity holds the backflow of a slower flow, and one that pressure drives must enter freely.
+  constexpr double steady_cell_reynolds = 5;
+  method_.resists_backflow = physics.has(Boundary::Kind::inlet) &&
+                             scales_.speed * method_.grid.spacing > steady_cell_reynolds * scales_.viscosity.least;
 }
 
-void Plan::decide(const sets::EngineContext& context, Geometry& geometry) {
+void Plan::decide(const sets::EngineContext& context, State& state) {
   const auto settle_storage = [&] {
-    method_.stores_moments = collisions_used() == std::vector{Collision::regularized};
+    method_.stores_moments = std::ranges::all_of(collisions_used(), [](Collision collision) {
+      return collision == Collision::regularized || collision == Collision::cumulant;
+    });
   };
-  // The choices can only add to the memory, so a job that is too large already is refused before any is taken.
+  // No choice needs less than this, so a job that is too large already is refused before any memory is taken.
   settle_storage();
-  context.reserve(memory(geometry));
+  const bool may_be_sparse = !models_.front().physics().masks.empty();
+  context.reserve(memory(state.geometry) - (may_be_sparse ? static_cast<double>(method_.state_shape().bytes()) : 0));
+  state.geometry.survey(models_.front());
+  method_.outlet_surge = Expression::uniform([&state](const formula::Context&) { return state.outlet_surge; });
 
-  const Regime regime{method_.grid, method_.units, scales_, context.most_steps,
-                      geometry.narrowest_gap(models_.front())};
+  const bool is_sheared = std::ranges::any_of(models_, &Model::depends_on_shear);
+  const Regime regime{method_.grid,           method_.units, scales_, context.most_steps, state.geometry.passages(),
+                      is_driven_by_velocity_, is_sheared};
   const auto is_automatic = [](const Fluid& fluid) { return fluid.collision == Collision::automatic; };
   if (std::ranges::any_of(
           models_, [&](const Model& model) { return std::ranges::any_of(model.physics().fluids, is_automatic); })) {
@@ -74,29 +103,54 @@ void Plan::decide(const sets::EngineContext& context, Geometry& geometry) {
     method_.is_double = precision.value;
     precision_reason_ = precision.reason;
   }
-  if (context.stages.front()["lattice"]["layout"].is("auto")) method_.layout = best_layout(method_, context.target);
+  choose_layout(context, state.geometry.passages());
+}
+
+void Plan::choose_layout(const sets::EngineContext& context, const Passages& passages) {
+  const scenario::Setting layout = context.stages.front()["lattice"]["layout"];
+  const bool can_be_listed = passages.fluid_cells < std::numeric_limits<int>::max() / 2.0;
+  if (method_.is_sparse && !can_be_listed) layout.fail("cannot be sparse with more than 1e9 fluid cells");
+  if (layout.is("auto")) {
+    const auto leaves_sweeps_open = [](const scenario::Stage& stage) {
+      return stage["lattice"]["steps_per_sweep"].is("auto");
+    };
+    method_.layout = best_layout(method_, context.target);
+    method_.is_sparse = can_be_listed && std::ranges::all_of(context.stages, leaves_sweeps_open) &&
+                        is_faster_sparse(method_, context.target, passages.fluid_cells);
+  }
+  if (method_.is_sparse) method_.layout = Layout::zyxf;
 }
 
 double Plan::memory(const Geometry& geometry) const {
-  return 2 * static_cast<double>(method_.state_shape().bytes()) + geometry.memory();
+  const auto state = static_cast<double>(method_.state_shape().bytes());
+  const double spare = method_.is_sparse ? geometry.passages().fluid_cells * sparse_bytes_per_cell(method_) : state;
+  return state + spare + geometry.memory(models_.front());
 }
 
-std::vector<sets::Fact> Plan::facts() const {
+std::vector<sets::Fact> Plan::facts(const Geometry& geometry) const {
   const Grid& grid = method_.grid;
-  const double least_tau = method_.units.tau(scales_.viscosity.least);
-  const double most_tau = method_.units.tau(scales_.viscosity.most);
-  std::vector<std::string> collisions;
-  for (const Collision collision : collisions_used()) collisions.push_back(name_of(collision));
-  return {{"cells", fmt::format("{} x {}{} = {}, D{}Q{}", grid.size[0], grid.size[1],
-                                grid.dimensions() == 3 ? fmt::format(" x {}", grid.size[2]) : "", grid.cells(),
-                                grid.dimensions(), method_.directions)},
-          {"tau", least_tau == most_tau ? fmt::format("{:.6g}", most_tau)
-                                        : fmt::format("{:.6g} to {:.6g}", least_tau, most_tau)},
-          {"Mach", scales_.speed > 0
-                       ? fmt::format("{:.3g} at speed {:.6g}", method_.units.mach(scales_.speed), scales_.speed)
-                       : "not known before the run"},
-          {"collision", with_reason(join(collisions), collision_reason_)},
-          {"precision", with_reason(method_.is_double ? "double" : "single", precision_reason_)}};
+  std::vector<sets::Fact> all{{"cells", fmt::format("{} x {}{} = {}, D{}Q{}", grid.size[0], grid.size[1],
+                                                    grid.dimensions() == 3 ? fmt::format(" x {}", grid.size[2]) : "",
+                                                    grid.cells(), grid.dimensions(), method_.directions)}};
+  if (const double fluid = geometry.passages().fluid_cells; fluid < static_cast<double>(grid.cells())) {
+    all.push_back(
+        {"fluid", fmt::format("{:.0f} cells, or {:.4g}%{}", fluid, 100 * fluid / static_cast<double>(grid.cells()),
+                              method_.is_sparse ? "; only those are stepped" : "")});
+  }
+  if (method_.flows) {
+    const double least_tau = method_.units.tau(scales_.viscosity.least);
+    const double most_tau = method_.units.tau(scales_.viscosity.most);
+    std::vector<std::string> collisions;
+    for (const Collision collision : collisions_used()) collisions.push_back(name_of(collision));
+    all.insert(all.end(), {{"tau", least_tau == most_tau ? fmt::format("{:.6g}", most_tau)
+                                                         : fmt::format("{:.6g} to {:.6g}", least_tau, most_tau)},
+                           {"Mach", scales_.speed > 0 ? fmt::format("{:.3g} at speed {:.6g}",
+                                                                    method_.units.mach(scales_.speed), scales_.speed)
+                                                      : "not known before the run"},
+                           {"collision", with_reason(join(collisions), collision_reason_)}});
+  }
+  all.push_back({"precision", with_reason(method_.is_double ? "double" : "single", precision_reason_)});
+  return all;
 }
 
 std::vector<Collision> Plan::collisions_used() const {

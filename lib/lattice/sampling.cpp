@@ -18,22 +18,46 @@ Sampler Sampler::on_face(int face) const {
   return narrowed;
 }
 
-std::optional<Range> Sampler::range(const Expression& value, const scenario::Setting& setting) const {
-  if (value.is_constant()) return Range{value->value, value->value};
-  constexpr int samples = 4096;
+void Sampler::vary(int slot, const Range& range) {
+  ranges_.resize(std::max<std::size_t>(ranges_.size(), slot + 1));
+  ranges_[slot] = range;
+}
+
+formula::Context Sampler::draw(int sample, std::vector<double>& variables) const {
   // Multiples of these, modulo 1, fill a four-dimensional cube evenly.
   constexpr std::array<double, 4> strides{0.8566748838545029, 0.7338918566271260, 0.6287067210378087,
                                           0.5385972572236101};
+  const auto pick = [&](double stride, double count) { return std::floor(std::fmod(sample * stride, 1) * count); };
+  variables.resize(ranges_.size());
+  for (int axis = 0; axis < 3; ++axis) variables[axis] = pick(strides.at(axis), grid_.size[axis]) + 0.5;
+  if (face_ >= 0) variables[face_ / 2] = face_ % 2 == 0 ? 0 : grid_.size[face_ / 2];
+  variables[slot::draws] = sample;
+  constexpr double levels = 16;
+  for (std::size_t i = slot::shear_rate; i < ranges_.size(); ++i)
+    variables[i] =
+        ranges_[i].least + ranges_[i].width() * pick(std::cbrt(static_cast<double>(i) + 0.5), levels + 1) / levels;
+  return {pick(strides[3], static_cast<double>(steps_ + 1)), variables};
+}
 
-  std::optional<Range> found;
+double Sampler::share() const {
+  std::vector<double> variables;
+  double inside = 0;
+  for (int sample = 0; sample < samples; ++sample) inside += where_.evaluate(draw(sample, variables));
+  return inside / samples;
+}
+
+Range Sampler::positive_range(const Expression& value, const scenario::Setting& setting) const {
+  const Range found = range(value, setting);
+  if (found.least <= 0) setting.fail(fmt::format("must be positive, but it comes to {}", found.least));
+  return found;
+}
+
+Range Sampler::range(const Expression& value, const scenario::Setting& setting) const {
+  if (value.is_constant()) return {value->value, value->value};
+  Range found = Range::empty();
+  std::vector<double> variables;
   for (int sample = 0; sample < samples; ++sample) {
-    const auto pick = [&](int axis, double count) {
-      return std::floor(std::fmod(sample * strides.at(axis), 1) * count);
-    };
-    std::array<double, 4> variables{0, 0, 0, static_cast<double>(sample)};
-    for (int axis = 0; axis < 3; ++axis) variables.at(axis) = pick(axis, grid_.size[axis]) + 0.5;
-    if (face_ >= 0) variables.at(face_ / 2) = face_ % 2 == 0 ? 0 : grid_.size[face_ / 2];
-    const formula::Context context{pick(3, static_cast<double>(steps_ + 1)), variables};
+    const formula::Context context = draw(sample, variables);
     if (value->varies_by_element && where_.evaluate(context) == 0) continue;
 
     const double number = value.evaluate(context);
@@ -42,14 +66,14 @@ std::optional<Range> Sampler::range(const Expression& value, const scenario::Set
       setting.fail(fmt::format("must be finite, but it comes to {} at x = {:.6g}, y = {:.6g}{}, step {}", number, at(0),
                                at(1), grid_.dimensions() == 3 ? fmt::format(", z = {:.6g}", at(2)) : "", context.step));
     }
-    found = found ? Range{std::min(found->least, number), std::max(found->most, number)} : Range{number, number};
+    found.include({number, number});
   }
   return found;
 }
 
 double Sampler::longest(const VectorFormula& vector, const scenario::Setting& setting) const {
   const Expression length = Expression::call("hypot", {Expression::call("hypot", {vector[0], vector[1]}), vector[2]});
-  return range(length, setting).value_or(Range{}).most;
+  return range(length, setting).magnitude();
 }
 
 }  // namespace sim::lattice

@@ -12,15 +12,27 @@ class Sampler {
   [[nodiscard]] Sampler within(const Expression& where) const;
   [[nodiscard]] Sampler on_face(int face) const;
 
-  // Throws at `setting` if a value is not finite. Nothing if no sample fell in the region.
-  [[nodiscard]] std::optional<Range> range(const Expression& value, const scenario::Setting& setting) const;
+  // Samples will spread this variable over a range. It is otherwise 0.
+  void vary(int slot, const Range& range);
+
+  // Throws at `setting` if a value is not finite. Empty if no sample fell in the region.
+  [[nodiscard]] Range range(const Expression& value, const scenario::Setting& setting) const;
+  [[nodiscard]] Range positive_range(const Expression& value, const scenario::Setting& setting) const;
+  // Of the box, that the region covers.
+  [[nodiscard]] double share() const;
   [[nodiscard]] double longest(const VectorFormula& vector, const scenario::Setting& setting) const;
 
  private:
+  static constexpr int samples = 4096;
+
+  // Sets the variables of one sample.
+  formula::Context draw(int sample, std::vector<double>& variables) const;
+
   Grid grid_;
   Int64 steps_;
   Expression where_{1, formula::Type::condition};
   int face_ = -1;
+  std::vector<Range> ranges_ = std::vector<Range>(slot::first_scalar);  // by slot
 };
 
 }  // namespace sim::lattice

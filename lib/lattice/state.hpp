@@ -1,17 +1,30 @@
 #pragma once
 
 #include "lattice/geometry.hpp"
-#include "lattice/kernels/statistics.hpp"
+#include "lattice/kernels/sweep.hpp"
 
 namespace sim::lattice {
 
-// All that the lattice holds on its device.
+// What the sparse layout steps. Between runs of steps it holds nothing that the state does not.
+struct SparseLists {
+  CellList cells;
+  Buffer words;
+  Buffer sources;
+  Buffer sent;
+  Buffer sending;
+};
+
+// All that the lattice holds. Only `present` and the numbers at the end carry the flow on.
 struct State {
   Geometry geometry;
   Field present;
   Field spare;
+  SparseLists sparse;
   Buffer tally;
   Int64 step = 0;
+  double outlet_surge = 0;  // see Absorber
+  double lasting_outflow = 0;
+  double first_excess_mass = 0;  // see MassKeeper
 };
 
 }  // namespace sim::lattice

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "lattice/state.hpp"
-#include "lattice/sweep_shape.hpp"
+#include "lattice/kernels/gauges.hpp"
+#include "lattice/model_kernels.hpp"
 
 namespace sim::lattice {
 
@@ -18,49 +18,67 @@ struct Report {
   double top_speed = 0;
 };
 
+// A way to take steps. All give the same bits.
+class Marcher {
+ public:
+  Marcher() = default;
+  Marcher(const Marcher&) = delete;
+  Marcher& operator=(const Marcher&) = delete;
+  virtual ~Marcher() = default;
+
+  [[nodiscard]] virtual std::vector<Program> programs() const = 0;
+  [[nodiscard]] virtual LaunchShape launch_shape() const = 0;
+  // At the start of its stage, once the words are written.
+  virtual void prepare(State& state) = 0;
+  // Queues the steps up to `end`. Returns whether they gather statistics, which they may if it is `wanted`.
+  virtual bool queue(State& state, Int64 end, bool wanted) = 0;
+};
+
+// `steps_per_sweep` is empty for the best.
+std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const Target& target, LaunchRequest request,
+                                            std::optional<int> steps_per_sweep);
+std::unique_ptr<Marcher> make_sparse_marcher(const ModelKernels& kernels, LaunchRequest request, Int64 fluid_cells);
+double sparse_bytes_per_cell(const Method& method);
+
 // Runs the kernels of one stage.
 class Stepper {
  public:
-  // `steps_per_sweep` is empty for the best.
+  struct Gauging {
+    FieldRange cells;
+    int axis = 0;
+    Int64 samples = 0;
+    double threshold = 0;
+  };
+
   Stepper(const Model& model, Device& device, const Target& target, LaunchRequest request,
-          std::optional<int> steps_per_sweep);
+          const scenario::Setting& steps_per_sweep, const Geometry& geometry);
 
+  [[nodiscard]] const ModelKernels& kernels() const { return kernels_; }
   [[nodiscard]] std::vector<Program> programs() const;
-  [[nodiscard]] Program start_program() const;
-  [[nodiscard]] LaunchShape launch_shape() const { return fused_.launch; }
+  [[nodiscard]] LaunchShape launch_shape() const { return marcher_->launch_shape(); }
 
-  void initialise(State& state) const;
+  void prepare(State& state);
   // The report holds statistics only if `measured`. It stops early after a fault.
   Report advance(State& state, Int64 steps, bool measured);
   Report measure(State& state);
+  void add_density(State& state, double amount) const;
+  std::vector<GaugeReading> sum_momentum(const State& state, const std::vector<Gauging>& slabs);
+  Cell find_fastest(const State& state);
+  GaugeReading count_zigzags(const State& state, Int64 samples, double threshold);
 
  private:
-  struct Sweep {
-    SweepShape shape;
-    Tiling tiling;
-    LaunchShape launch;
-    Program program;
-    Kernel kernel;
-  };
-
-  [[nodiscard]] Sweep plan_sweep(const Target& target, LaunchRequest request, int steps) const;
-  [[nodiscard]] Program make_program(const std::string& name, const std::string& header, const std::string& type,
-                                     int threads) const;
-  [[nodiscard]] SweepArguments arguments(const State& state, Int64 first_step) const;
-  [[nodiscard]] std::vector<std::byte> numbers(Int64 step, int steps) const;
-  void load_kernels();
-  void queue_sweep(const Sweep& sweep, State& state, Int64 first_step, bool measures) const;
   void queue_measure(const State& state, Int64 first_step) const;
   Report collect(State& state, Int64 first_step) const;
+  std::vector<GaugeReading> read(const Kernel& gauge, const State& state, const std::vector<Gauging>& gaugings);
 
-  const Model& model_;
-  Device& device_;
-  formula::Emitter emitter_;
-  std::string model_code_;
-  Sweep fused_;
-  Sweep single_;
-  Program measure_program_;
-  std::optional<Kernel> measure_;
+  ModelKernels kernels_;
+  std::unique_ptr<Marcher> marcher_;
+  Program gauges_;
+  Kernel measure_;
+  Kernel add_density_;
+  Kernel sum_momentum_;
+  Kernel count_zigzags_;
+  Buffer readings_;
 };
 
 }  // namespace sim::lattice

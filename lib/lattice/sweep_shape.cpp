@@ -23,7 +23,7 @@ SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
     shape.columns = std::min(shape.columns, round_up(std::min(threads, method.grid.size[0]), widest_vector));
     shape.rows = has_rows ? std::max(1, threads / shape.columns) : 1;
   }
-  shape.scratch_bytes = ring_bytes(method.directions, has_rows ? shape.rows + 2 * steps : 1, steps);
+  shape.scratch_bytes = ring_bytes(method.channels(), has_rows ? shape.rows + 2 * steps : 1, steps);
   return shape;
 }
 
@@ -31,8 +31,9 @@ SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
 int roomy_threads(const Method& method, int steps) {
   constexpr int registers_per_scheduler = 16384;
   constexpr int schedulers = 4;
-  const int numbers = (steps + 1) * method.directions + method.state_shape().components;
-  const int registers = numbers * static_cast<int>(method.real_bytes() / 4) + (steps == 1 ? 48 : 28);
+  const int numbers = (steps + 1) * method.channels() + method.state_shape().components;
+  const int registers =
+      numbers * static_cast<int>(method.real_bytes() / 4) + (steps == 1 ? 48 : 28) + method.extra_registers;
   const int warps = registers_per_scheduler / warp_size / std::min(round_up(registers, 8), 255);
   return std::min(most_threads, schedulers * warps * warp_size);
 }
@@ -42,7 +43,7 @@ SweepShape gpu_tile(const Method& method, int steps, int columns, int rows) {
   const int cells = (columns + 2 * steps) * all_rows;
   const bool moves_runs = method.layout == Layout::zyxf && columns % warp_size == 0;
   const int numbers =
-      2 * steps * method.directions * cells + (moves_runs ? columns * all_rows * method.state_shape().components : 0);
+      2 * steps * method.channels() * cells + (moves_runs ? columns * all_rows * method.state_shape().components : 0);
   return {steps, columns, rows, cells, numbers * method.real_bytes()};
 }
 
@@ -85,6 +86,12 @@ Layout best_layout(const Method& method, const Target& target) {
   // In double, the shared memory that zyxf needs would come out of a tile that is small already.
   return target.backend == Backend::cuda && method.grid.dimensions() == 3 && !method.is_double ? Layout::zyxf
                                                                                                : Layout::fzyx;
+}
+
+bool is_faster_sparse(const Method& method, const Target& target, double fluid_cells) {
+  // How many cells a sweep takes in the time that a listed one does.
+  const double cost = (method.stores_moments ? 4 : 2.4) * (target.backend == Backend::cpu ? 2 : 1);
+  return cost * fluid_cells < static_cast<double>(method.grid.cells());
 }
 
 int best_steps_per_sweep(const Method& method, const Target& target) {

@@ -18,6 +18,7 @@ struct SweepShape {
 };
 
 Layout best_layout(const Method& method, const Target& target);
+bool is_faster_sparse(const Method& method, const Target& target, double fluid_cells);
 int best_steps_per_sweep(const Method& method, const Target& target);
 
 // With fewer steps than asked if `threads` leaves no room for their rims. 0 threads leaves the choice open.

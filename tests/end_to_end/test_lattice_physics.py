@@ -8,7 +8,7 @@ import pytest
 from conftest import CAVITY, ROOT
 
 EXAMPLES = ROOT / "scenarios" / "lattice"
-COLLISIONS = ["regularized", "bgk", "trt"]
+COLLISIONS = ["regularized", "bgk", "trt", "mrt", "cumulant"]
 
 
 @pytest.mark.parametrize("collision", COLLISIONS)
@@ -76,7 +76,7 @@ lattice:
   collision: bgk
   acceleration: [0.1, -0.2]
   faces: {{y+: {{velocity: [0.9, 0]}}}}
-  masks: {{post: {{type: wall, where: (x - 1)^2 + (y - 3.5)^2 < 0.5}}}}
+  masks: {{post: {{type: wall, where: (x - 1)^2 + (y - 3.5)^2 < 0.5, staircase: true}}}}
 """)
     y, x = np.meshgrid(2 + (np.arange(11) + 0.5) * h, -1 + (np.arange(19) + 0.5) * h, indexing="ij")
     solid = (x - 1) ** 2 + (y - 3.5) ** 2 < 0.5
@@ -86,8 +86,10 @@ lattice:
     assert np.abs(run.field("pressure")[-1, 0] - (rho - 1) / 3 * density * (h / dt) ** 2)[~solid].max() < 1e-10
 
 
-@pytest.mark.parametrize(("precision", "drift"), [("single", 2e-8), ("double", 1e-14)])
-def test_mass_is_conserved_where_moving_walls_meet(sim, precision, drift):
+@pytest.mark.parametrize(
+    ("precision", "staircase", "drift"), [("single", True, 2e-8), ("double", True, 1e-14), ("double", False, 1e-14)]
+)
+def test_mass_is_conserved_where_moving_walls_meet(sim, precision, staircase, drift):
     run = sim.run(
         """
 box: {size: [1, 0.75, 0.5], periodic: []}
@@ -105,13 +107,15 @@ lattice:
     z-: {velocity: [-0.4, 0.1, 0]}
   masks:
     ball: {type: wall, where: (x - 0.5)^2 + (y - 0.4)^2 + (z - 0.2)^2 < 0.02, velocity: [0.4 - y, x - 0.5, 0]}
-observe: {every: 100, values: {mass: lattice.mass}}
+observe: {every: 100, values: {mass: lattice.mass, summed: sum(density over cells)/24^3}}
 """,
         f"compute.precision={precision}",
+        f"lattice.masks.ball.staircase={staircase}",
     )
     mass = run.table()["mass"]
     assert mass[0] == pytest.approx(5 * np.sum(run.field("mask")[0] == 0) / 24**3, rel=1e-12)
     assert np.abs(mass / mass[0] - 1).max() < drift
+    assert np.abs(run.table()["summed"] / mass[0] - 1).max() < max(drift, 1e-13)
 
 
 def test_forces_and_viscosities_may_vary_in_space_and_time(sim):
@@ -206,7 +210,7 @@ def test_divergence_names_the_same_step_and_place_at_any_cadence(sim):
     unstable = ["lattice.collision=bgk", "lattice.viscosity=1e-7", "time={dt: 0.008, steps: 100000}"]
     runs = [
         sim.run(CAVITY, *unstable, extra, status=3)
-        for extra in ("output.every=50", "lattice.steps_per_sweep=1", "observe.every=7")
+        for extra in ("output.every=50", "lattice.steps_per_sweep=1", "output.every=7")
     ]
     messages = {run.stderr[run.stderr.index("error:") :] for run in runs}
     assert len(messages) == 1

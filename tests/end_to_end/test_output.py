@@ -137,7 +137,7 @@ def test_the_output_folder_is_named_after_the_scenario_or_is_relative_to_it(cpu)
 
 def test_a_write_that_fails_ends_the_run_with_the_cause(cpu):
     cpu.run()
-    limit = 20_000
+    limit = 60_000  # above the size of a kernel, which is loaded through a file
     run = cpu.run(
         CAVITY, "output.every=1", status=3, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     )

@@ -31,8 +31,22 @@ observe:
 CASES = {
     "moments": [],
     "mixed": ["lattice.masks.gel.collision=trt", "lattice.stencil=D3Q27", "compute.precision=double"],
+    "open": [
+        "box.periodic=[]",
+        "lattice.faces.x-={type: inlet, velocity: [0.02 + 1e-3*y*sin(t), 0, 0]}",
+        "lattice.faces.x+={type: outlet, pressure: 1e-5*y}",
+        "lattice.faces.y-={type: slip}",
+        "lattice.faces.z-={type: outlet}",
+        "lattice.faces.z+={type: slip}",
+        "lattice.collision=cumulant",
+        "lattice.smagorinsky=0.1",
+        "lattice.masks.gel={type: porous, permeability: 2, viscosity: 0.1*(1 + T), where: x > 30}",
+        "lattice.scalars={T: {diffusivity: 0.05, initial: y/ny, source: -0.01*T, values: {ball: 2, y-: 1}}}",
+        "observe.values.drag=ball.force_x + gel.torque_z + mean(T over cells)",
+    ],
     "flat": [
         "box={size: [nx, ny], periodic: [x]}",
+        "lattice.faces.y-={type: slip}",
         "parameters.nx=293",
         "lattice.acceleration.2=0",
         "lattice.faces.y+.velocity.2=0",
@@ -44,6 +58,7 @@ CHANGES = {
     "deeply fused": (["lattice.steps_per_sweep=3"], ["--cpu-threads", "3"]),
     "fzyx": (["lattice.layout=fzyx"], ["--blocks", "3", "--threads", "77"]),
     "zyxf": (["lattice.layout=zyxf"], ["--blocks", "1000", "--threads", "1024"]),
+    "sparse": (["lattice.layout=sparse"], ["--blocks", "7"]),
     "one thread": ([], ["--blocks", "5", "--threads", "1"]),
     "cadence": (["observe.every=3", "output.every=5"], []),
 }

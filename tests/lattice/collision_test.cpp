@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "lattice/kernels/cumulant.hpp"
 #include "lattice/kernels/regularized.hpp"
 #include "lattice/kernels/two_rates.hpp"
 
@@ -59,7 +60,8 @@ TEST_CASE_TEMPLATE("collisions keep mass, add the force, and relax shear stress 
   const auto flow = Flow<D, double, true>::of(moments, acceleration);
   const double density = raw_moment<S>(f, {});
   const auto velocity = [&](int a) { return raw_moment<S>(f, {a}) / density + acceleration[a] / 2; };
-  for (const auto& g : {collide_regularized<S>(moments, flow, rate), collide_two_rates<S>(f, flow, rate, 0.7)}) {
+  for (const auto& g : {collide_regularized<S>(moments, flow, rate), collide_two_rates<S>(f, flow, rate, 0.7),
+                        collide_many_rates<S>(f, moments, flow, rate, 0.7), collide_cumulant<S>(moments, flow, rate)}) {
     CHECK(raw_moment<S>(g, {}) == nearly(density));
     for (int a = 0; a < D; ++a) {
       const int b = (a + 1) % D;
@@ -85,6 +87,30 @@ TEST_CASE_TEMPLATE("a regularized equilibrium has Maxwell's third moments", S, S
     CHECK(raw_moment<S>(f, {a, a, b}) == nearly(flow.momentum[b] * (1.0 / 3 + flow.velocity[a] * flow.velocity[a])));
   }
   if constexpr (S::size == 27) CHECK(raw_moment<S>(f, {0, 1, 2}) == nearly(1.02 * 0.05 * 0.1 * 0.15));
+}
+
+TEST_CASE("the cumulant collision leaves no cumulant above the second") {
+  using S = Stencil<3, 27>;
+  std::mt19937 source(5);
+  Populations<S, double> f{};
+  for (double& value : f.items) value = std::uniform_real_distribution(-0.01, 0.02)(source);
+  const auto moments = moments_of<S>(f);
+  const auto flow = Flow<3, double, false>::of(moments, {});
+  const auto g = collide_cumulant<S>(moments, flow, 1.7);
+  const auto central = [&](std::initializer_list<int> axes) {
+    double sum = 0;
+    for (int i = 0; i < S::size; ++i) {
+      double term = S::weight(i) + g[i];
+      for (const int axis : axes) term *= S::c(i, axis) - flow.velocity[axis];
+      sum += term;
+    }
+    return sum / flow.inertia;
+  };
+  CHECK(central({0, 0, 1}) == nearly(0));
+  CHECK(central({0, 1, 2}) == nearly(0));
+  CHECK(central({0, 0, 1, 1, 2}) == nearly(0));
+  CHECK(central({0, 0, 2, 2}) == nearly(central({0, 0}) * central({2, 2}) + 2 * central({0, 2}) * central({0, 2})));
+  CHECK(central({0, 1, 1, 2}) == nearly(central({1, 1}) * central({0, 2}) + 2 * central({0, 1}) * central({1, 2})));
 }
 
 }  // namespace sim::lattice

@@ -10,29 +10,50 @@
 #include "device/cpu/kernels/block.hpp"
 #include "device/field.hpp"
 #include "lattice/kernels/cell_by_cell.hpp"
-#include "lattice/kernels/geometry.hpp"
 #include "lattice/kernels/sweep_gpu.hpp"
+#include "lattice/kernels/words.hpp"
 
 namespace sim::lattice {
 namespace {
 
+// The numbers are the size of the box.
 template <int D, int Q, Layout Order>
-struct SlidingLid {
+struct SlidingLid : PlainModel {
   using Real = float;
   using Stencil = lattice::Stencil<D, Q>;
   static constexpr Layout layout = Order;
-  static constexpr bool stores_moments = true, forced = true, walls_vary = false;
-  static constexpr int fluids = 1, moving_faces = 1 << 3, moving_masks = 0, number_count = 1;
-  static constexpr UInt64 regularized_fluids = 1;
+  static constexpr bool forced = true;
+  static constexpr int active_faces = 1 << 3, number_count = 3;
 
   template <class T>
-  static Array<T, 5> fluid(Index<0> /*kind*/, const Site<T>& site, const T* /*numbers*/) {
+  static Array<T, 7> fluid(Index<0> /*kind*/, const Site<T>& site, const T* /*numbers*/) {
     return {1.6F, 1.6F, 1e-5F * site.position[1], 1e-5F * site.position[0], 1e-5F * site.position[2]};
   }
 
+  template <class T, int Face>
+  static Array<T, 4> face_drive(Index<Face> /*face*/, const Site<T>& /*site*/, const T* /*numbers*/) {
+    return {0.05F, 0, 0, 1e-3F};
+  }
+};
+
+// An inlet at x-, an outlet at x+ and slip elsewhere, around curved walls.
+template <int D, int Q, Layout Order>
+struct Tunnel : SlidingLid<D, Q, Order> {
+  static constexpr bool incompressible = true, has_curved_walls = true;
+  static constexpr int active_faces = 1, mirror_faces = (1 << 2 * D) - 2, outlet_faces = 2;
+
   template <class T>
-  static Array<T, 3> face_velocity(Index<3> /*face*/, const Site<T>& /*site*/, const T* /*numbers*/) {
-    return {0.05F, 0, 0};
+  static Array<T, 3> box_size(const Site<T>& /*site*/, const T* numbers) {
+    return {numbers[0], numbers[1], numbers[2]};
+  }
+};
+
+struct ScatteredSolids {
+  static constexpr int number_count = 1, volume_count = 0;
+
+  template <class T>
+  static Array<T, 1> mask(const Site<T>& site, const T* /*numbers*/) {
+    return {std::sin(site.position[0] + 2 * site.position[1]) * std::cos(1.3 * site.position[2]) > 0.7 ? 1.0 : 0.0};
   }
 };
 
@@ -46,7 +67,9 @@ struct ThreadOfBlock : CpuBlock {
 };
 
 template <class Sweep>
-void run_block(int threads, const SweepArguments& arguments) {
+void run_block(int threads, const SweepArguments& arguments, const Array<float, 3>& box) {
+  typename Sweep::Numbers numbers;
+  std::ranges::fill(numbers.items, box);
   std::vector<float> shared(std::size_t{1} << 16);
   std::barrier all(threads);
   std::deque<std::barrier<>> warps;
@@ -54,8 +77,33 @@ void run_block(int threads, const SweepArguments& arguments) {
   for (int thread = 0; thread < threads; ++thread) {
     if (thread % warp_size == 0) warps.emplace_back(warp_size);
     const ThreadOfBlock block{{0, 1, threads, shared.data()}, thread, &all, &warps.back()};
-    running.emplace_back([=] { Sweep::run(block, arguments, {}); });
+    running.emplace_back([=] { Sweep::run(block, arguments, numbers); });
   }
+}
+
+template <class Model>
+std::vector<Links> write_geometry(const Field& masks, const Field& words, const Extent& extent) {
+  const CpuBlock alone{0, 1, most_threads, nullptr};
+  GeometryArguments geometry{
+      masks.view(),        words.view(),       masks.shape().with_ghosts(), extent, nullptr, {}, 1,
+      Model::active_faces, Model::mirror_faces};
+  geometry.dynamics[1] = geometry.dynamics[outside_mask] = 1;
+  geometry.mask_surfaces[1] = Model::has_curved_walls ? Surface::smooth : Surface::staircase;
+  Paint<ScatteredSolids>::run(alone, geometry, {});
+  geometry.cells = words.shape().with_ghosts();
+  WriteWords<typename Model::Stencil>::run(alone, geometry, 0);
+
+  std::vector<Cell> linked;
+  for_each_element(alone, words.shape().interior(), [&](const Cell& cell, int) {
+    if ((FieldAccessor<int>(words.view(), cell).get() & word::linked) != 0) linked.push_back(cell);
+  });
+  CHECK(linked.empty() != Model::has_curved_walls);
+  std::vector<Links> links(linked.size() + 1);
+  geometry.links = links.data();
+  geometry.listed = linked.data();
+  geometry.listed_count = std::ssize(linked);
+  WriteLinks<typename Model::Stencil, ScatteredSolids>::run(alone, geometry, {});
+  return links;
 }
 
 template <class Model, int Steps, int Columns, int Rows>
@@ -68,15 +116,7 @@ void check_against_plain_steps(const Extent& extent) {
       .size = extent.size, .components = Dynamics<Model, float>::components, .layout = Model::layout};
   const Field masks(*cpu, {.size = extent.size, .element_bytes = 1, .ghosts = ghosts(1)});
   const Field words(*cpu, {.size = extent.size, .ghosts = ghosts(most_fused_steps)});
-  GeometryArguments geometry{masks.view(),       words.view(), words.shape().with_ghosts(), extent, nullptr, {}, 1,
-                             Model::moving_faces};
-  geometry.dynamics[1] = geometry.dynamics[outside_mask] = 1;
-  for_each_element(alone, masks.shape().with_ghosts(), [&](const Cell& here, int) {
-    const Cell cell = extent.original(here);
-    const int scattered_solid = cell_number(cell, extent.size) % 13 == 5 ? 1 : 0;
-    FieldAccessor<UInt8>(masks.view(), here).get() = geometry.faces_crossed(cell) != 0 ? outside_mask : scattered_solid;
-  });
-  WriteWords<typename Model::Stencil>::run(alone, geometry, 0);
+  const std::vector<Links> links = write_geometry<Model>(masks, words, extent);
 
   Field plain(*cpu, shape);
   Field spare(*cpu, shape);
@@ -89,17 +129,21 @@ void check_against_plain_steps(const Extent& extent) {
   Tally tally{};
   const Cell box = D == 3 ? extent.size : Cell{extent.size[0], 1, extent.size[1]};
   SweepArguments arguments{plain.view(), swept.view(), words.view(), extent, {box, {Columns, Rows, 3}}, &tally};
+  arguments.links = links.data();
+  const Array<float, 3> size{static_cast<float>(extent.size[0]), static_cast<float>(extent.size[1]),
+                             static_cast<float>(extent.size[2])};
   run_block<GpuSweep<Model, Steps, Columns, Rows, int>>(TileThread<Model, Steps, Columns, Rows, int>::area + 5,
-                                                        arguments);
+                                                        arguments, size);
   for (int step = 0; step < Steps; ++step) {
     arguments.source = plain.view();
     arguments.destination = spare.view();
-    PlainStep<Model>::run(alone, {arguments, FieldShape{.size = extent.size}.interior()}, {});
+    PlainStep<Model>::run(alone, {arguments, FieldShape{.size = extent.size}.interior()}, {size});
     std::swap(plain, spare);
   }
 
   int differing = 0;
   for_each_element(alone, shape.interior(), [&](const Cell& cell, int f) {
+    if (is_solid<Model>(FieldAccessor<int>(words.view(), cell).get())) return;
     differing +=
         FieldAccessor<float>(plain.view(), cell).get(f) == FieldAccessor<float>(swept.view(), cell).get(f) ? 0 : 1;
   });
@@ -113,6 +157,8 @@ TEST_CASE("the GPU's sweep equals plain steps, bit for bit") {
   check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, 2, 32, 2>({{33, 3, 4}, {1, 0, 1}});
   check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, 1, 4, 3>({{9, 4, 1}, {0, 1, 1}});
   check_against_plain_steps<SlidingLid<2, 9, Layout::fzyx>, 3, 8, 1>({{17, 7, 1}, {1, 0, 0}});
+  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, 2, 4, 2>({{9, 5, 7}, {}});
+  check_against_plain_steps<Tunnel<2, 9, Layout::fzyx>, 2, 8, 1>({{17, 7, 1}, {}});
 }
 
 }  // namespace sim::lattice

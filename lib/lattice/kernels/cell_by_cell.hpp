@@ -23,14 +23,33 @@ struct Measure {
     const SweepArguments& sweep = arguments.sweep;
     Statistics<Model, Real> statistics;
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
+      const int cell = FieldAccessor<const int>(sweep.words, here).get();
+      if (Cells::is_solid(cell)) return;
       typename Cells::State state;
       copy_from_field(state, FieldAccessor<const Real>(sweep.source, here));
-      const int cell = FieldAccessor<const int>(sweep.words, here).get();
       if (Cells::has_diverged(state, cell))
         sweep.tally->report_fault(block, sweep.step, cell_number(here, sweep.extent.size));
       statistics.add(state, cell, centre_of<Real>(here), numbers[0].items, true);
     });
     statistics.report(block, *sweep.tally);
+  }
+};
+
+// Adds one number to the density of every cell.
+template <class Model>
+struct AddDensity {
+  using Real = typename Model::Real;
+  using Arguments = CellArguments;
+  using Numbers = double;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& amount) {
+    for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
+      if (is_solid<Model>(FieldAccessor<const int>(arguments.sweep.words, here).get())) return;
+      const FieldAccessor<Real> state(arguments.sweep.source, here);
+      for (int i = 0; i < (Model::stores_moments ? 1 : Model::Stencil::size); ++i)
+        state.get(i) += static_cast<Real>(Model::stores_moments ? amount : amount * Model::Stencil::weight(i));
+    });
   }
 };
 
@@ -40,7 +59,6 @@ template <class Model>
 struct PlainStep {
   using Real = typename Model::Real;
   using Cells = Dynamics<Model, Real>;
-  using S = typename Model::Stencil;
   using Arguments = CellArguments;
   using Numbers = SweepNumbers<Model, 1>;
 
@@ -48,80 +66,12 @@ struct PlainStep {
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     const SweepArguments& sweep = arguments.sweep;
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
-      Populations<S, Real> f{};
-      Populations<S, Real> sent{};
-      const StridedPopulations<Real, 1> out{sent.items};
-      typename Cells::State state;
-      int cell = 0;
-      // Direction 0 comes last, which leaves this cell's own state and populations behind.
-#pragma unroll 1
-      for (int i = S::size - 1; i >= 0; --i) {
-        const Cell from{here[0] - S::c(i, 0), here[1] - S::c(i, 1), here[2] - S::c(i, 2)};
-        copy_from_field(state, FieldAccessor<const Real>(sweep.source, sweep.extent.wrapped(from)));
-        cell = FieldAccessor<const int>(sweep.words, from).get();
-        Cells::depart(state, cell, centre_of<Real>(sweep.extent.original(from)), numbers[0].items, out);
-        f[i] = sent[i];
-      }
-      if (Cells::has_diverged(state, cell))
+      Exchange<Model, Real> exchange(sweep.source, sweep.words, sweep.extent, sweep.links, here, numbers[0].items);
+      if (Cells::has_diverged(exchange.state, exchange.cell))
         sweep.tally->report_fault(block, sweep.step, cell_number(here, sweep.extent.size));
-      copy_to_field(Cells::arrive(f, cell, out), FieldAccessor<Real>(sweep.destination, here));
+      exchange.reflect(sweep.links);
+      copy_to_field(Cells::state_of(exchange.f), FieldAccessor<Real>(sweep.destination, here));
     });
-  }
-};
-
-// `Start::flow` gives the velocity and the excess density. The viscous stress is set to match the velocity's gradient,
-// since starting without it would cost an order of accuracy.
-template <class Model, class Start>
-struct Initialise {
-  using Cells = Dynamics<Model, double>;
-  static constexpr int D = Cells::D;
-  using Arguments = CellArguments;
-  using Numbers = Array<double, Start::number_count>;
-
-  template <class Block>
-  static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
-    const SweepArguments& sweep = arguments.sweep;
-    for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
-      const int cell = FieldAccessor<const int>(sweep.words, here).get();
-      if (Cells::is_solid(cell)) return;
-      const NumberedSite site = numbered_centre_of(here, sweep.extent.size);
-      const Array<double, 4> wanted = Start::template flow<double>(site, numbers.items);
-      const typename Cells::Fluid fluid = Cells::fluid(cell, site, numbers.items);
-
-      typename Cells::CellFlow flow{.excess_density = wanted[3]};
-      const double density = 1 + flow.excess_density;
-      unroll<D>([&]<int A>() {
-        flow.velocity[A] = wanted[A];
-        flow.momentum[A] = density * wanted[A];
-        flow.half_force[A] = density * fluid.acceleration[A] / 2;
-      });
-      const auto f =
-          expand<typename Model::Stencil, -1>(flow, strain_rate(site, numbers), -2 * density / (3 * fluid.even_rate));
-      copy_to_field(Cells::state_of(f), FieldAccessor<typename Model::Real>(sweep.source, here));
-    });
-  }
-
-  // Its traceless part, by differences across the cell. The id stays the same, so that random noise cancels.
-  static Tensor<D, double> strain_rate(const NumberedSite& centre, const Numbers& numbers) {
-    Tensor<D, double> strain{};
-#pragma unroll 1
-    for (int face = 0; face < 2 * D; ++face) {
-      const int b = face / 2;
-      const double side = face % 2 == 0 ? -0.5 : 0.5;
-      NumberedSite site = centre;
-      site.position[b] += side;
-      const Array<double, 4> velocity = Start::template flow<double>(site, numbers.items);
-      for (int a = 0; a < D; ++a) {
-        strain[a][b] += side * velocity[a];
-        strain[b][a] += side * velocity[a];
-        strain[a][a] -= 2 * side * velocity[b] / D;
-      }
-    }
-    // A formula may be undefined on the box's very faces.
-    for (int k = 0; k < D * D; ++k) {
-      if (!(::fabs(strain[k / D][k % D]) < 1)) return {};
-    }
-    return strain;
   }
 };
 

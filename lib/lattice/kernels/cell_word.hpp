@@ -7,23 +7,28 @@ namespace sim::lattice {
 // One integer tells a sweep all it needs of a cell. Plain fluid with no wall beside it is 0.
 //
 // The low bits number the cell's dynamics: first each kind of fluid, then the solids below. The bits above are, for
-// fluid, the directions that would arrive from a solid; for a moving solid, where it lies.
+// fluid, the directions that would arrive from a solid, or else the number of its Links; for a solid, where it lies.
+// Inlets and outlet masks count as solids. One is active if it sends anything of its own.
 namespace word {
 
+constexpr int dynamics_mask = 31;
+constexpr int linked = 32;
 constexpr int dynamics_bits = 6;
-constexpr int dynamics_mask = (1 << dynamics_bits) - 1;
+constexpr int most_links = (1 << (32 - dynamics_bits)) - 1;
 
 // Counted from the first dynamics that is not a fluid.
 constexpr int resting_solid = 0;
-constexpr int moving_face = 1;
-constexpr int first_moving_mask = 2;
+constexpr int active_face = 1;
+constexpr int first_active_mask = 2;
 
 constexpr int blocked(int direction) { return static_cast<int>(1U << (dynamics_bits - 1 + direction)); }
-constexpr int any_blocked = ~dynamics_mask;
+constexpr int any_blocked = ~(dynamics_mask | linked);
 
 // Faces are numbered x-, x+, y-, y+, z-, z+.
 constexpr int beyond_face(int face) { return 1 << (dynamics_bits + face); }
 constexpr int pushes_fluid = beyond_face(6);
+// Of a solid that no fluid touches.
+constexpr int buried = beyond_face(7);
 
 }  // namespace word
 
@@ -59,6 +64,21 @@ constexpr NumberedSite numbered_centre_of(const Cell& cell, const Cell& size) {
   return {centre_of<double>(cell), static_cast<double>(cell_number(cell, size))};
 }
 
+constexpr Cell shifted(const Cell& cell, const Cell& shift) {
+  return {cell[0] + shift[0], cell[1] + shift[1], cell[2] + shift[2]};
+}
+
+// The cell that direction i arrives from.
+template <class S>
+constexpr Cell upstream(const Cell& cell, int i) {
+  return {cell[0] - S::c(i, 0), cell[1] - S::c(i, 1), cell[2] - S::c(i, 2)};
+}
+
+constexpr int faces_of_axes(int axes) { return 3 * ((axes & 1) | (axes & 2) << 1 | (axes & 4) << 2); }
+constexpr int axes_of_faces(int faces) {
+  return ((faces & 3) != 0 ? 1 : 0) | ((faces & 12) != 0 ? 2 : 0) | ((faces & 48) != 0 ? 4 : 0);
+}
+
 struct Extent {
   Cell size;
   Array<int, 3> periodic;
@@ -69,6 +89,28 @@ struct Extent {
   }
   [[nodiscard]] constexpr Cell original(const Cell& cell) const {
     return {original(cell[0], 0), original(cell[1], 1), original(cell[2], 2)};
+  }
+  // A bit for each face that a cell lies beyond.
+  [[nodiscard]] constexpr int faces_crossed(const Cell& cell) const {
+    int faces = 0;
+    unroll<3>([&]<int A>() {
+      faces |= periodic[A] != 0 ? 0 : (cell[A] < 0 ? 1 : cell[A] >= size[A] ? 2 : 0) << 2 * A;
+    });
+    return faces;
+  }
+  // A bit for each face that a cell lies just inside.
+  [[nodiscard]] constexpr int faces_beside(const Cell& cell) const {
+    int faces = 0;
+    unroll<3>([&]<int A>() { faces |= ((cell[A] == 0 ? 1 : 0) | (cell[A] == size[A] - 1 ? 2 : 0)) << 2 * A; });
+    return faces;
+  }
+  // The cell brought back inside some of the faces.
+  [[nodiscard]] constexpr Cell inside(int faces, Cell cell) const {
+    unroll<3>([&]<int A>() {
+      if ((faces >> 2 * A & 1) != 0) cell[A] = larger(cell[A], 0);
+      if ((faces >> 2 * A & 2) != 0) cell[A] = smaller(cell[A], size[A] - 1);
+    });
+    return cell;
   }
   [[nodiscard]] constexpr Cell wrapped(const Cell& cell) const {
     return {wrap(cell[0], size[0]), wrap(cell[1], size[1]), wrap(cell[2], size[2])};

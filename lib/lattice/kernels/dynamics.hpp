@@ -1,59 +1,93 @@
 #pragma once
 
-#include "lattice/kernels/cell_word.hpp"
-#include "lattice/kernels/regularized.hpp"
-#include "lattice/kernels/two_rates.hpp"
+#include "lattice/kernels/fluids.hpp"
+#include "lattice/kernels/open_faces.hpp"
+#include "lattice/kernels/scalars.hpp"
 
 namespace sim::lattice {
 
-// What one cell does in a step, for the masks of one scenario. `Model` is written by lattice/model.cpp.
+// What one cell does in a step, for the masks of one scenario.
 //
 // A step is depart(), then streaming, which the sweeps own, then arrive(). A solid sends nothing but the push of its
 // own motion, and the fluid beside it takes back what it sent there: half-way bounce-back with no look at a neighbour.
 template <class Model, class T>
 struct Dynamics {
   using S = typename Model::Stencil;
+  using C = Channels<Model>;
   using Word = IntegerOf<T>;
   using Number = ScalarOf<T>;
+  using Fluid = typename Fluids<Model, T>::Fluid;
+  using CellFlow = typename Fluids<Model, T>::CellFlow;
   static constexpr int D = S::dimensions;
-  static constexpr int components = Model::stores_moments ? Moments<D, T>::count : S::size;
+  static constexpr int flow_components = Model::flows && Model::stores_moments ? Moments<D, T>::count : C::of_flow;
+  static constexpr int components = flow_components + Model::scalars * C::of_scalar;
+  static constexpr bool has_links = Model::has_curved_walls || Model::has_slip_masks || Model::has_outlet_masks;
   // As it stands between steps, before the collision.
   using State = Array<T, components>;
-  using CellFlow = Flow<D, T, Model::forced>;
 
-  struct Fluid {
-    T even_rate;
-    T odd_rate;
-    Array<T, D> acceleration;
+  // All that follows from a cell's state.
+  struct Condition {
+    Local<Model, T> local;
+    Moments<D, T> moments;
+    Fluid fluid;
+    CellFlow flow;
+    Interface<D, T> interface;
+
+    // The shear rate times tau.
+    [[nodiscard]] T strain() const {
+      Tensor<D, T> stress = viscous_stress(moments, flow);
+      if constexpr (Model::phase >= 0)
+        unroll<D * D>([&]<int K>() { stress[K / D][K % D] -= interface.capillary_stress[K / D][K % D]; });
+      return splat<T>(1.5) * magnitude(stress) * (Model::incompressible ? splat<T>(1) : reciprocal(flow.inertia));
+    }
   };
 
-  static auto is_solid(Word cell) { return (cell & word::dynamics_mask) >= Model::fluids; }
+  static auto is_solid(Word cell) { return lattice::is_solid<Model>(cell); }
 
-  static State state_of(const Populations<S, T>& f) {
-    if constexpr (Model::stores_moments) {
-      return moments_of<S>(f).values;
+  static State state_of(const Populations<C, T>& f) {
+    if constexpr (Model::flows && Model::stores_moments) {
+      State state;
+      set_part<0>(state, moments_of<S>(part_of<0, S::size>(f)).values);
+      unroll<components, flow_components>([&]<int K>() { state[K] = f[K - flow_components + S::size]; });
+      return state;
     } else {
       return f;
     }
   }
 
   static Moments<D, T> moments(const State& state) {
-    if constexpr (Model::stores_moments) {
-      return {state};
+    if constexpr (!Model::flows) {
+      Moments<D, T> m{};
+      set_part<1>(m.values, part_of<0, D>(state));
+      return m;
+    } else if constexpr (Model::stores_moments) {
+      return {part_of<0, flow_components>(state)};
     } else {
-      return moments_of<S>(state);
+      return moments_of<S>(part_of<0, flow_components>(state));
     }
   }
 
-  static Fluid fluid(Word cell, const Site<T>& site, const Number* numbers) {
-    Array<T, 5> values = Model::template fluid<T>(Index<0>{}, site, numbers);
-    unroll<Model::fluids, 1>([&]<int Kind>() {
-      const Array<T, 5> own = Model::template fluid<T>(Index<Kind>{}, site, numbers);
-      unroll<5>([&]<int K>() { values[K] = select((cell & word::dynamics_mask) == Kind, own[K], values[K]); });
-    });
-    Fluid chosen{values[0], values[1], {}};
-    unroll<D>([&]<int A>() { chosen.acceleration[A] = values[2 + A]; });
-    return chosen;
+  template <int K>
+  static Scalar<D, T> scalar(const State& state) {
+    return {part_of<flow_components + K * C::of_scalar, C::of_scalar>(state)};
+  }
+
+  static Condition condition(const State& state, Word cell, const Site<T>& site, const Number* numbers) {
+    Condition now{.local = {site, {}, splat<T>(1)}, .moments = moments(state)};
+    if constexpr (Model::scalars > 0) {
+      const auto offsets = Model::template scalar_offsets<T>(site, numbers);
+      unroll<Model::scalars>([&]<int K>() { now.local.scalar[K] = scalar<K>(state).value() + offsets[K]; });
+    }
+    now.fluid = Fluids<Model, T>::given(cell, now.local, numbers);
+    now.flow = Fluids<Model, T>::flow_of(now.moments, now.fluid);
+    if constexpr (Model::phase >= 0) {
+      now.interface = Interface<D, T>::of(scalar<Model::phase>(state), now.flow.velocity,
+                                          Model::template surface_tension<T>(now.local, numbers)[0]);
+    }
+    if constexpr (Model::depends_on_shear)
+      Fluids<Model, T>::fit_to_shear(now.fluid, now.strain(), cell, now.local, numbers);
+    if constexpr (Model::has_eddies) Fluids<Model, T>::add_eddy_viscosity(now.fluid, now.strain(), cell);
+    return now;
   }
 
   // No sound flow comes near this: the density is off by half, or the speed is near that of sound. NaN counts.
@@ -61,127 +95,112 @@ struct Dynamics {
     const Moments<D, T> m = moments(state);
     T size = m.values[0] * m.values[0];
     unroll<D>([&]<int A>() { size = multiply_add(m.values[m.momentum(A)], m.values[m.momentum(A)], size); });
+    unroll<Model::scalars>([&]<int K>() {
+      const T value = scalar<K>(state).value() * splat<T>(4 / insulating);
+      size = multiply_add(value, value, size);
+    });
     return !(size < splat<T>(0.25)) && !is_solid(cell);
   }
 
-  // Gives the populations that leave the cell to `out`, which has set(direction, value) and get(direction).
+  // Gives the populations that leave the cell to `out`, which has set(channel, value) and get(channel).
   template <class Out>
-  static void depart(const State& state, Word cell, const Site<T>& site, const Number* numbers, const Out& out) {
-    const Populations<S, T> g = collide(state, cell, site, numbers);
-    unroll<S::size>([&]<int I>() { out.set(I, g[I]); });
-    if (!any(is_solid(cell))) return;
-    unroll<S::size>([&]<int I>() { out.set(I, select(is_solid(cell), T{}, g[I])); });
-    if constexpr (Model::moving_masks > 0 || Model::moving_faces != 0) push(cell, site, numbers, out);
+  static void depart(const State& state, Word cell, const Site<T>& site, const Number* numbers, const Links* links,
+                     const Out& out) {
+    const Condition now = condition(state, cell, site, numbers);
+    if constexpr (Model::flows) {
+      send_flow(state, now, cell, numbers, out);
+      open_outlets(now, cell, numbers, links, out);
+    } else {
+      unroll<D>([&]<int A>() { out.set(A, state[A]); });
+    }
+    if constexpr (Model::scalars > 0) {
+      send_scalars(state, now, numbers, out);
+      if (any(is_solid(cell))) Solids<Model, T>::send_values(cell, site, numbers, out);
+      if constexpr (Model::mirror_faces != 0) {
+        Open::template beside<Model::mirror_faces>(cell, site, numbers,
+                                                   [&]<int Face>(auto applies, const Site<T>& on_face) {
+                                                     Open::template bound_scalars<Face>(applies, on_face, numbers, out);
+                                                   });
+      }
+    }
   }
 
   // `f` is what streamed in, and `sent` is the `out` that this cell's own depart() filled.
   template <class Sent>
-  static State arrive(Populations<S, T> f, Word cell, const Sent& sent) {
-    if (any((cell & word::any_blocked) != 0)) {
-      unroll<S::size, 1>([&]<int I>() {
-        constexpr int opposite = S::opposite(I);
-        constexpr int bit = word::blocked(I);
-        f[I] = select((cell & bit) != 0, f[I] + sent.get(opposite), f[I]);
-      });
-    }
+  static State arrive(Populations<C, T> f, Word cell, const Links* links, const Sent& sent) {
+    reflect(f, cell, links, sent);
     return state_of(f);
   }
 
-  static Array<T, D> wall_velocity(Word cell, const Site<T>& site, const Number* numbers) {
-    const Word solid = (cell & word::dynamics_mask) - Model::fluids;
-    Array<T, D> velocity{};
-    if constexpr (Model::moving_faces != 0) {
-      const auto on_face = solid == word::moving_face;
-      if (any(on_face)) velocity = face_velocity(select(on_face, cell, Word{}), site, numbers);
-    }
-    if constexpr (Model::moving_masks > 0) {
-      unroll<Model::moving_masks>([&]<int Mask>() {
-        const auto inside = solid == word::first_moving_mask + Mask;
-        if (!any(inside)) return;
-        const Array<T, 3> own = Model::template mask_velocity<T>(Index<Mask>{}, site, numbers);
-        unroll<D>([&]<int A>() { velocity[A] = select(inside, own[A], velocity[A]); });
+  // Completes the populations that come from solids.
+  template <class Sent>
+  static void reflect(Populations<C, T>& f, Word cell, const Links* links, const Sent& sent) {
+    if (!any((cell & word::any_blocked) != 0)) return;
+    const bool is_linked = has_links && any((cell & word::linked) != 0);
+    const LinkReader<T> own(cell, links);
+    const Word blocked = blocked_links(cell, links);
+    if constexpr (Model::flows) {
+      if (Model::has_curved_walls && is_linked) interpolate_walls<S>(f, own, sent);
+      unroll<S::size, 1>([&]<int I>() {
+        constexpr int opposite = S::opposite(I);
+        constexpr int bit = word::blocked(I);
+        f[I] = select((blocked & bit) != 0, f[I] + sent.get(opposite), f[I]);
       });
+      if (Model::has_slip_masks && is_linked) reflect_from_slip<S>(f, own, sent);
     }
-    return velocity;
+    if constexpr (Model::scalars > 0) bound_scalars<Model>(f, blocked, cell, links, sent);
   }
 
  private:
-  static Populations<S, T> collide(const State& state, Word cell, const Site<T>& site, const Number* numbers) {
-    const Fluid own = fluid(cell, site, numbers);
-    const Moments<D, T> m = moments(state);
-    const CellFlow flow = CellFlow::of(m, own.acceleration);
-    if constexpr (Model::regularized_fluids == (1ULL << Model::fluids) - 1) {
-      return collide_regularized<S>(m, flow, own.even_rate);
-    } else {
-      Populations<S, T> g = collide_two_rates<S>(state, flow, own.even_rate, own.odd_rate);
-      if constexpr (Model::regularized_fluids != 0) {
-        const auto regularized = is_regularized(cell);
-        if (!any(regularized)) return g;
-        const Populations<S, T> other = collide_regularized<S>(m, flow, own.even_rate);
-        unroll<S::size>([&]<int I>() { g[I] = select(regularized, other[I], g[I]); });
-      }
-      return g;
-    }
+  using Open = OpenFaces<Model, T>;
+
+  static Word blocked_links(Word cell, const Links* links) {
+    if (!has_links || !any((cell & word::linked) != 0)) return cell;
+    return select((cell & word::linked) != 0, LinkReader<T>(cell, links).read(&Links::blocked), cell);
   }
 
-  static auto is_regularized(Word cell) {
-    auto found = cell != cell;  // NOLINT(misc-redundant-expression): false, in the type of a comparison
-    unroll<Model::fluids>([&]<int Kind>() {
-      if constexpr ((Model::regularized_fluids >> Kind & 1) != 0) found = found || (cell & word::dynamics_mask) == Kind;
-    });
-    return found;
-  }
-
-  // At an edge of the box, each component comes from the faces that it runs along. Then faces that slide in their own
-  // planes add no mass to any cell, not even in a corner.
-  static Array<T, D> face_velocity(Word cell, const Site<T>& site, const Number* numbers) {
-    Array<T, D> sliding{};
-    Array<T, D> faces_along{};
-    Array<T, D> through{};
-    unroll<2 * D>([&]<int Face>() {
-      constexpr int bit = word::beyond_face(Face);
-      const auto beyond = (cell & bit) != 0;
-      Array<T, 3> own{};
-      if constexpr ((Model::moving_faces >> Face & 1) != 0)
-        own = Model::template face_velocity<T>(Index<Face>{}, site, numbers);
-      unroll<D>([&]<int A>() {
-        if constexpr (A == Face / 2) {
-          through[A] = select(beyond, own[A], through[A]);
-        } else {
-          sliding[A] = select(beyond, sliding[A] + own[A], sliding[A]);
-          faces_along[A] = select(beyond, faces_along[A] + 1, faces_along[A]);
-        }
-      });
-    });
-    unroll<D>([&]<int A>() {
-      through[A] =
-          select(faces_along[A] == 0, through[A], select(faces_along[A] == 1, sliding[A], sliding[A] * splat<T>(0.5)));
-    });
-    return through;
-  }
-
-  // Ladd's moving-wall term, with the wall's velocity at the middle of each link.
   template <class Out>
-  static void push(Word cell, const Site<T>& site, const Number* numbers, const Out& out) {
-    const auto pushes = is_solid(cell) && (cell & word::pushes_fluid) != 0;
-    if (!any(pushes)) return;
-    if constexpr (Model::walls_vary) {
-#pragma unroll 1
-      for (int i = 1; i < S::size; ++i) {
-        Site<T> middle = site;
-        unroll<D>([&]<int A>() { middle.position[A] += splat<T>(0.5) * splat<T>(S::c(i, A)); });
-        const Array<T, D> velocity = wall_velocity(cell, middle, numbers);
-        T along = empty_sum<T>();
-        unroll<D>([&]<int A>() { along += S::c(i, A) == 0 ? T{} : splat<T>(S::c(i, A)) * velocity[A]; });
-        out.set(i, select(pushes, splat<T>(6 * S::weight(i)) * along, out.get(i)));
-      }
-    } else {
-      const Array<T, D> velocity = wall_velocity(cell, site, numbers);
-      unroll<S::size, 1>([&]<int I>() {
-        constexpr double factor = 6 * S::weight(I);
-        out.set(I, select(pushes, splat<T>(factor) * along_direction<S, I>(velocity), out.get(I)));
-      });
+  static void open_outlets(const Condition& now, Word cell, const Number* numbers, const Links* links, const Out& out) {
+    if constexpr (Model::outlet_faces != 0) {
+      Open::template beside<Model::outlet_faces>(
+          cell, now.local, numbers, [&]<int Face>(auto applies, const Site<T>& on_face) {
+            Open::template let_out<Face>(applies, blocked_links(cell, links), now.moments, now.flow,
+                                         now.fluid.even_rate, on_face, numbers, out);
+          });
     }
+    if (Model::has_outlet_masks && any((cell & word::linked) != 0)) {
+      const Word open = LinkReader<T>(cell, links).read(&Links::open);
+      if (any(open != 0))
+        open_to_masks<Model>(open, now.flow, viscous_stress(now.moments, now.flow), now.fluid.even_rate, out);
+    }
+  }
+
+  template <class Out>
+  static void send_flow(const State& state, const Condition& now, Word cell, const Number* numbers, const Out& out) {
+    Populations<S, T> g =
+        Fluids<Model, T>::collide(part_of<0, flow_components>(state), now.moments, now.flow, now.fluid, cell);
+    if constexpr (Model::phase >= 0) add_stress<S>(g, now.interface.capillary_stress, now.fluid.even_rate);
+    unroll<S::size>([&]<int I>() { out.set(I, g[I]); });
+    if (any(is_solid(cell))) {
+      unroll<S::size>([&]<int I>() { out.set(I, select(is_solid(cell), T{}, g[I])); });
+      if constexpr (Solids<Model, T>::any_is_active) Solids<Model, T>::push(cell, now.local, numbers, out);
+    }
+  }
+
+  // Sources are taken at the middle of the step, so that reactions are second-order accurate.
+  template <class Out>
+  static void send_scalars(const State& state, const Condition& now, const Number* numbers, const Out& out) {
+    const auto rates = Model::template scalar_rates<T>(now.local, numbers);
+    const auto first_guess = Model::template scalar_sources<T>(now.local, numbers);
+    Local<Model, T> middle = now.local;
+    unroll<Model::scalars>([&]<int K>() { middle.scalar[K] += splat<T>(0.5) * first_guess[K]; });
+    const auto sources = Model::template scalar_sources<T>(middle, numbers);
+    unroll<Model::scalars>([&]<int K>() {
+      Scalar<D, T> own = scalar<K>(state);
+      own.collide(now.flow.velocity, rates[2 * K], rates[2 * K + 1], sources[K],
+                  K == Model::phase ? now.interface.sharpening : Array<T, D>{});
+      unroll<C::of_scalar>([&]<int I>() { out.set(C::of_flow + K * C::of_scalar + I, own.g[I]); });
+    });
   }
 };
 
@@ -203,5 +222,34 @@ template <class State, class Real>
 inline void copy_to_field(const State& state, const FieldAccessor<Real>& cell) {
   unroll<sizeof(State) / sizeof(state[0])>([&]<int K>() { cell.get(K) = static_cast<Real>(state[K]); });
 }
+
+// What streams into one cell and what it sent, found by repeating the collision of each neighbour.
+template <class Model, class T>
+struct Exchange {
+  using Cells = Dynamics<Model, T>;
+  using C = Channels<Model>;
+
+  Populations<C, T> f{};
+  Populations<C, T> sent{};
+  typename Cells::State state;
+  int cell = 0;
+
+  Exchange(const FieldView& states, const FieldView& words, const Extent& extent, const Links* links, const Cell& here,
+           const T* numbers) {
+    const StridedPopulations<T, 1> out{sent.items};
+    // Channel 0 comes last, which leaves this cell's own state and populations behind.
+#pragma unroll 1
+    for (int i = C::size - 1; i >= 0; --i) {
+      const Cell from = extent.inside(Model::mirror_faces, upstream<C>(here, i));
+      const int mirrors = Model::mirror_faces & extent.faces_crossed(upstream<C>(here, i));
+      copy_from_field(state, FieldAccessor<const typename Model::Real>(states, extent.wrapped(from)));
+      cell = FieldAccessor<const int>(words, from).get();
+      Cells::depart(state, cell, centre_of<T>(extent.original(from)), numbers, links, out);
+      f[i] = sent[mirrors == 0 ? i : C::mirrored(i, axes_of_faces(mirrors))];
+    }
+  }
+
+  void reflect(const Links* links) { Cells::reflect(f, cell, links, StridedPopulations<T, 1>{sent.items}); }
+};
 
 }  // namespace sim::lattice

@@ -1,18 +1,34 @@
 #pragma once
 
-#include "core/kernels/math.hpp"
-#include "lattice/kernels/cell_word.hpp"
 #include "lattice/kernels/stencil.hpp"
+#include "lattice/kernels/volume.hpp"
 
 namespace sim::lattice {
+
+struct Links;
 
 // A cell's mask is 0 for plain fluid, then counts the masks in the order written. Ghosts beyond a wall have this one.
 constexpr int outside_mask = 255;
 constexpr int widest_gap_measured = 128;
 
+// How the fluid meets a mask or a face. Those after `staircase` need Links, if they are masks.
+enum class Surface : UInt8 { inlet, staircase, smooth, outlet, slip, fluid };
+
+// Cells to list: those that need Links, the fluid beside a mask, or all that send anything.
+enum class Wanted { linked, beside_mask, sending };
+
 struct Census {
-  Array<UInt64, outside_mask> cells;  // of each mask
-  UInt64 narrowness;                  // widest_gap_measured, less the shortest straight run of fluid between solids
+  struct OfMask {
+    UInt64 cells;
+    Array<UInt64, 3> index_sums;
+    UInt64 in_steps;  // the fluid cells that meet it along several axes, if it is a slip mask
+  };
+
+  Array<OfMask, outside_mask> masks;
+  UInt64 wetted_faces;  // between a fluid cell and a solid mask's
+  // widest_gap_measured, less the shortest straight run of fluid between solids, or of solid between fluids
+  UInt64 narrowness;
+  UInt64 thinness;
 };
 
 struct GeometryArguments {
@@ -23,15 +39,29 @@ struct GeometryArguments {
   Census* census;
   Array<UInt8, outside_mask + 1> dynamics;  // of each mask
   int fluids;
-  int moving_faces;  // a bit for each
+  int active_faces;  // a bit for each
+  int mirror_faces;
+  Array<Surface, outside_mask + 1> mask_surfaces;
+  Array<Surface, 6> face_surfaces;
+  const Volume* volumes;
+  Links* links;
+  const Cell* listed;
+  Int64 listed_count;
 
   [[nodiscard]] constexpr bool is_solid(UInt8 mask) const { return dynamics[mask] >= fluids; }
+  [[nodiscard]] constexpr bool has_wall(int face) const { return face_surfaces[face] == Surface::staircase; }
 
-  // A bit for each face that a cell lies beyond.
-  [[nodiscard]] constexpr int faces_crossed(const Cell& cell) const {
+  [[nodiscard]] constexpr int faces_with(Surface surface) const {
     int faces = 0;
-    unroll<3>([&]<int A>() { faces |= (cell[A] < 0 ? 1 : cell[A] >= extent.size[A] ? 2 : 0) << 2 * A; });
+    for (int face = 0; face < 6; ++face) faces |= face_surfaces[face] == surface ? 1 << face : 0;
     return faces;
+  }
+
+  // Masks carry on through the faces that mirror. This is the cell that a ghost there continues.
+  [[nodiscard]] constexpr Cell continued(const Cell& cell) const { return extent.inside(mirror_faces, cell); }
+
+  [[nodiscard]] Surface surface_at(const Cell& cell) const {
+    return mask_surfaces[FieldAccessor<const UInt8>(masks, cell).get()];
   }
 };
 
@@ -43,11 +73,14 @@ struct Paint {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
-      const Cell cell = arguments.extent.original(here);
-      FieldAccessor<UInt8>(arguments.masks, here).get() =
-          arguments.faces_crossed(cell) != 0 ? outside_mask
-                                             : static_cast<UInt8>(Shapes::template mask<double>(
-                                                   numbered_centre_of(cell, arguments.extent.size), numbers.items)[0]);
+      const Cell cell = arguments.extent.original(arguments.continued(here));
+      UInt8 mask = outside_mask;
+      if (arguments.extent.faces_crossed(cell) == 0) {
+        SiteWithValues<Shapes::volume_count> site{numbered_centre_of(cell, arguments.extent.size), {}};
+        for (int k = 0; k < Shapes::volume_count; ++k) site.value[k] = arguments.volumes[k].nearest(site);
+        mask = static_cast<UInt8>(Shapes::template mask<double>(site, numbers.items)[0]);
+      }
+      FieldAccessor<UInt8>(arguments.masks, here).get() = mask;
     });
   }
 };
@@ -59,70 +92,62 @@ struct TakeCensus {
 
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    Census& census = *arguments.census;
     int counted_mask = 0;
-    UInt64 count = 0;
+    Census::OfMask counted{};
+    const auto report = [&] {
+      block.atomic_add(&census.masks[counted_mask].cells, counted.cells);
+      for (int a = 0; a < D && counted_mask != 0; ++a)
+        block.atomic_add(&census.masks[counted_mask].index_sums[a], counted.index_sums[a]);
+      counted = {};
+    };
+    UInt64 wetted_faces = 0;
     int narrowest = widest_gap_measured;
+    int thinnest = widest_gap_measured;
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
       const FieldAccessor<const UInt8> mask(arguments.masks, here);
-      if (mask.get() != counted_mask) {
-        block.atomic_add(&arguments.census->cells[counted_mask], count);
-        counted_mask = mask.get();
-        count = 0;
-      }
-      ++count;
-      if (arguments.is_solid(mask.get())) return;
+      if (mask.get() != counted_mask) report();
+      counted_mask = mask.get();
+      ++counted.cells;
+      const bool solid = arguments.is_solid(mask.get());
+      int slip_axes = 0;
+      int slip_mask = 0;
       unroll<D>([&]<int A>() {
-        Cell back{};
-        back[A] = -1;
-        if (arguments.is_solid(mask.neighbour(back))) narrowest = run_length<A>(arguments, here, narrowest);
+        counted.index_sums[A] += here[A];
+        Cell step{};
+        step[A] = 1;
+        const UInt8 ahead = mask.neighbour(step);
+        step[A] = -1;
+        const UInt8 behind = mask.neighbour(step);
+        const UInt8 slipping = arguments.mask_surfaces[ahead] == Surface::slip ? ahead : behind;
+        if (!solid && arguments.mask_surfaces[slipping] == Surface::slip) {
+          slip_mask = slipping;
+          ++slip_axes;
+        }
+        const bool starts_at_face = behind == outside_mask;
+        if (arguments.is_solid(behind) == solid || (starts_at_face && !arguments.has_wall(2 * A))) return;
+        wetted_faces += starts_at_face ? 0 : 1;
+        int& shortest = solid ? thinnest : narrowest;
+        shortest = run_length<A>(arguments, here, solid, shortest);
       });
+      if (slip_axes > 1) block.atomic_add(&census.masks[slip_mask].in_steps, UInt64{1});
     });
-    block.atomic_add(&arguments.census->cells[counted_mask], count);
-    block.atomic_max(&arguments.census->narrowness, widest_gap_measured - narrowest);
+    report();
+    if (wetted_faces > 0) block.atomic_add(&census.wetted_faces, wetted_faces);
+    block.atomic_max(&census.narrowness, widest_gap_measured - narrowest);
+    block.atomic_max(&census.thinness, widest_gap_measured - thinnest);
   }
 
+  // A run of solid that reaches a face of the box counts as endless, and so does one of fluid unless that is a wall.
   template <int Axis>
-  static int run_length(const Arguments& arguments, Cell cell, int longest) {
-    int length = 0;
-    for (; length < longest && !arguments.is_solid(FieldAccessor<const UInt8>(arguments.masks, cell).get()); ++length) {
+  static int run_length(const Arguments& arguments, Cell cell, bool solid, int longest) {
+    for (int length = 0; length < longest; ++length) {
+      if (cell[Axis] == arguments.extent.size[Axis])
+        return !solid && arguments.has_wall(2 * Axis + 1) ? length : longest;
+      if (arguments.is_solid(FieldAccessor<const UInt8>(arguments.masks, cell).get()) != solid) return length;
       cell[Axis] = arguments.extent.original(cell[Axis] + 1, Axis);
     }
-    return length;
-  }
-};
-
-template <class S>
-struct WriteWords {
-  using Arguments = GeometryArguments;
-  using Numbers = double;
-
-  template <class Block>
-  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
-    for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
-      FieldAccessor<int>(arguments.words, here).get() = word_of(arguments, arguments.extent.original(here));
-    });
-  }
-
-  static int word_of(const Arguments& arguments, const Cell& cell) {
-    const int resting = arguments.fluids + word::resting_solid;
-    if (const int faces = arguments.faces_crossed(cell); faces != 0) {
-      if ((faces & arguments.moving_faces) == 0) return resting;
-      return (arguments.fluids + word::moving_face) | faces * word::beyond_face(0) | word::pushes_fluid;
-    }
-    const FieldAccessor<const UInt8> mask(arguments.masks, cell);
-    const int dynamics = arguments.dynamics[mask.get()];
-    if (dynamics == resting) return resting;
-
-    int blocked = 0;
-    bool touches_fluid = false;
-    unroll<S::size, 1>([&]<int I>() {
-      constexpr Cell from{-S::c(I, 0), -S::c(I, 1), -S::c(I, 2)};
-      const bool solid = arguments.is_solid(mask.neighbour(from));
-      blocked |= solid ? word::blocked(I) : 0;
-      touches_fluid |= !solid;
-    });
-    if (dynamics < arguments.fluids) return dynamics | blocked;
-    return dynamics | (touches_fluid ? word::pushes_fluid : 0);
+    return longest;
   }
 };
 

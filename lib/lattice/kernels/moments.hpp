@@ -60,16 +60,19 @@ struct Flow {
   Array<T, D> velocity;
   Array<T, D> momentum;
   Array<T, D> half_force;
+  T inertia;
 
+  // An incompressible flow's excess density stands only for its pressure (He and Luo, 1997).
+  template <bool Incompressible = false>
   static Flow of(const Moments<D, T>& m, const Array<T, D>& acceleration) {
     Flow flow{};
     flow.excess_density = m.values[m.excess_density];
-    const T density = 1 + flow.excess_density;
-    const T volume = reciprocal(density);
+    flow.inertia = Incompressible ? splat<T>(1) : 1 + flow.excess_density;
+    const T volume = Incompressible ? splat<T>(1) : reciprocal(flow.inertia);
     unroll<D>([&]<int A>() {
       flow.momentum[A] = m.values[m.momentum(A)];
       if constexpr (Forced) {
-        flow.half_force[A] = density * acceleration[A] * splat<T>(0.5);
+        flow.half_force[A] = flow.inertia * acceleration[A] * splat<T>(0.5);
         flow.momentum[A] += flow.half_force[A];
       }
       flow.velocity[A] = flow.momentum[A] * volume;
@@ -110,6 +113,38 @@ inline Tensor<D, T> viscous_stress(const Moments<D, T>& m, const Flow<D, T, Forc
         [&]<int B>() { stress[A][B] = stress[B][A] = m.values[m.shear(A, B)] - flow.template flux_at<-1>(A, B); });
   });
   return stress;
+}
+
+// sqrt(2 t:t), as a shear rate is of a strain rate.
+template <int D, class T>
+inline T magnitude(const Tensor<D, T>& tensor) {
+  T squares = empty_sum<T>();
+  unroll<D>([&]<int A>() {
+    unroll<A + 1>(
+        [&]<int B>() { squares = multiply_add(splat<T>(A == B ? 2 : 4) * tensor[A][B], tensor[A][B], squares); });
+  });
+  return square_root(squares);
+}
+
+// Direction I's share of a traceless second moment.
+template <class S, int I, class T, int D>
+inline T share_of_stress(const Tensor<D, T>& stress) {
+  T sum = empty_sum<T>();
+  unroll<D>([&]<int A>() {
+    add_signed<S::c(I, A) * S::c(I, A)>(sum, stress[A][A]);
+    unroll<A>([&]<int B>() { add_signed<S::c(I, A) * S::c(I, B)>(sum, stress[A][B] + stress[A][B]); });
+  });
+  constexpr double factor = 4.5 * S::weight(I);
+  return splat<T>(factor) * sum;
+}
+
+template <class S, class T, int D>
+inline void add_stress(Populations<S, T>& f, const Tensor<D, T>& stress, T amount) {
+  unroll<S::pairs + 1, 1>([&]<int I>() {
+    const T share = amount * share_of_stress<S, I>(stress);
+    f[I] += share;
+    f[I + S::pairs] += share;
+  });
 }
 
 }  // namespace sim::lattice

@@ -64,6 +64,15 @@ class RowRings {
     return {slot<0>(step, number), slot<1>(step, number), slot<2>(step, number)};
   }
 
+  // Where a direction streams from if faces mirror it in some axes, none of them x.
+  template <int Direction, int Axes>
+  [[nodiscard]] const Real* mirrored_source(int step, int number) const {
+    constexpr int mirrored = S::mirrored(Direction, Axes);
+    constexpr int rows_back = S::dimensions == 3 ? unmirrored_shift<S>(Direction, Axes, 1) : 0;
+    constexpr int planes_back = unmirrored_shift<S>(Direction, Axes, S::dimensions - 1);
+    return row(step, number - rows_back - planes_back * rows_).of(mirrored) - S::c(Direction, 0);
+  }
+
   [[nodiscard]] Neighbourhood around(int step, int number) const {
     Neighbourhood rows{.own = row(step, number)};
     unroll<3>([&]<int K>() {

@@ -41,7 +41,7 @@ class Statistics {
   template <class Condition>
   void add(const typename Cells::State& state, IntegerOf<T> cell, const Site<T>& site, const ScalarOf<T>* numbers,
            Condition owned) {
-    const auto flow = Cells::CellFlow::of(Cells::moments(state), Cells::fluid(cell, site, numbers).acceleration);
+    const auto flow = Cells::condition(state, cell, site, numbers).flow;
     T twice_energy{};
     T speed_squared{};
     unroll<Cells::D>([&]<int A>() {

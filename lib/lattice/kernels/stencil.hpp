@@ -34,6 +34,20 @@ struct Stencil {
 
   static constexpr int opposite(int i) { return i == 0 ? 0 : i > pairs ? i - pairs : i + pairs; }
 
+  // The direction with this velocity, or -1.
+  static constexpr int direction(int x, int y, int z) {
+    for (int i = 0; i < Size; ++i) {
+      if (c(i, 0) == x && c(i, 1) == y && c(i, 2) == z) return i;
+    }
+    return -1;
+  }
+
+  // Direction i with its components along some axes, a bit for each, multiplied by -1, 0 or 1.
+  static constexpr int scaled(int i, int some_axes, int factor) {
+    const auto component = [&](int axis) { return c(i, axis) * ((some_axes >> axis & 1) != 0 ? factor : 1); };
+    return direction(component(0), component(1), component(2));
+  }
+
   // A bit for each axis that direction i moves along.
   static constexpr int axes(int i) { return (c(i, 0) & 1) | (c(i, 1) & 1) << 1 | (c(i, 2) & 1) << 2; }
   static constexpr int length_squared(int i) { return (c(i, 0) & 1) + (c(i, 1) & 1) + (c(i, 2) & 1); }

@@ -22,6 +22,12 @@ constexpr int plane_shift(int direction) {
   return S::c(direction, S::dimensions - 1);
 }
 
+// How far a channel that is mirrored in some axes has come along another.
+template <class S>
+constexpr int unmirrored_shift(int channel, int axes, int axis) {
+  return (axes >> axis & 1) != 0 ? 0 : S::c(channel, axis);
+}
+
 // In planes. Deeper tiles drift out of step with their neighbours, and then miss their rims in the cache.
 constexpr int deepest_tile = 128;
 
@@ -59,6 +65,7 @@ struct SweepArguments {
   int step;           // counted from when the tally was cleared
   bool measures;      // only a sweep of one step can
   bool bypass_cache;  // the state is too large to stay in it
+  const Links* links;
 };
 
 // The model's numbers before each step of a sweep, and after the last.

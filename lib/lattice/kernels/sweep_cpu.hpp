@@ -14,12 +14,14 @@ class CpuSweep {
   using T = NativeVector<Real>;
   using Word = IntegerOf<T>;
   using Cells = Dynamics<Model, T>;
-  using S = typename Model::Stencil;
+  using S = Channels<Model>;
   using State = typename Cells::State;
   using Rings = RowRings<S, Real>;
   static constexpr int D = S::dimensions;
   static constexpr int lanes = lane_count<T>;
   static constexpr int rim_rows = D == 3 ? Steps : 0;
+  static constexpr bool mirrors_rows = (Model::mirror_faces & ~faces_of_axes(1)) != 0;
+  static constexpr int buried_word = (Model::fluids + word::resting_solid) | word::buried;
 
  public:
   using Arguments = SweepArguments;
@@ -101,11 +103,14 @@ class CpuSweep {
     const typename Rings::Neighbourhood from =
         rings_.around(larger(Step - 1, 0), Step == 0 ? rings_.lag() : place.number);
     const typename Rings::Row to = rings_.row(smaller(Step, Steps - 1), place.number);
+    Array<const Real*, S::size> sources{};
+    if constexpr (Step > 0 && mirrors_rows) sources = find_sources(from, Step - 1, place);
     // The last step starts at the tile's own first column, so that its stores are aligned.
     const int end = tile_.size[0] + 2 * Steps - Step;
     for (int across = Step == Steps ? Steps : 0; across < end; across += lanes) {
       const int column = first_column + across;
       const auto cell = convert<Word>(load_vector<Vector<int, lanes>>(words + across));
+      if (Model::has_solid_masks && !any((cell & (word::dynamics_mask | word::buried)) != buried_word)) continue;
       const Site<T> site{load_vector<T>(centres_.items + across), splat<T>(row_site.position[1]),
                          splat<T>(row_site.position[2])};
       prefetch_share<Step>(ahead, across);
@@ -114,13 +119,15 @@ class CpuSweep {
         state = load(field, stored, column);
       } else {
         Populations<S, T> f;
-        unroll<S::size>([&]<int I>() { f[I] = load_vector<T>(from.template source_of<I>() + across); });
-        state = Cells::arrive(f, cell, Sent{from.own, across});
+        unroll<S::size>([&]<int I>() {
+          f[I] = load_vector<T>((mirrors_rows ? sources[I] : from.template source_of<I>()) + across);
+        });
+        state = Cells::arrive(f, cell, arguments_.links, Sent{from.own, across});
       }
 
       if constexpr (Step < Steps) {
         watch(state, cell, place, column, Step);
-        Cells::depart(state, cell, site, numbers.items, Sent{to, across});
+        Cells::depart(state, cell, site, numbers.items, arguments_.links, Sent{to, across});
       } else {
         store(state, field, stored, column);
         if (Steps == 1 && arguments_.measures) {
@@ -129,6 +136,30 @@ class CpuSweep {
         }
       }
     }
+    if constexpr (Step < Steps) mirror_ends(to, first_column);
+  }
+
+  [[nodiscard]] Array<const Real*, S::size> find_sources(const typename Rings::Neighbourhood& from, int step,
+                                                         const Place& place) const {
+    const int faces = arguments_.extent.faces_beside(cell_at<D>(0, place.row, place.plane)) & ~faces_of_axes(1);
+    Array<const Real*, S::size> sources;
+    unroll<S::size>([&]<int I>() {
+      sources[I] = from.template source_of<I>();
+      S::template if_mirrored<I>(
+          faces, [&]<int Axes>() { sources[I] = rings_.template mirrored_source<I, Axes>(step, place.number); });
+    });
+    return sources;
+  }
+
+  // Makes the ghost beyond an x face that mirrors send back what the cell beside it sent there.
+  void mirror_ends(const typename Rings::Row& row, int first_column) const {
+    unroll<S::size>([&]<int I>() {
+      constexpr int mirrored = S::mirrored(I, 1);
+      if constexpr ((S::mirrors_of(I) & faces_of_axes(1)) != 0) {
+        const int beside = (S::c(I, 0) > 0 ? 0 : arguments_.extent.size[0] - 1) - first_column;
+        if (beside > 0 && beside < Rings::pitch - 1) row.of(I)[beside - S::c(I, 0)] = row.of(mirrored)[beside];
+      }
+    });
   }
 
   void aim_prefetch(int number) {

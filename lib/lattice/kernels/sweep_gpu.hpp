@@ -13,11 +13,14 @@ template <class Model, int Steps, int Columns, int Rows, class Offset>
 class GpuSweep {
   using Real = typename Model::Real;
   using Cells = Dynamics<Model, Real>;
-  using S = typename Model::Stencil;
+  using S = Channels<Model>;
   using State = typename Cells::State;
   using Thread = TileThread<Model, Steps, Columns, Rows, Offset>;
   using Sent = StridedPopulations<Real, Thread::area>;
   static constexpr int plane_numbers = S::size * Thread::area;
+  static constexpr int D = S::dimensions;
+  static constexpr int bottom_face = 1 << 2 * (D - 1);
+  static constexpr int top_face = 2 * bottom_face;
 
  public:
   using Arguments = SweepArguments;
@@ -55,6 +58,27 @@ class GpuSweep {
         }
       });
       return f;
+    }
+
+    // Redoes what stream() took from beyond the mirrors among `faces`, which the plane that was just sent lies beside.
+    void mirror(Populations<S, Real>& f, const Sent& newer, int faces) {
+      unroll<S::size>([&]<int I>() {
+        constexpr int rise = plane_shift<S>(I);
+        Real& taken = rise < 0 ? f[I] : rise == 0 ? next[I] : after_next[I];
+        S::template if_mirrored<I>(faces & ~bottom_face, [&]<int Axes>() { taken = read_mirrored<I, Axes>(newer); });
+        if constexpr (rise > 0) {
+          if ((faces & bottom_face) != 0)
+            S::template if_mirrored<I>(faces, [&]<int Axes>() { next[I] = read_mirrored<I, Axes>(newer); });
+        }
+      });
+    }
+
+    template <int I, int Axes>
+    static Real read_mirrored(const Sent& newer) {
+      constexpr int mirrored = S::mirrored(I, Axes);
+      constexpr int shift =
+          unmirrored_shift<S>(I, Axes, 0) + (D == 3 ? unmirrored_shift<S>(I, Axes, 1) * Thread::pitch : 0);
+      return newer.get(mirrored, -shift);
     }
   };
 
@@ -96,17 +120,22 @@ class GpuSweep {
 
   // Brings a plane to time `Step`. The result is right from the third plane that it is called for.
   template <int Step>
-  State complete() {
+  State complete(int plane) {
     const Sent own{older_ + (Step - 1) * plane_numbers};
-    return Cells::arrive(in_flight_[Step - 1].stream({newer_ + (Step - 1) * plane_numbers}, own),
-                         word_behind_[2 * Step], own);
+    const Sent above{newer_ + (Step - 1) * plane_numbers};
+    Populations<S, Real> f = in_flight_[Step - 1].stream(above, own);
+    if constexpr (Model::mirror_faces != 0) {
+      const int faces = arguments_.extent.faces_beside(thread_.cell(plane + 1)) & Model::mirror_faces & ~top_face;
+      if (faces != 0) in_flight_[Step - 1].mirror(f, above, faces);
+    }
+    return Cells::arrive(f, word_behind_[2 * Step], arguments_.links, own);
   }
 
   template <int Step>
   void carry_on(int plane) {
     constexpr int rim = Steps - Step;
     if (thread_.inset() < Step || plane < -rim - 2 || plane >= depth_ + rim) return;
-    const State state = complete<Step>();
+    const State state = complete<Step>(plane);
     if (plane >= -rim) send<Step>(state, plane);
   }
 
@@ -114,7 +143,7 @@ class GpuSweep {
   void finish(const Block& block, int plane) {
     if (!thread_.takes_part_in_store() || plane < -2) return;
     State state{};
-    if (thread_.inset() >= Steps) state = complete<Steps>();
+    if (thread_.inset() >= Steps) state = complete<Steps>(plane);
     if (plane < 0) return;
     thread_.store(block, plane, state);
     if (Steps == 1 && arguments_.measures && thread_.inset() >= Steps) {
@@ -126,8 +155,22 @@ class GpuSweep {
   template <int Step>
   void send(const State& state, int plane) {
     watch<Step>(state, plane);
-    Cells::depart(state, word_behind_[2 * Step], site(plane), numbers_[Step].items,
+    Cells::depart(state, word_behind_[2 * Step], site(plane), numbers_[Step].items, arguments_.links,
                   Sent{older_ + Step * plane_numbers});
+    if constexpr ((Model::mirror_faces & top_face) != 0) {
+      if (thread_.cell(plane)[D - 1] == arguments_.extent.size[D - 1]) mirror_top<Step>();
+    }
+  }
+
+  // Makes the ghost above the box send back what the cell below it sent up.
+  template <int Step>
+  void mirror_top() const {
+    const Sent below{newer_ + Step * plane_numbers};
+    const Sent ghost{older_ + Step * plane_numbers};
+    unroll<S::size>([&]<int I>() {
+      constexpr int mirrored = S::mirrored(I, 1 << (D - 1));
+      if constexpr (plane_shift<S>(I) < 0) ghost.set(I, below.get(mirrored));
+    });
   }
 
   template <int Step>

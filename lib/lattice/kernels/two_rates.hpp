@@ -49,4 +49,18 @@ inline Populations<S, T> collide_two_rates(const Populations<S, T>& f, const Flo
   return g;
 }
 
+// With this product of the two relaxation times, less 1/2 each, walls sit half-way at any viscosity.
+constexpr double magic_product = 3.0 / 16;
+// MRT gives that up where its odd moments would otherwise relax more slowly than this, and be unstable.
+constexpr double longest_odd_tau = 2;
+
+// Multiple relaxation times, on Hermite moments: the shear stress has `rate`, odd moments `odd_rate`, and the rest 1.
+template <class S, class T, bool Forced, int D = S::dimensions>
+inline Populations<S, T> collide_many_rates(const Populations<S, T>& f, const Moments<D, T>& m,
+                                            const Flow<D, T, Forced>& flow, T rate, T odd_rate) {
+  Populations<S, T> g = collide_two_rates<S>(f, flow, splat<T>(1), odd_rate);
+  add_stress<S>(g, viscous_stress(m, flow), 1 - rate);
+  return g;
+}
+
 }  // namespace sim::lattice

@@ -1,0 +1,81 @@
+#include <fmt/core.h>
+
+#include "lattice/stepper.hpp"
+#include "lattice/sweep_shape.hpp"
+
+namespace sim::lattice {
+namespace {
+
+// Sweeps the whole box, several steps at a time where it can.
+class DenseMarcher : public Marcher {
+ public:
+  DenseMarcher(const ModelKernels& kernels, const Target& target, LaunchRequest request, int steps_per_sweep)
+      : kernels_(kernels),
+        fused_(plan_sweep(target, request, steps_per_sweep)),
+        single_(plan_sweep(target, request, std::min(fused_.shape.steps, 1))) {}
+
+  [[nodiscard]] std::vector<Program> programs() const override { return {fused_.program, single_.program}; }
+  [[nodiscard]] LaunchShape launch_shape() const override { return fused_.launch; }
+
+  void prepare(State& state) override {
+    if (state.spare.view().origin == nullptr) state.spare = Field(kernels_.device(), state.present.shape());
+    for (Sweep* sweep : {&fused_, &single_}) sweep->kernel = kernels_.device().kernel(sweep->program, "run");
+  }
+
+  bool queue(State& state, Int64 end, bool wanted) override {
+    const Int64 first = state.step;
+    const bool measures = wanted && single_.shape.steps == 1;
+    while (state.step < end) {
+      const Sweep& sweep = state.step + fused_.shape.steps + (measures ? 1 : 0) <= end ? fused_ : single_;
+      const int steps = std::max(sweep.shape.steps, 1);
+      // A sweep reads only the first part.
+      CellArguments both = kernels_.arguments(state, first);
+      both.sweep.tiling = sweep.tiling;
+      both.sweep.measures = measures && state.step + 1 == end;
+      sweep.kernel.queue({sweep.launch, bytes_of(both), kernels_.numbers(state.step, steps)});
+      std::swap(state.present, state.spare);
+      state.step += steps;
+    }
+    return measures;
+  }
+
+ private:
+  struct Sweep {
+    SweepShape shape;
+    Tiling tiling;
+    LaunchShape launch;
+    Program program;
+    Kernel kernel;
+  };
+
+  [[nodiscard]] Sweep plan_sweep(const Target& target, LaunchRequest request, int steps) const {
+    const Method& method = kernels_.method();
+    Sweep sweep{shape_sweep(method, target, steps, request.threads)};
+    const SweepShape& shape = sweep.shape;
+    const bool is_tiled = shape.steps > 0;
+    if (is_tiled) sweep.tiling = tile_box(method.grid, shape, target, kernels_.device().workers());
+    const Int64 blocks = is_tiled ? sweep.tiling.count() : kernels_.device().shape_for(method.grid.cells()).blocks;
+    sweep.launch = {request.blocks > 0 ? request.blocks : std::min(blocks, most_blocks), shape.threads,
+                    shape.scratch_bytes};
+    const char* header = !is_tiled                        ? "cell_by_cell.hpp"
+                         : target.backend == Backend::cpu ? "sweep_cpu.hpp"
+                                                          : "sweep_gpu.hpp";
+    sweep.program = kernels_.program(fmt::format("sweep{}", shape.steps), header,
+                                     {{"run", shape.type(method, target.backend), shape.threads}});
+    return sweep;
+  }
+
+  const ModelKernels& kernels_;
+  Sweep fused_;
+  Sweep single_;
+};
+
+}  // namespace
+
+std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const Target& target, LaunchRequest request,
+                                            std::optional<int> steps_per_sweep) {
+  return std::make_unique<DenseMarcher>(kernels, target, request,
+                                        steps_per_sweep.value_or(best_steps_per_sweep(kernels.method(), target)));
+}
+
+}  // namespace sim::lattice

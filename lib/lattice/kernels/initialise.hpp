@@ -1,0 +1,105 @@
+#pragma once
+
+#include "lattice/kernels/cell_by_cell.hpp"
+#include "lattice/kernels/volume.hpp"
+
+namespace sim::lattice {
+
+struct StartArguments : CellArguments {
+  const Volume* volumes;
+};
+
+// `Start::state` gives the velocity, the excess density and the scalars. The viscous stress and the scalars' fluxes
+// are set to match the gradients, since starting without them would cost an order of accuracy.
+template <class Model, class Start>
+struct Initialise {
+  using Cells = Dynamics<Model, double>;
+  using C = Channels<Model>;
+  static constexpr int D = Cells::D;
+  static constexpr int first_scalar = 4;
+  using Arguments = StartArguments;
+  using Numbers = Array<double, Start::number_count>;
+  using Values = Array<double, first_scalar + Model::scalars>;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
+    const SweepArguments& sweep = arguments.sweep;
+    for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
+      const int cell = FieldAccessor<const int>(sweep.words, here).get();
+      if (Cells::is_solid(cell)) return;
+      const NumberedSite centre = numbered_centre_of(here, sweep.extent.size);
+      // At the middle of each face, then at the centre. The id stays the same, so that random noise cancels.
+      Array<Values, 2 * D + 1> samples;
+#pragma unroll 1
+      for (int face = 0; face <= 2 * D; ++face) {
+        SiteWithValues<Start::volume_count> site{centre, {}};
+        if (face < 2 * D) site.position[face / 2] += face % 2 == 0 ? -0.5 : 0.5;
+        for (int k = 0; k < Start::volume_count; ++k) site.value[k] = arguments.volumes[k].interpolated(site);
+        samples[face] = Start::template state<double>(site, numbers.items);
+      }
+      copy_to_field(Cells::state_of(populations(samples, cell, centre, numbers.items)),
+                    FieldAccessor<typename Model::Real>(sweep.source, here));
+    });
+  }
+
+  static Populations<C, double> populations(const Array<Values, 2 * D + 1>& samples, int cell, const Site<double>& site,
+                                            const double* numbers) {
+    const Values& wanted = samples[2 * D];
+    const Tensor<D, double> strain = strain_rate(samples);
+    Local<Model, double> local{site, {}, magnitude(strain) + least_shear};
+    unroll<Model::scalars>([&]<int K>() { local.scalar[K] = wanted[first_scalar + K]; });
+    const typename Cells::Fluid fluid = Fluids<Model, double>::given(cell, local, numbers);
+
+    typename Cells::CellFlow flow{.excess_density = wanted[3], .inertia = Model::incompressible ? 1 : 1 + wanted[3]};
+    unroll<D>([&]<int A>() {
+      flow.velocity[A] = wanted[A];
+      flow.momentum[A] = flow.inertia * wanted[A];
+      flow.half_force[A] = flow.inertia * (fluid.acceleration[A] - fluid.drag * wanted[A]) / 2;
+    });
+    Populations<C, double> f;
+    if constexpr (Model::flows) {
+      set_part<0>(f, expand<typename Model::Stencil, -1>(flow, strain, -2 * flow.inertia / (3 * fluid.even_rate)));
+    } else {
+      set_part<0>(f, flow.velocity);
+    }
+    if constexpr (Model::scalars > 0) {
+      const auto rates = Model::template scalar_rates<double>(local, numbers);
+      unroll<Model::scalars>([&]<int K>() {
+        Array<double, D> flux;
+        for (int a = 0; a < D; ++a) flux[a] = -gentle_slope(samples, first_scalar + K, a) / (4 * rates[2 * K]);
+        const double stored = local.scalar[K] - Model::template scalar_offsets<double>(site, numbers)[K];
+        set_part<C::of_flow + K * C::of_scalar>(f, Scalar<D, double>::from(stored, flow.velocity, flux).g);
+      });
+    }
+    return f;
+  }
+
+  // Its traceless part, by differences across the cell.
+  static Tensor<D, double> strain_rate(const Array<Values, 2 * D + 1>& samples) {
+    Tensor<D, double> strain{};
+    for (int face = 0; face < 2 * D; ++face) {
+      const int b = face / 2;
+      const double side = face % 2 == 0 ? -0.5 : 0.5;
+      for (int a = 0; a < D; ++a) {
+        strain[a][b] += side * samples[face][a];
+        strain[b][a] += side * samples[face][a];
+        strain[a][a] -= 2 * side * samples[face][b] / D;
+      }
+    }
+    // A formula may be undefined on the box's very faces.
+    for (int k = 0; k < D * D; ++k) {
+      if (!(::fabs(strain[k / D][k % D]) < 1)) return {};
+    }
+    return strain;
+  }
+
+  // Van Leer's mean of the slopes on the two sides, which is 0 at a jump, where a flux would overshoot.
+  static double gentle_slope(const Array<Values, 2 * D + 1>& samples, int k, int axis) {
+    const double below = samples[2 * D][k] - samples[2 * axis][k];
+    const double above = samples[2 * axis + 1][k] - samples[2 * D][k];
+    const double slope = 4 * below * above / (below + above);
+    return below * above > 0 && ::fabs(slope) < insulating ? slope : 0;
+  }
+};
+
+}  // namespace sim::lattice

@@ -1,0 +1,77 @@
+#pragma once
+
+#include "lattice/kernels/solids.hpp"
+
+namespace sim::lattice {
+
+// Slip faces and outlets both mirror what streams into them, and the sweeps see to that. For slip it is all there is
+// to do. A cell beside an outlet first replaces what it sends out with what its copy beyond the face would send in.
+// That copy has the pressure that puts the outlet's own on the face, so a developed flow is exact.
+template <class Model, class T>
+struct OpenFaces {
+  using S = typename Model::Stencil;
+  using C = Channels<Model>;
+  using Word = IntegerOf<T>;
+  using Number = ScalarOf<T>;
+  static constexpr int D = S::dimensions;
+
+  // Calls body<Face>(condition, place on the face) for each of `Faces` that the cell lies beside.
+  template <int Faces, class Body>
+  static void beside(Word cell, const Site<T>& site, const Number* numbers, Body body) {
+    const Array<T, 3> box = Model::template box_size<T>(site, numbers);
+    unroll<2 * D>([&]<int Face>() {
+      if constexpr ((Faces >> Face & 1) != 0) {
+        Site<T> on_face = site;
+        on_face.position[Face / 2] = Face % 2 == 0 ? T{} : box[Face / 2];
+        const T apart = site.position[Face / 2] - on_face.position[Face / 2];
+        const auto applies = apart == splat<T>(Face % 2 == 0 ? 0.5 : -0.5) && !is_solid<Model>(cell);
+        if (any(applies)) body.template operator()<Face>(applies, on_face);
+      }
+    });
+  }
+
+  template <int Face, class Condition, class CellFlow, class Out>
+  static void let_out(Condition applies, Word blocked, const Moments<D, T>& m, const CellFlow& flow, T rate,
+                      const Site<T>& on_face, const Number* numbers, const Out& out) {
+    constexpr int axis = Face / 2;
+    constexpr int inwards = Face % 2 == 0 ? 1 : -1;
+    const T backflow = maximum(splat<T>(inwards) * flow.velocity[axis], T{});
+    T lacking = Model::template face_drive<T>(Index<Face>{}, on_face, numbers)[3] - flow.excess_density;
+    if constexpr (Model::resists_backflow) lacking -= backflow_loss(backflow);
+    Tensor<D, T> stress = viscous_stress(m, flow);
+    const T removed = (rate - 1) * (1 - trust_in_stress(rate));
+    // What comes in does so at right angles, since nothing beyond the face says otherwise.
+    Array<T, D> sideways{};
+    unroll<D>([&]<int A>() {
+      if constexpr (A != axis) sideways[A] = select(backflow > 0, flow.velocity[A], T{});
+      unroll<D>([&]<int B>() { stress[A][B] = A == B ? removed * stress[A][B] : empty_sum<T>(); });
+    });
+    unroll<S::size, 1>([&]<int I>() {
+      if constexpr (S::c(I, axis) == inwards) {
+        constexpr int mirrored = S::scaled(I, 1 << axis, -1);
+        constexpr int bounces = word::blocked(S::opposite(mirrored));
+        constexpr double weight = S::weight(I);
+        const T change = multiply_add(splat<T>(-1.5), along_direction<S, I>(sideways), lacking);
+        const T copy = multiply_add(splat<T>(2 * weight), change, out.get(I) + share_of_stress<S, I>(stress));
+        out.set(mirrored, select(applies && (blocked & bounces) == 0, copy, out.get(mirrored)));
+      }
+    });
+  }
+
+  // A scalar is copied, mirrored or held at a value.
+  template <int Face, class Condition, class Out>
+  static void bound_scalars(Condition applies, const Site<T>& on_face, const Number* numbers, const Out& out) {
+    const auto values = Model::template face_values<T>(Index<Face>{}, on_face, numbers);
+    unroll<Model::scalars>([&]<int K>() {
+      constexpr int up = C::of_flow + K * C::of_scalar + 1 + Face / 2;
+      constexpr int inwards = Face % 2 == 0 ? up : up + D;
+      constexpr int outwards = Face % 2 == 0 ? up + D : up;
+      out.set(
+          outwards,
+          select(applies, returned_scalar(values[K], splat<T>(0.25) * values[K], out.get(outwards), out.get(inwards)),
+                 out.get(outwards)));
+    });
+  }
+};
+
+}  // namespace sim::lattice

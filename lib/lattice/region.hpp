@@ -1,0 +1,15 @@
+#pragma once
+
+#include "lattice/physics.hpp"
+
+namespace sim::lattice {
+
+// Refuses any of these keys that is given. The reason continues "... does not apply".
+void reject_keys(const scenario::Setting& section, std::initializer_list<const char*> keys, const std::string& reason);
+
+// A mask's name and place, without what it does. If it has a file, its formula reads volume number `volume`.
+Mask read_region(const scenario::Setting& settings, const Grid& grid, const formula::Scope& at_start, int volume);
+
+std::array<double, 3> read_point(const scenario::Setting& point, int dimensions, const formula::Scope& constants);
+
+}  // namespace sim::lattice

@@ -1,0 +1,94 @@
+#include "lattice/kernels/sparse.hpp"
+#include "lattice/stepper.hpp"
+
+namespace sim::lattice {
+namespace {
+
+// Steps a list of the cells that are not solid, so that solids cost no time.
+class SparseMarcher : public Marcher {
+ public:
+  SparseMarcher(const ModelKernels& kernels, LaunchRequest request, Int64 fluid_cells)
+      : kernels_(kernels), shape_(kernels.device().shape_for(fluid_cells)) {
+    if (request.blocks > 0) shape_.blocks = request.blocks;
+    if (request.threads > 0) shape_.threads = request.threads;
+    const int threads = request.threads > 0 ? request.threads : usual_threads;
+    program_ = kernels.program("sparse", "sparse.hpp",
+                               {{"number", "lattice::NumberItems"},
+                                {"sources", "lattice::FindSources<Model>"},
+                                {"first", "lattice::SparseStep<Model, true, false>", threads},
+                                {"middle", "lattice::SparseStep<Model, false, false>", threads},
+                                {"last", "lattice::SparseStep<Model, false, true>", threads}});
+  }
+
+  [[nodiscard]] std::vector<Program> programs() const override { return {program_}; }
+  [[nodiscard]] LaunchShape launch_shape() const override { return shape_; }
+
+  void prepare(State& state) override {
+    Device& device = kernels_.device();
+    const Method& method = kernels_.method();
+    SparseLists& lists = state.sparse = {};
+    lists.cells = state.geometry.list(kernels_.model(), Wanted::sending);
+    const auto stride = static_cast<std::size_t>(arguments(state, 0).stride);
+    lists.words = device.allocate(stride * sizeof(int));
+    lists.sources = device.allocate(stride * (method.directions - 1) * sizeof(int));
+    {
+      const Field index(device, {.size = method.grid.size, .ghosts = method.grid.ghosts(1)});
+      SparseArguments finding = arguments(state, 0);
+      finding.index = index.view();
+      for (const char* kernel : {"number", "sources"})
+        device.kernel(program_, kernel).run({device.shape_for(finding.items), bytes_of(finding)});
+    }
+    for (Buffer* populations : {&lists.sent, &lists.sending})
+      *populations = device.allocate(stride * method.channels() * method.real_bytes());
+    first_ = device.kernel(program_, "first");
+    middle_ = device.kernel(program_, "middle");
+    last_ = device.kernel(program_, "last");
+  }
+
+  bool queue(State& state, Int64 end, bool /*wanted*/) override {
+    const Int64 first = state.step;
+    const auto launch = [&] {
+      return Launch{shape_, bytes_of(arguments(state, first)), kernels_.numbers(state.step, 0)};
+    };
+    for (; state.step < end; ++state.step) {
+      (state.step == first ? first_ : middle_).queue(launch());
+      std::swap(state.sparse.sent, state.sparse.sending);
+    }
+    last_.queue(launch());
+    return false;
+  }
+
+ private:
+  [[nodiscard]] SparseArguments arguments(const State& state, Int64 first_step) const {
+    constexpr Int64 alignment = 64;
+    const SparseLists& lists = state.sparse;
+    return {.sweep = kernels_.arguments(state, first_step).sweep,
+            .cells = lists.cells.cells.data<Cell>(),
+            .items = lists.cells.count + 1,
+            .stride = round_up(lists.cells.count + 1, alignment),
+            .words = lists.words.data<int>(),
+            .sources = lists.sources.data<int>(),
+            .sent = lists.sent.data(),
+            .sending = lists.sending.data()};
+  }
+
+  const ModelKernels& kernels_;
+  LaunchShape shape_;
+  Program program_;
+  Kernel first_;
+  Kernel middle_;
+  Kernel last_;
+};
+
+}  // namespace
+
+std::unique_ptr<Marcher> make_sparse_marcher(const ModelKernels& kernels, LaunchRequest request, Int64 fluid_cells) {
+  return std::make_unique<SparseMarcher>(kernels, request, fluid_cells);
+}
+
+double sparse_bytes_per_cell(const Method& method) {
+  return static_cast<double>(2 * method.channels() * method.real_bytes() + method.directions * sizeof(int) +
+                             sizeof(Cell));
+}
+
+}  // namespace sim::lattice

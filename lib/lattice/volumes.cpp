@@ -1,0 +1,156 @@
+#include "lattice/volumes.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <utility>
+
+#include "core/log.hpp"
+#include "io/stl_reader.hpp"
+#include "lattice/kernels/stencil.hpp"
+#include "lattice/voxelise.hpp"
+
+namespace sim::lattice {
+namespace {
+
+using Point = std::array<double, 3>;
+
+Point placed(const io::Vertex& vertex, const ShapeFile& file, double cosine, double sine) {
+  const Point& axis = file.axis;
+  const double along = axis[0] * vertex[0] + axis[1] * vertex[1] + axis[2] * vertex[2];
+  Point point{};
+  for (int a = 0; a < 3; ++a) {
+    const int b = (a + 1) % 3;
+    const int c = (a + 2) % 3;
+    const double across = axis.at(b) * vertex.at(c) - axis.at(c) * vertex.at(b);
+    point.at(a) = file.translation.at(a) +
+                  file.scale * (cosine * vertex.at(a) + sine * across + (1 - cosine) * along * axis.at(a));
+  }
+  return point;
+}
+
+std::string describe(const Mesh::Point& point, const Grid& grid) {
+  const auto at = [&](int axis) {
+    return grid.centre(axis, 0) + static_cast<double>(point.at(axis)) / Mesh::unit * grid.spacing;
+  };
+  return fmt::format("({:.4g}, {:.4g}, {:.4g})", at(0), at(1), at(2));
+}
+
+Mesh read_mesh(const ShapeFile& file, const Grid& grid) {
+  constexpr Int64 far = std::numeric_limits<Int64>::max();
+  Mesh mesh{.lowest = {far, far, far}, .highest = {-far, -far, -far}};
+  const double cosine = std::cos(file.angle);
+  const double sine = std::sin(file.angle);
+  for (const io::Triangle& triangle : io::read_stl(file.path)) {
+    auto& corners = mesh.triangles.emplace_back();
+    for (int corner = 0; corner < 3; ++corner) {
+      const Point point = placed(triangle.at(corner), file, cosine, sine);
+      for (int axis = 0; axis < 3; ++axis) {
+        const double cells = (point.at(axis) - grid.centre(axis, 0)) / grid.spacing;
+        if (!(std::abs(cells) < Mesh::reach))
+          throw InputError(
+              fmt::format("{} reaches {:.3g} cells from the box; check its 'scale' and 'translate'", file.path, cells));
+        const Int64 fixed = corners.at(corner).at(axis) = std::llround(cells * Mesh::unit);
+        mesh.lowest.at(axis) = std::min(mesh.lowest.at(axis), fixed);
+        mesh.highest.at(axis) = std::max(mesh.highest.at(axis), fixed);
+      }
+    }
+  }
+  return mesh;
+}
+
+template <class S>
+std::vector<Cell> links_of() {
+  std::vector<Cell> links;
+  for (int i = 1; i <= S::pairs; ++i) links.push_back({S::c(i, 0), S::c(i, 1), S::c(i, 2)});
+  return links;
+}
+
+io::Voxels read_voxels(const ShapeFile& file) {
+  if (file.format == ShapeFile::Format::png) return io::read_png(file.path);
+  if (file.format == ShapeFile::Format::npy) return io::read_npy(file.path);
+  if (file.format == ShapeFile::Format::hdf5) return io::read_hdf5_voxels(file.path, file.dataset);
+  return io::read_raw(file.path, file.shape, file.type);
+}
+
+}  // namespace
+
+void Volumes::add(const Mask& mask, const Grid& grid, int directions) {
+  try {
+    if (mask.file->format == ShapeFile::Format::stl) return add_surface(mask, grid, directions);
+    const io::Voxels voxels = read_voxels(*mask.file);
+    if (grid.dimensions() == 2 && voxels.size[2] > 1)
+      throw InputError(fmt::format("{} has {} layers along z, but the box is 2-D", mask.file->path, voxels.size[2]));
+    add(voxels, grid);
+  } catch (const InputError& failure) {
+    throw InputError(mask.position, failure.what());
+  }
+}
+
+void Volumes::add(const io::Voxels& voxels, const Grid& grid) {
+  Volume volume{.value_bytes = static_cast<int>(voxels.value_bytes)};
+  Int64 stride = 1;
+  for (int order = 0; order < 3; ++order) {
+    const int axis = voxels.is_x_fastest ? order : 2 - order;
+    volume.size[axis] = static_cast<int>(voxels.size.at(axis));
+    volume.stride[axis] = std::exchange(stride, stride * volume.size[axis]);
+    volume.voxels_per_cell[axis] = static_cast<double>(volume.size[axis]) / grid.size[axis];
+  }
+  add(volume, voxels.values);
+}
+
+double Volumes::memory() const {
+  double bytes = 0;
+  for (const Buffer& buffer : buffers_) bytes += static_cast<double>(buffer.size());
+  return bytes;
+}
+
+void Volumes::add_surface(const Mask& mask, const Grid& grid, int directions) {
+  const Mesh mesh = read_mesh(*mask.file, grid);
+  const Seams seams = check_seams(mesh);
+  if (seams.open_edges > 0) {
+    log::warning(
+        InputError(
+            mask.position,
+            fmt::format("the mesh of the mask '{}' is leaky (not watertight): {} has {} open edges, one of them at {}. "
+                        "What it nearly encloses is filled, and the rest is taken as a sheet.",
+                        mask.name, mask.file->path, seams.open_edges, describe(seams.one_open_edge, grid)))
+            .what());
+  }
+  const std::vector<Cell> links = directions == 9    ? links_of<Stencil<2, 9>>()
+                                  : directions == 19 ? links_of<Stencil<3, 19>>()
+                                                     : links_of<Stencil<3, 27>>();
+  const Body body = voxelise(mesh, seams, grid.size, links, !mask.fluid && mask.file->takes_inside);
+  if (std::ranges::find(body.holds, 1) == body.holds.end()) {
+    log::warning(
+        InputError(mask.position, fmt::format("the mesh of the mask '{}' misses every cell. It reaches from {} to {}; "
+                                              "check its 'scale' and 'translate'.",
+                                              mask.name, describe(mesh.lowest, grid), describe(mesh.highest, grid)))
+            .what());
+  }
+
+  const Cell& size = body.cells.extent;
+  Volume volume{.value_bytes = 1,
+                .size = size,
+                .stride = {1, size[0], Int64{size[0]} * size[1]},
+                .voxels_per_cell = {1, 1, 1},
+                .cuts = static_cast<const UInt64*>(upload(std::as_bytes(std::span(body.cuts)))),
+                .cut_count = std::ssize(body.cuts)};
+  for (int axis = 0; axis < 3; ++axis) volume.corner[axis] = body.cells.first[axis];
+  add(volume, std::as_bytes(std::span(body.holds)));
+}
+
+void Volumes::add(Volume volume, std::span<const std::byte> values) {
+  volume.data = upload(values);
+  volumes_.push_back(volume);
+  table_ = device_.allocate(volumes_.size() * sizeof(Volume));
+  device_.upload(table_.data(), std::as_bytes(std::span(volumes_)));
+}
+
+const void* Volumes::upload(std::span<const std::byte> bytes) {
+  const Buffer& buffer = buffers_.emplace_back(device_.allocate(std::max<std::size_t>(bytes.size(), 1)));
+  if (!bytes.empty()) device_.upload(buffer.data(), bytes);
+  return buffer.data();
+}
+
+}  // namespace sim::lattice
