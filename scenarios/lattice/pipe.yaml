@@ -13,6 +13,5 @@ observe:
   interval: 0.5
   values: {flux: lattice.superficial_velocity_x}
 expect:
-  # The wall is a staircase, which is what limits the accuracy.
-  - {value: flux, equals: pi*R^2*U/2, within_relative: 0.02}
+  - {value: flux, equals: pi*R^2*U/2, within_relative: 0.002}
   - {value: lattice.porosity, equals: pi*R^2, within_relative: 0.01}

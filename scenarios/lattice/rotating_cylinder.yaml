@@ -14,5 +14,6 @@ observe:
   values:
     error: sqrt(mean(((x*uy - y*ux)/hypot(x, y) - k*(b^2/hypot(x, y) - hypot(x, y)))^2 over cells))/(omega*a)
 expect:
-  - {value: error, between: [0, 0.01]}
+  - {value: error, between: [0, 0.002]}
+  - {value: rotor.torque_z, equals: -4*pi*nu*k*b^2, within_relative: 0.005}
   - {value: lattice.mass, equals: lattice.porosity, within_relative: 1e-6}
