@@ -15,11 +15,12 @@ std::string name_of(Mapping mapping) { return mapping_names.at(static_cast<int>(
 
 // A thread for each system does the least work, but only gains if there are enough systems to fill the device, and if
 // the registers can hold one. The pair mapping spends its time at barriers, and is never the fastest.
-Mapping fastest_mapping(Int64 systems, int members, int state_size) {
-  constexpr Int64 fewest_to_fill = 12'000;
-  constexpr int most_state = 132;
-  return members > 1 && (systems < fewest_to_fill || members * state_size > most_state) ? Mapping::body
-                                                                                        : Mapping::system;
+Mapping fastest_mapping(Int64 systems, int members, int state_size, bool is_keplerian) {
+  constexpr int most_state = 120;
+  // A team shares a Kepler step at no cost, but works out each pair's force twice.
+  const Int64 fewest_to_fill = is_keplerian ? 18'000 : members <= 3 ? 0 : 5000;
+  const bool shares = members > 1 && (systems < fewest_to_fill || members * state_size > most_state);
+  return shares ? Mapping::body : Mapping::system;
 }
 
 }  // namespace
@@ -30,12 +31,15 @@ LaunchPlan::LaunchPlan(const sets::EngineContext& context, std::size_t stage, In
       request_(context.launches[stage]),
       team_{Mapping::system, method_of(context.stages[stage]).is_keplerian ? bodies - 1 : bodies, has_megno},
       state_size_(3 * method_of(context.stages[stage]).vectors * (has_megno ? 2 : 1)) {
+  const bool is_keplerian = method_of(context.stages[stage]).is_keplerian;
   const Setting mapping = context.stages[stage]["ensemble"]["mapping"];
   if (!mapping.is("auto")) {
     team_.mapping = static_cast<Mapping>(std::ranges::find(mapping_names, mapping.text()) - mapping_names.begin());
   } else if (request_.threads == 0 || request_.threads >= team_.members) {
-    team_.mapping = fastest_mapping(systems, team_.members, state_size_);
+    team_.mapping = fastest_mapping(systems, team_.members, state_size_, is_keplerian);
   }
+  constexpr Int64 fewest_for_twins = 256;
+  has_twins_ = is_keplerian && systems >= fewest_for_twins;
   choose_threads(context.stages[stage], context.target);
 }
 
@@ -63,14 +67,17 @@ void LaunchPlan::choose_threads(const scenario::Stage& stage, const Target& targ
 }
 
 Program::Entry LaunchPlan::entry() const {
-  if (!is_on_gpu_) return {"advance", "ensemble::CpuAdvance<Model>"};
+  if (!is_on_gpu_) {
+    return {"advance", has_twins_ ? "ensemble::CpuAdvance<Model, ensemble::Twin<NativeVector<double>>>"
+                                  : "ensemble::CpuAdvance<Model, NativeVector<double>>"};
+  }
   // The bound on threads is what limits each one's registers. A small state is better off leaving room for more warps.
-  constexpr int small_state = 36;
   const int owned = team_.mapping == Mapping::system ? team_.members : 1;
+  const int bound = state_size_ > 12 || owned > 3 ? 256 : owned > 1 ? 384 : 512;
   return {"advance",
           fmt::format("ensemble::GpuAdvance<Model, ensemble::Mapping::{}, ensemble::CudaCrew<{}, {}>>",
                       name_of(team_.mapping), team_.mapping == Mapping::pair, threads_ % warp_size == 0),
-          std::max(threads_, owned * state_size_ <= small_state ? 512 : 256)};
+          std::max(threads_, bound)};
 }
 
 std::string LaunchPlan::header() const {
@@ -85,7 +92,7 @@ LaunchShape LaunchPlan::shape(Int64 systems) const {
   }
   // A block's threads are the vectors of systems that it takes at a time. Many blocks even out unequal systems.
   constexpr Int64 widest_vector = 8;
-  const Int64 vectors = divide_up(systems, widest_vector);
+  const Int64 vectors = divide_up(systems, widest_vector * (has_twins_ ? 2 : 1));
   const Int64 blocks = std::min(vectors, Int64{32} * workers_);
   return {request_.blocks > 0 ? request_.blocks : blocks,
           request_.threads > 0 ? request_.threads : static_cast<int>(std::clamp<Int64>(vectors / blocks, 1, 4))};

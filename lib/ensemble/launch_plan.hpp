@@ -24,6 +24,7 @@ class LaunchPlan {
   int workers_;
   LaunchRequest request_;
   TeamShape team_;
+  bool has_twins_ = false;  // on the CPU, two vectors of systems go together
   int threads_ = 1;
   int state_size_;  // the doubles that a step carries for each member
 };

@@ -16,7 +16,7 @@ const MethodKind table[] = {
     {"gauss_radau", "GaussRadau", "collocation", 12, 1e-2, 1e-9, radau_step, gauss_radau_table},
     {"hermite_adaptive", "HermiteAdaptive", "hermite", 4, 1e-2, 1e-12, fifth_order_step},
     {"cash_karp", "CashKarp", "cash_karp", 2, 1e-2, 1e-12, fifth_order_step},
-    {"wisdom_holman", "WisdomHolman", "wisdom_holman", 3, 1e-2, 0, nullptr, nullptr, true},
+    {"wisdom_holman", "WisdomHolman", "wisdom_holman", 4, 1e-2, 0, nullptr, nullptr, true},
     {"hermite", "Hermite", "hermite", 4, 1e-2},
     {"gauss_legendre", "GaussLegendre", "collocation", 8, 1e-2, 0, nullptr, gauss_legendre_table},
     {"verlet", "Verlet", "low_order", 3, 0.05},

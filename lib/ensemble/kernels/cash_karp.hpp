@@ -17,9 +17,7 @@ struct CashKarp : Method<Gravity, Motion<typename Gravity::T>, CashKarpCommon<ty
   using Mask = typename Gravity::Mask;
   static constexpr bool is_adaptive = true;
 
-  void start(const Gravity& gravity) {
-    this->common.proposed_step = gravity.rules.step_factor * gravity.pace(this->bodies).time_scale;
-  }
+  void start(const Gravity& gravity) { this->common.proposed_step = gravity.paced_step(this->bodies); }
 
   [[nodiscard]] Real next_step(const Gravity& gravity) const {
     // An error estimate cannot see an encounter that falls between its stages.

@@ -55,7 +55,8 @@ struct CollocationMethod : Method<Gravity, CollocationBody<typename Gravity::T, 
 
  private:
   void find_accelerations(const Gravity& gravity) {
-    const auto found = gravity.accelerations(this->bodies);
+    const auto carries = map_own(gravity.team, [&](int k) { return this->bodies[k].carry; });
+    const auto found = gravity.accelerations(this->bodies, carries);
     gravity.team.each([&](int k) { this->bodies[k].acceleration = found[k]; });
   }
 
@@ -73,9 +74,8 @@ struct CollocationMethod : Method<Gravity, CollocationBody<typename Gravity::T, 
     const Collocation& table = gravity.rules.collocation;
     Real greatest{};
     repeat<Stages, Gravity::unrolls_stages>([&](int stage) {
-      const auto found = gravity.accelerations(map_own(gravity.team, [&](int k) {
-        return this->bodies[k] + displacement(table, this->bodies[k], stage, table.nodes[stage], h);
-      }));
+      const auto shift = [&](int k) { return displacement(table, this->bodies[k], stage, table.nodes[stage], h); };
+      const auto found = gravity.accelerations(this->bodies, map_own(gravity.team, shift));
       gravity.team.each([&](int k) {
         Vec<T>& change = this->bodies[k].changes[stage];
         const Vec<T> next = found[k] - this->bodies[k].acceleration;
@@ -115,9 +115,7 @@ struct GaussRadau : CollocationMethod<Gravity, 7, GaussRadauCommon<typename Grav
   using Mask = typename Gravity::Mask;
   static constexpr bool is_adaptive = true;
 
-  [[nodiscard]] Real next_step(const Gravity& gravity) const {
-    return gravity.rules.step_factor * gravity.pace(this->bodies).time_scale;
-  }
+  [[nodiscard]] Real next_step(const Gravity& gravity) const { return gravity.paced_step(this->bodies); }
 
   Mask step(const Gravity& gravity, Real h, Mask active) {
     const Collocation& table = gravity.rules.collocation;

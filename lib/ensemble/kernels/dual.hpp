@@ -44,7 +44,7 @@ inline auto value_at(T number) {
 template <class T, class Value>
 inline T constant(Value value) {
   if constexpr (depth<T> > 0) {
-    return {constant<decltype(T::value)>(value), {}};
+    return {constant<decltype(T::value)>(value), decltype(T::slope){}};
   } else {
     return value - T{};
   }

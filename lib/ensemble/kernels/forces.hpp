@@ -24,14 +24,29 @@ struct Attraction {
   };
   using Sum = Vec<T>;
 
-  static Term term(const Source& a, const Source& b) {
-    const Vec<T> offset = b.position - a.position;
+  static Term term(const Source& a, const Source& b) { return across(b.position - a.position); }
+
+  static Term across(const Vec<T>& offset) {
     const T over_r = inverse_distance(offset);
     return {offset, over_r * over_r * over_r};
   }
 
   static void add(Sum& sum, const Term& term, PlainOf<T> mass) {
     sum = add_scaled(sum, mass * term.inverse_cube, term.offset);
+  }
+};
+
+// For positions in two parts. Subtracting like from like keeps the digits of a close pair far from the origin.
+template <class T>
+struct FineAttraction : Attraction<T> {
+  struct Source {
+    Vec<T> position;
+    Vec<T> shift;
+    PlainOf<T> mass;
+  };
+
+  static auto term(const Source& a, const Source& b) {
+    return Attraction<T>::across((b.position - a.position) + (b.shift - a.shift));
   }
 };
 

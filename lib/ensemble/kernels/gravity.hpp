@@ -9,7 +9,8 @@ namespace sim::ensemble {
 // How fast a system changes, from the pairs that attract.
 template <class Real>
 struct Pace {
-  // The least r/sqrt(v^2 + mu/r). Whether a pair falls, orbits or flies past, its motion is smooth for about this long.
+  // The least r/sqrt(v^2 + 2 (dr/dt)^2 + mu/r). Whether a pair falls, orbits or flies past, its motion is smooth for
+  // at least this long.
   Real time_scale;
   Real inverse_distance;  // the greatest
 };
@@ -45,14 +46,18 @@ struct Gravity {
 
   [[nodiscard]] int body(int k) const { return team.member(k) + first_body; }
 
+  [[nodiscard]] Real members_mass() const {
+    const auto& masses = team.share(mass);
+    Real total{};
+    team.each_member([&](int i) { total += masses[i]; });
+    return total;
+  }
+
   // Newton's law among the members.
   template <class Body>
   [[nodiscard]] Own<Vec<T>> mutual(const Own<Body>& bodies) const {
     using Law = Attraction<T>;
-    Own<Vec<T>> sums = map_own(team, [](int) { return Vec<T>{}; });
-    team.template interact<Law>(map_own(team, [&](int k) { return typename Law::Source{bodies[k].position, mass[k]}; }),
-                                sums);
-    return sums;
+    return sum_up<Law>([&](int k) { return typename Law::Source{bodies[k].position, mass[k]}; });
   }
 
   template <class Number>
@@ -71,20 +76,21 @@ struct Gravity {
 
   template <class Body>
   [[nodiscard]] Own<Vec<T>> accelerations(const Own<Body>& bodies) const {
-    Own<Vec<T>> sums = mutual(bodies);
-    if constexpr (has_corrections) {
-      const Own<Motion<T>> relative = from_star(bodies);
-      const auto extra = with_recoil(map_own(team, [&](int k) { return correction(k, relative[k]); }));
-      team.each([&](int k) { sums[k] = sums[k] + extra[k]; });
-    }
-    return sums;
+    return corrected(mutual(bodies), bodies);
+  }
+
+  // With each body moved by its shift.
+  template <class Body>
+  [[nodiscard]] Own<Vec<T>> accelerations(const Own<Body>& bodies, const Own<Motion<T>>& shifts) const {
+    using Law = FineAttraction<T>;
+    const auto source = [&](int k) { return typename Law::Source{bodies[k].position, shifts[k].position, mass[k]}; };
+    return corrected(sum_up<Law>(source), map_own(team, [&](int k) { return bodies[k] + shifts[k]; }));
   }
 
   template <class Body>
   [[nodiscard]] Own<Derivatives> accelerations_and_jerks(const Own<Body>& bodies) const {
     using Law = AttractionWithJerk<T>;
-    Own<Derivatives> sums = map_own(team, [](int) { return Derivatives{}; });
-    team.template interact<Law>(map_own(team, [&](int k) { return typename Law::Source{bodies[k], mass[k]}; }), sums);
+    Own<Derivatives> sums = sum_up<Law>([&](int k) { return typename Law::Source{bodies[k], mass[k]}; });
     if constexpr (has_corrections) {
       const Own<Motion<T>> relative = from_star(bodies);
       const Vec<T> star_acceleration = team.share(sums)[0].acceleration;
@@ -109,13 +115,37 @@ struct Gravity {
       const Motion<Real> relative = b.motion - a.motion;
       const Real mu = a.mass + b.mass;
       const Real over_r = select(mu > 0, inverse_distance(relative.position), Real{});
-      rate_squared = maximum(fused(mu, over_r, squared(relative.velocity)) * (over_r * over_r), rate_squared);
+      const Real outward = recession(relative) * over_r;
+      const Real speed_squared = fused(outward + outward, outward, fused(mu, over_r, squared(relative.velocity)));
+      rate_squared = maximum(speed_squared * (over_r * over_r), rate_squared);
       nearness = select(over_r > nearness, over_r, nearness);
     });
     return {inverse_root(team.greatest(rate_squared)), team.greatest(nearness)};
   }
 
+  template <class Body>
+  [[nodiscard]] Real paced_step(const Own<Body>& bodies) const {
+    return rules.step_factor * pace(bodies).time_scale;
+  }
+
  private:
+  template <class Law, class MakeSource>
+  [[nodiscard]] Own<typename Law::Sum> sum_up(MakeSource source) const {
+    auto sums = map_own(team, [](int) { return typename Law::Sum{}; });
+    team.template interact<Law>(map_own(team, source), sums);
+    return sums;
+  }
+
+  template <class Body>
+  [[nodiscard]] Own<Vec<T>> corrected(Own<Vec<T>> sums, const Own<Body>& bodies) const {
+    if constexpr (has_corrections) {
+      const Own<Motion<T>> relative = from_star(bodies);
+      const auto extra = with_recoil(map_own(team, [&](int k) { return correction(k, relative[k]); }));
+      team.each([&](int k) { sums[k] = sums[k] + extra[k]; });
+    }
+    return sums;
+  }
+
   template <class Number>
   [[nodiscard]] Own<Vec<Number>> with_recoil(const Own<Vec<Number>>& forces) const {
     const Vec<Number> recoil = weighted_sum(team, [&](int k) { return -mass[k]; }, [&](int k) { return forces[k]; });

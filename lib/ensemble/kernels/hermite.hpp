@@ -55,9 +55,7 @@ struct HermiteAdaptive : Hermite<Gravity> {
   using Mask = typename Gravity::Mask;
   static constexpr bool is_adaptive = true;
 
-  [[nodiscard]] Real next_step(const Gravity& gravity) const {
-    return gravity.rules.step_factor * gravity.pace(this->bodies).time_scale;
-  }
+  [[nodiscard]] Real next_step(const Gravity& gravity) const { return gravity.paced_step(this->bodies); }
 
   Mask step(const Gravity& gravity, Real h, Mask active) {
     Hermite<Gravity>::step(gravity, h, active);

@@ -120,10 +120,7 @@ class Integration {
 
   // From the star, given the planets' motions from it.
   [[nodiscard]] Motion<T> offset_of_barycentre(const Motions& relative) const {
-    const auto& masses = team_.share(gravity.mass);
-    Real total = gravity.star.star_mass;
-    team_.each_member([&](int i) { total += masses[i]; });
-    const Real over_total = inverse(total);
+    const Real over_total = inverse(gravity.star.star_mass + gravity.members_mass());
     return weighted_sum(team_, [&](int k) { return gravity.mass[k] * over_total; }, [&](int k) { return relative[k]; });
   }
 

@@ -92,56 +92,80 @@ SIM_OUT_OF_LINE inline double solve_kepler(double r, double eta, double zeta, do
   return direction * x;
 }
 
-// Moves a body along its orbit about a mass `mu`, times G, at the origin.
-template <class T, class Real>
-inline void drift_on_orbit(Motion<T>& body, Real mu, Real time) {
-  const T r_squared = squared(body.position);
-  const T over_r = inverse_root(r_squared);
-  const T r = r_squared * over_r;
-  const T eta = recession(body);
-  const T pull = mu * over_r;
-  const T beta = fused(2.0, pull, -squared(body.velocity));
-  const T zeta = fused(-beta, r, mu);
+// Moves a body along its orbit about a mass `mu`, times G, at the origin. It comes in three parts, so that a CPU can
+// take each part for several bodies at once.
+template <class T, class Real = PlainOf<T>>
+class KeplerDrift {
+ public:
+  void begin(const Motion<T>& body, Real mu, Real time) {
+    mu_ = mu;
+    time_ = time;
+    const T r_squared = squared(body.position);
+    const T over_r = inverse_root(r_squared);
+    r_ = r_squared * over_r;
+    eta_ = recession(body);
+    pull_ = mu * over_r;
+    beta_ = fused(2.0, pull_, -squared(body.velocity));
+    zeta_ = fused(-beta_, r_, mu);
 
-  const Real first = time * plain(over_r);
-  const Real bend = 0.5 * plain(eta) * plain(over_r) * first;
-  const Real swing = (plain(pull) - plain(beta)) * first * first;
-  Real x = first * fused(swing, fused(bend, 5.0 / 6, -1.0 / 6),
-                         fused(bend, fused(bend, fused(bend, -5.0, 2.0), -1.0), 1.0)) +
-           plain(beta) * first * first * first * bend * (1.0 / 12);
-
-  // Each round inverts the equation's Taylor series to third order. One is enough for a short step on a mild orbit.
-  constexpr int rounds_before_bisection = 3;
-  GFunctions<T> g;
-  T move;
-  for (int round = 0;; ++round) {
-    g = g_functions(beta, constant<T>(x));
-    const T over_slope = inverse(fused(eta, g.g1, fused(zeta, g.g2, r)));
-    const T newton = -over_slope * fused(r, x, fused(eta, g.g2, fused(zeta, g.g3, -time)));
-    const T second = 0.5 * over_slope * fused(eta, g.g0, zeta * g.g1);
-    const T third = fused(mu, over_slope, -beta) * (-1.0 / 6);
-    move = fused(newton * newton, fused(newton, fused(second + second, second, third), -second), newton);
-
-    const Real angle_squared = plain(newton) * plain(newton) * fused(mu, plain(over_slope), absolute(plain(beta)));
-    const auto has_converged = absolute(angle_squared) < 1e-8 && plain(over_slope) > 0;
-    if (!any(!has_converged) || round > rounds_before_bisection) [[likely]]
-      break;
-    const Real next = round < rounds_before_bisection ? x + plain(move)
-                                                      : per_lane([](auto... v) { return solve_kepler(v...); }, plain(r),
-                                                                 plain(eta), plain(zeta), plain(beta), time);
-    x = select(has_converged, x, next);
+    // The series for x, to the fourth power of the time.
+    const Real first = time * plain(over_r);
+    const Real bend = 0.5 * plain(eta_) * plain(over_r) * first;
+    const Real turn = plain(beta_) * (first * first);
+    const Real swing = fused(plain(pull_), first * first, -turn);
+    const Real straight = fused(bend, fused(bend, fused(bend, -5.0, 2.0), fused(turn, 1.0 / 12, -1.0)), 1.0);
+    x_ = first * fused(swing, fused(bend, 5.0 / 6, -1.0 / 6), straight);
   }
 
-  // The addition theorems take the functions the last little way.
-  const T small2 = 0.5 * move * move;
-  const T small1 = fused(beta * small2, move * (-1.0 / 3), move);
-  const T g1 = g.g1 + fused(g.g0, small1, -(beta * small2) * g.g1);
-  const T g2 = g.g2 + fused(g.g1, small1, g.g0 * small2);
-  const T over_new_r = inverse(fused(eta, g1, fused(zeta, g2, r)));
-  const Motion<T> old = body;
-  body.position = old.position + add_scaled(scaled(-pull * g2, old.position), fused(r, g1, eta * g2), old.velocity);
-  body.velocity =
-      add_scaled(old.velocity, -over_new_r, add_scaled(scaled(pull * g1, old.position), mu * g2, old.velocity));
+  // Each round inverts the equation's Taylor series to third order. One is enough for a short step on a mild orbit.
+  void solve() {
+    constexpr int rounds_before_bisection = 3;
+    for (int round = 0;; ++round) {
+      g_ = g_functions(beta_, constant<T>(x_));
+      const T over_slope = inverse(fused(eta_, g_.g1, fused(zeta_, g_.g2, r_)));
+      const T newton = -over_slope * fused(eta_, g_.g2, fused(zeta_, g_.g3, fused(r_, x_, -time_)));
+      const T second = 0.5 * over_slope * fused(eta_, g_.g0, zeta_ * g_.g1);
+      const T third = fused(mu_, over_slope, -beta_) * (-1.0 / 6);
+      move_ = fused(newton * newton, fused(newton, fused(second + second, second, third), -second), newton);
+
+      const Real rate_squared = fused(mu_, absolute(plain(over_slope)), absolute(plain(beta_)));
+      const auto has_converged = plain(newton) * plain(newton) * rate_squared < 1e-8;
+      if (!any(!has_converged) || round > rounds_before_bisection) [[likely]]
+        return;
+      const Real next = round < rounds_before_bisection ? x_ + plain(move_) : solve_safely();
+      x_ = select(has_converged, x_, next);
+    }
+  }
+
+  void finish(Motion<T>& body) const {
+    // The addition theorems take the functions the last little way.
+    const T small2 = 0.5 * move_ * move_;
+    const T small1 = fused(beta_ * small2, move_ * (-1.0 / 3), move_);
+    const T g1 = g_.g1 + fused(g_.g0, small1, -(beta_ * small2) * g_.g1);
+    const T g2 = g_.g2 + fused(g_.g1, small1, g_.g0 * small2);
+    const T over_new_r = inverse(fused(eta_, g1, fused(zeta_, g2, r_)));
+    const auto [position, velocity] = body;
+    body = {position + add_scaled(scaled(-pull_ * g2, position), fused(r_, g1, eta_ * g2), velocity),
+            add_scaled(velocity, -over_new_r, add_scaled(scaled(pull_ * g1, position), mu_ * g2, velocity))};
+  }
+
+ private:
+  [[nodiscard]] Real solve_safely() const {
+    return per_lane([](auto... v) { return solve_kepler(v...); }, plain(r_), plain(eta_), plain(zeta_), plain(beta_),
+                    time_);
+  }
+
+  Real mu_, time_, x_;
+  T r_, eta_, pull_, beta_, zeta_, move_;
+  GFunctions<T> g_;
+};
+
+template <class T, class Real>
+inline void drift_on_orbit(Motion<T>& body, Real mu, Real time) {
+  KeplerDrift<T> drift;
+  drift.begin(body, mu, time);
+  drift.solve();
+  drift.finish(body);
 }
 
 }  // namespace sim::ensemble

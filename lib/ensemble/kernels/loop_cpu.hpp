@@ -2,14 +2,15 @@
 
 #include "device/cpu/kernels/vector.hpp"
 #include "ensemble/kernels/stint.hpp"
+#include "ensemble/kernels/twin.hpp"
 
 namespace sim::ensemble {
 
 // A system in each lane of a vector. Lanes past the end of the list repeat its last system, and are never stored.
-template <int Members>
-class Lanes : public Solo<NativeVector<double>, Members, Members <= 4> {
+template <class Number, int Members>
+class Lanes : public Solo<Number, Members, Members * sizeof(Number) <= 256> {
  public:
-  using Real = NativeVector<double>;
+  using Real = Number;
   using Mask = MaskOf<Real>;
   static constexpr int width = lane_count<Real>;
   static constexpr bool leads = true;
@@ -22,7 +23,10 @@ class Lanes : public Solo<NativeVector<double>, Members, Members <= 4> {
   }
 
   [[nodiscard]] Mask is_real() const { return is_real_; }
-  static bool any(Mask mask) { return sim::any(mask); }
+  static bool any(Mask mask) {
+    using sim::any;
+    return any(mask);
+  }
   static Mask anywhere(Mask mask) { return mask; }
   static void synchronise() {}
 
@@ -43,7 +47,9 @@ class Lanes : public Solo<NativeVector<double>, Members, Members <= 4> {
   SIM_OUT_OF_LINE void write(const Sheet& sheet, int which, Real values, Mask wanted) const {
     if (are_adjacent_) {
       double* place = &Record{sheet.row(systems_[0])}[which];
-      return store_vector(place, select(wanted, values, load_vector<Real>(place)));
+      const Real merged = select(wanted, values, load_vector<Real>(place));
+      __builtin_memcpy(place, &merged, sizeof merged);
+      return;
     }
     for (int i = 0; i < width; ++i) RowAccess{systems_[i]}.write(sheet, which, values[i], wanted[i] != 0);
   }
@@ -54,14 +60,14 @@ class Lanes : public Solo<NativeVector<double>, Members, Members <= 4> {
   bool are_adjacent_ = true;
 };
 
-template <class Model>
+template <class Model, class Real>
 struct CpuAdvance {
   using Arguments = AdvanceArguments;
   using Numbers = Array<double, Model::number_count>;
 
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
-    using Team = Lanes<Model::members>;
+    using Team = Lanes<Real, Model::members>;
     block.for_each_run(divide_up<Int64>(arguments.count, Team::width), [&](Int64 first_batch, Int64 end_batch) {
       for (Int64 first = first_batch * Team::width; first < end_batch * Team::width; first += Team::width)
         advance<Model, Block>(Team(arguments.list + first, arguments.count - first), arguments, numbers.items);

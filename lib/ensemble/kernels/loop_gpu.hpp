@@ -78,7 +78,7 @@ class SharingTeam : public Seat<Crew> {
 
   template <class Value>
   [[nodiscard]] const Array<Value, members>& share(const Own<Value>& own) const {
-    static_assert(sizeof(Value) <= shape.slot_size() * sizeof(double));
+    static_assert(sizeof(Value) <= shape.slot_size * sizeof(double));
     auto& slots = *reinterpret_cast<Array<Value, members>*>(scratch_);
     this->synchronise();
     if (rank_ < members) slots[member_] = own[0];
@@ -112,7 +112,7 @@ class SharingTeam : public Seat<Crew> {
     using Term = typename Law::Term;
     static_assert(sizeof(Term) <= shape.term_size() * sizeof(double));
     const auto& all = share(own);
-    Term* terms = reinterpret_cast<Term*>(scratch_ + members * shape.slot_size());
+    Term* terms = reinterpret_cast<Term*>(scratch_ + members * shape.slot_size);
     if constexpr (Kind == Mapping::pair) {
       if (rank_ < shape.pairs()) terms[rank_] = Law::term(all[rank_ - pair_place(0, later_)], all[later_]);
       this->synchronise();

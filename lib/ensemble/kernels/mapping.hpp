@@ -21,11 +21,11 @@ struct TeamShape {
   }
 
   // In doubles. Odd sizes keep neighbouring teams in different banks.
-  [[nodiscard]] constexpr int slot_size() const { return has_megno ? 13 : 9; }
+  static constexpr int slot_size = 13;
   [[nodiscard]] constexpr int term_size() const { return has_megno ? 14 : 7; }
   [[nodiscard]] constexpr int scratch_size() const {
     if (mapping == Mapping::system) return 0;
-    return (members * slot_size() + (mapping == Mapping::pair ? pairs() * term_size() : 0)) | 1;
+    return (members * slot_size + (mapping == Mapping::pair ? pairs() * term_size() : 0)) | 1;
   }
 
   // A team of bodies lies within one warp.

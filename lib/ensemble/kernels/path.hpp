@@ -62,8 +62,7 @@ class Path {
   }
 
   [[nodiscard]] Vec<double> kepler_acceleration(const Motion<double>& motion) const {
-    const auto [offset, inverse_cube] = Attraction<double>::term({motion.position, 0}, {});
-    return scaled(mu_ * inverse_cube, offset);
+    return scaled(-mu_ * Attraction<double>::across(motion.position).inverse_cube, motion.position);
   }
 
   SIM_OUT_OF_LINE static Vec<double> acceleration(const Record& record, int body, const Constants& constants) {

@@ -33,13 +33,18 @@ SIM_OUT_OF_LINE inline bool is_unresolved(const Record& record, int i, int j, co
   const double distance = length(relative.position);
   const double speed = larger(length(relative.velocity), ::sqrt(mu / distance));
   const double coarseness = rules.dt * speed / distance;  // the step, over the time that the passage takes
-  if (i == 0) return !(coarseness <= 1);
   if (coarseness < 0.5) return false;
+  const double sixth_power = coarseness * coarseness * coarseness * coarseness * coarseness * coarseness;
+  // An eccentric orbit's energy is a small difference of large terms, so an error at its pericentre counts for more.
+  if (i == 0)
+    return !(coarseness <= 1 && sixth_power * speed * speed <= 2 * absolute(Orbit<double>{relative, mu}.binding()));
 
   // Sampling the pull at even steps gets its impulse wrong by a share that falls exponentially as the steps shorten.
+  // Only Wisdom-Holman has no greater error than that.
   constexpr double most_speed_error = 1e-4;
   const double impulse = 2 * mu / (distance * speed);
-  const double error = impulse * 4 * coarseness * ::exp(-2 * pi / coarseness);
+  const double sampling = 4 * coarseness * ::exp(-2 * pi / coarseness);
+  const double error = impulse * (is_keplerian ? sampling : larger(sampling, 0.05 * smaller(sixth_power, 1.0)));
   const double from_star = larger(length(record.from_star(i).position), length(record.from_star(j).position));
   return !(error <= most_speed_error * ::sqrt((rules.constants.g * record.mass(0) + mu) / from_star));
 }

@@ -34,7 +34,8 @@ class Screen {
         horizon_(horizon),
         pull_(pull),
         blur_(4 * dt * dt),
-        star_blur_(is_keplerian ? 0 : dt * dt),
+        star_blur_(is_keplerian ? 0 : blur_),
+        star_pull_((is_keplerian ? 1.25 : 1.6) * pull),
         // 0.25 is just over 1/(2*3^(2/3)).
         hill_scale_(0.25 * monitors.hill_radii * monitors.hill_radii * inverse(star.bulk)) {}
 
@@ -53,7 +54,7 @@ class Screen {
 
   [[nodiscard]] auto may_meet_star(const Sweep<Real>& planet, const Extent<Real>& extent) const {
     const Real touching = star_.radius + extent.radius + monitors_.min_distance;
-    return !(nearest(planet.motion, star_blur_) > fused(1.25 * pull_, star_.bulk + extent.bulk, touching * touching));
+    return !(nearest(planet.motion, star_blur_) > fused(star_pull_, star_.bulk + extent.bulk, touching * touching));
   }
 
   [[nodiscard]] static auto may_leave(const Sweep<Real>& planet, const Extent<Real>& extent) {
@@ -81,6 +82,7 @@ class Screen {
   double pull_;
   double blur_;
   double star_blur_;
+  double star_pull_;
   Real hill_scale_;
 };
 

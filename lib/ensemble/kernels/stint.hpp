@@ -1,35 +1,9 @@
 #pragma once
 
 #include "ensemble/kernels/inspector.hpp"
-#include "ensemble/kernels/integration.hpp"
+#include "ensemble/kernels/lookout.hpp"
 
 namespace sim::ensemble {
-
-// How many fixed steps one use of the screen covers. It grows while all is calm.
-struct Foresight {
-  int steps = 1;
-  double pull = 1;  // steps^(4/3)
-  int patience = 0;
-
-  void shorten() {
-    steps /= 2;
-    pull *= 1 / doubling;
-    patience = 32;
-  }
-
-  void reward() {
-    constexpr int most_steps = 16;
-    if (patience > 0) {
-      --patience;
-    } else if (steps < most_steps) {
-      steps *= 2;
-      pull *= doubling;
-    }
-  }
-
- private:
-  static constexpr double doubling = 2.5198420997897464;
-};
 
 // A run of steps that touches no memory. It ends when any of the systems that go together needs the inspector. A step
 // that may hold an event is a stint of its own, so the record in memory is the state before it.
@@ -46,20 +20,14 @@ class Stint {
         numbers_(numbers),
         active_(active),
         state_(team, arguments),
-        time_(read(field::time)),
-        next_sample_(read(field::next_sample)) {
+        lookout_(team, arguments, state_),
+        time_(read(field::time)) {
     state_.load();
-    const auto extent = [&](int body) {
-      return read_extent(rules_.monitors, body, [&](int which) { return read(which); });
-    };
-    star_ = extent(0);
-    team_.each([&](int k) { extents_[k] = extent(state_.gravity.body(k)); });
-
     const Real steps = read(field::steps);
     const Real to_audit = steps_between_audits * (1 + whole(steps / steps_between_audits)) - steps;
     steps_left_ = minimum(to_audit, rules_.step_budget - steps);
     if constexpr (!Model::is_adaptive) first_tick_ = whole(time_ / rules_.dt + 0.5);
-    if constexpr (Model::has_formulas || Model::watches_crossings) signature_ = read(field::signature);
+    if constexpr (has_signature) signature_ = read(field::signature);
     if constexpr (Model::has_megno) megno_ = {read(field::megno_growth), read(field::megno_sum), tangent_squared()};
   }
 
@@ -67,26 +35,32 @@ class Stint {
   int run(int most, Foresight& foresight) {
     const Real ticks_left = ::floor(arguments_.target / rules_.dt + 0.5) - first_tick_;
     const Real allowed = Model::is_adaptive ? steps_left_ : minimum(steps_left_, ticks_left);
+    const auto is_due = [&] {
+      return active_ && (taken_ >= allowed || (Model::is_adaptive ? time_ >= arguments_.target : Mask{}));
+    };
     Mask watched{};
     Mask alarm{};
     int turn = 0;
-    for (int calm = 0;; ++turn, --calm) {
+    for (int calm = 0;;) {
       if constexpr (Model::is_adaptive) {
         alarm = plan_step();
       } else {
-        alarm = Mask{};
-        if (__builtin_expect(calm == 0, Model::is_keplerian)) alarm = look_ahead(foresight, calm);
+        alarm = calm > 0 ? Mask{} : lookout_.look_ahead(state_, now(), active_, foresight, calm);
       }
-      if constexpr (Model::has_formulas || Model::watches_crossings) alarm = alarm || signature() != signature_;
+      if constexpr (has_signature) alarm = alarm || signature() != signature_;
       alarm = alarm && active_;
-      const Mask is_due = taken_ >= allowed || (Model::is_adaptive ? time_ >= arguments_.target : Mask{});
       if (turn == 0) {
         watched = alarm;
         if (team_.any(alarm)) most = 1;
-      } else if (turn == most || team_.any(alarm || (active_ && is_due))) {
+      } else if (turn == most || team_.any(alarm || is_due())) {
         break;
       }
-      take_step();
+      // In a loop of their own, calm steps do not spill the registers that the screen would.
+      do {
+        take_step();
+        ++turn;
+        --calm;
+      } while (!Model::is_adaptive && !has_signature && calm > 0 && turn < most && !team_.any(is_due()));
     }
     if constexpr (!Model::is_adaptive) time_ = select(taken_ == ticks_left, splat<Real>(arguments_.target), now());
     store(team_.anywhere(watched), team_.anywhere(alarm) || taken_ >= steps_left_);
@@ -95,6 +69,7 @@ class Stint {
 
  private:
   using State = Integration<Team, Model>;
+  static constexpr bool has_signature = Model::has_formulas || Model::watches_crossings;
 
   // Cincotta, Giordano and Simo (2003): the mean over time of (2/t) times the integral of t d(log of the tangent's
   // length).
@@ -135,34 +110,6 @@ class Stint {
     return signature_of<Model>(view, numbers_);
   }
 
-  // Each thread's answer is for its own part of the system.
-  template <class Time>
-  [[nodiscard]] Mask may_hold_event(Time horizon, double pull, double dt) const {
-    const Screen<Real, Time> screen(rules_.monitors, star_, horizon, pull, dt, Model::is_keplerian);
-    const auto relative = state_.method.from_star(state_.gravity);
-    const auto sweeps = map_own(team_, [&](int k) { return screen.sweep(plain(relative[k]), extents_[k]); });
-    Mask alarm = fused(horizon, 1.001, now()) >= next_sample_;
-    team_.each([&](int k) {
-      if (state_.gravity.body(k) == 0) return;
-      alarm |= screen.may_meet_star(sweeps[k], extents_[k]) | screen.may_leave(sweeps[k], extents_[k]);
-      if constexpr (Model::watches_transits) alarm |= screen.may_transit(sweeps[k]);
-    });
-    team_.template visit_pairs<1 - State::Forces::first_body>(
-        sweeps, [&](const Sweep<Real>& a, const Sweep<Real>& b) { alarm |= screen.may_meet(a, b); });
-    return alarm;
-  }
-
-  // Sets `calm` to the number of steps that the answer holds for.
-  Mask look_ahead(Foresight& foresight, int& calm) const {
-    for (;; foresight.shorten()) {
-      calm = foresight.steps;
-      const Mask alarm = may_hold_event(calm * rules_.dt, foresight.pull * rules_.dt_to_four_thirds, rules_.dt);
-      if (calm > 1 && team_.any(alarm && active_)) continue;
-      foresight.reward();
-      return alarm;
-    }
-  }
-
   // Chooses an adaptive step, and says whether to watch it. One that passes the target is watched for the sake of the
   // state before it, from which the system is shown at the target.
   Mask plan_step() {
@@ -170,7 +117,7 @@ class Stint {
     step_end_ = time_ + wanted_step_;
     if (arguments_.lands) step_end_ = minimum(step_end_, splat<Real>(arguments_.target));
     const Mask alarm = step_end_ > arguments_.target || has_collapsed(wanted_step_, time_);
-    return arguments_.looks_ahead ? alarm || may_hold_event(step_end_ - time_, 0, 0) : alarm;
+    return arguments_.looks_ahead ? alarm || lookout_.may_hold_event(state_, time_, step_end_ - time_, 0, 0) : alarm;
   }
 
   void take_step() {
@@ -186,9 +133,10 @@ class Stint {
     }
     if constexpr (Model::has_megno) {
       const Real next = tangent_squared();
-      megno_.growth +=
-          0.25 * (start + now()) * per_lane([](double v) { return ::log(v); }, next / megno_.tangent_squared);
-      megno_.sum += select(now() > start, 2 * megno_.growth * (now() - start) / now(), Real{});
+      const Real middle = 0.5 * (start + now());
+      const Real gain = 0.5 * middle * per_lane([](double v) { return ::log(v); }, next / megno_.tangent_squared);
+      megno_.sum += select(now() > start, (2 * megno_.growth + gain) * (now() - start) / middle, Real{});
+      megno_.growth += gain;
       megno_.tangent_squared = next;
     }
   }
@@ -230,10 +178,8 @@ class Stint {
   const double* numbers_;
   Mask active_;
   State state_;
-  Extent<Real> star_;
-  Array<Extent<Real>, Team::owned> extents_;
+  Lookout<Team, Model> lookout_;
   Real time_;  // of a fixed-step method, only at the ends of the stint
-  Real next_sample_;
   Real first_tick_{};
   Real taken_{};
   Real steps_left_;  // before an audit

@@ -134,7 +134,7 @@ struct SystemElement : SystemView<Record> {
 // Takes the system's energy as it is now for its true one, but for an error that it has already made.
 SIM_OUT_OF_LINE inline void rebase_energy(const Record& record, const Constants& constants, double error) {
   const auto [total, well] = SystemView<Record>{record, constants}.energy();
-  const bool is_parabolic = absolute(total) < 1e-12 * well;
+  const bool is_parabolic = absolute(total) < 1e-8 * well;
   const double scale = well == 0 ? 1 : is_parabolic ? well : absolute(total);
   record[field::energy_scale] = scale;
   record[field::energy] = total - error * scale;

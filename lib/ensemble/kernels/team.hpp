@@ -32,7 +32,7 @@ struct Solo {
   // Every member's value, by index. It lasts until the team next shares something.
   template <class Value>
   static const Own<Value>& share(const Own<Value>& own) {
-    return own;
+    return own;  // NOLINT(bugprone-return-const-ref-from-parameter): a copy would cost registers
   }
 
   // Across the team's threads.
@@ -41,9 +41,18 @@ struct Solo {
   // Calls visit(a, b) on this thread's part of the pairs of members from `First` on. A pair may be in two parts.
   template <int First, class Value, class Visit>
   static void visit_pairs(const Own<Value>& own, Visit visit) {
-    each_pair([&](int i, int j) {
-      if (i >= First) visit(own[i], own[j]);
-    });
+    // Unrolled, many pairs would push the integrator's state out of its registers.
+    if constexpr (Unrolled && Members - First <= 4) {
+      each_pair([&](int i, int j) {
+        if (i >= First) visit(own[i], own[j]);
+      });
+    } else {
+      repeat<Members - First, false>([&](int i) {
+        const Value first = own[First + i];
+#pragma unroll 1
+        for (int j = First + i + 1; j < Members; ++j) visit(first, own[j]);
+      });
+    }
   }
 
   // Adds to each member's sum what `Law` says that the others do to it.

@@ -5,6 +5,13 @@
 
 namespace sim::ensemble {
 
+// The star's answer to this planet alone is the same as a faster clock and a lighter star.
+template <class T>
+struct WisdomHolmanBody : AcceleratedBody<T> {
+  PlainOf<T> share;  // of the star's mass
+  PlainOf<T> mu;
+};
+
 template <class T>
 struct WisdomHolmanCommon {
   Vec<T> recoil;  // the planets' momentum over the star's mass, which is the opposite of the star's velocity
@@ -13,11 +20,15 @@ struct WisdomHolmanCommon {
 // Positions are relative to the star and velocities to the barycentre. The splitting is that of Hernandez and Dehnen
 // (2017), which is exact for two bodies and does not depend on the planets' order. The star is not a member.
 template <class Gravity>
-struct WisdomHolman : Method<Gravity, AcceleratedBody<typename Gravity::T>, WisdomHolmanCommon<typename Gravity::T>> {
+struct WisdomHolman : Method<Gravity, WisdomHolmanBody<typename Gravity::T>, WisdomHolmanCommon<typename Gravity::T>> {
   using T = typename Gravity::T;
   using Real = typename Gravity::Real;
 
   void start(const Gravity& gravity) {
+    gravity.team.each([&](int k) {
+      this->bodies[k].share = gravity.mass[k] / gravity.star.star_mass;
+      this->bodies[k].mu = gravity.star.star_mass / (1 + this->bodies[k].share);
+    });
     find_recoil(gravity);
     find_accelerations(gravity);
   }
@@ -25,11 +36,7 @@ struct WisdomHolman : Method<Gravity, AcceleratedBody<typename Gravity::T>, Wisd
   void step(const Gravity& gravity, double h, typename Gravity::Mask /*active*/) {
     kick(gravity, h / 2);
     jump(gravity, h / 2);
-    gravity.team.each([&](int k) {
-      // The star's answer to this planet alone is the same as a faster clock and a lighter star.
-      const Real speed_up = 1 + share_of(gravity, k);
-      drift_on_orbit<T, Real>(this->bodies[k], gravity.star.star_mass * inverse(speed_up), h * speed_up);
-    });
+    drift(gravity.team, h);
     find_recoil(gravity);
     jump(gravity, h / 2);
     find_accelerations(gravity);
@@ -43,11 +50,22 @@ struct WisdomHolman : Method<Gravity, AcceleratedBody<typename Gravity::T>, Wisd
   }
 
  private:
-  static Real share_of(const Gravity& gravity, int k) { return gravity.mass[k] * inverse(gravity.star.star_mass); }
+  void drift(const typename Gravity::Team& team, double h) {
+    auto& all = this->bodies;
+    const auto own_time = [&](int k) { return fused(h, all[k].share, h); };
+    if constexpr (Vectorised<Real>) {
+      typename Gravity::template Own<KeplerDrift<T>> drifts;
+      team.each([&](int k) { drifts[k].begin(all[k], all[k].mu, own_time(k)); });
+      team.each([&](int k) { drifts[k].solve(); });
+      team.each([&](int k) { drifts[k].finish(all[k]); });
+    } else {
+      team.each([&](int k) { drift_on_orbit<T, Real>(all[k], all[k].mu, own_time(k)); });
+    }
+  }
 
   void find_recoil(const Gravity& gravity) {
     this->common.recoil = weighted_sum(
-        gravity.team, [&](int k) { return share_of(gravity, k); }, [&](int k) { return this->bodies[k].velocity; });
+        gravity.team, [&](int k) { return this->bodies[k].share; }, [&](int k) { return this->bodies[k].velocity; });
   }
 
   void find_accelerations(const Gravity& gravity) {
@@ -71,7 +89,7 @@ struct WisdomHolman : Method<Gravity, AcceleratedBody<typename Gravity::T>, Wisd
   // Each planet sees the star move in answer to the others.
   void jump(const Gravity& gravity, double time) {
     gravity.team.each([&](int k) {
-      const Vec<T> others = add_scaled(this->common.recoil, -share_of(gravity, k), this->bodies[k].velocity);
+      const Vec<T> others = add_scaled(this->common.recoil, -this->bodies[k].share, this->bodies[k].velocity);
       this->bodies[k].position = add_scaled(this->bodies[k].position, time, others);
     });
   }
