@@ -1,0 +1,136 @@
+#!/usr/bin/env python3
+"""Times REBOUND beside sim, on the systems of scenarios/benchmarks/planets.yaml.
+
+REBOUND gets the easier job: it has no monitors, and starts from sim's own systems with set-up left out. It runs a
+process for each core. WHFast512, which needs AVX-512, is given as many systems at once as it takes.
+"""
+
+import argparse
+import csv
+import json
+import math
+import multiprocessing
+import os
+import statistics
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import rebound
+
+ROOT = Path(__file__).parents[1]
+DT = 2 * math.pi / 25
+System = list[dict[str, float]]
+
+
+@dataclass
+class Timing:
+    steps: float  # of all systems
+    orbits: float  # of all their innermost planets
+    seconds: float
+    energy_error: float  # the median
+
+    def __str__(self) -> str:
+        return (
+            f"{self.steps / self.seconds / 1e6:10.3f}e6 steps/s {self.orbits / self.seconds / 1e6:10.4f}e6 orbits/s"
+            f"   energy error {self.energy_error:.1e}"
+        )
+
+
+def run_sim(options: argparse.Namespace, bodies: int, method: str, systems: int) -> tuple[Timing, list[System]]:
+    drawn = 'e: "uniform(0, 0.04)", inc: "uniform(0, 0.01)", mean_anomaly: "uniform(0, 2*pi)"'
+    planets = ", ".join(f"p{k}: {{mass: 3e-5, a: 1.4^{k}, {drawn}}}" for k in range(bodies - 1))
+    sets = [f"ensemble.bodies={{star: {{mass: 1}}, {planets}}}", f"ensemble.integrator.method={method}"]
+    sets += [f"ensemble.systems={systems}", f"time.steps={25 * options.orbits}", "output.snapshots=true"]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary) / "run"
+        command = [options.sim, "--config", ROOT / "scenarios/benchmarks/planets.yaml", "--output", folder, "--quiet"]
+        command += ["--backend", options.backend, "--cpu-threads", str(options.cores)]
+        subprocess.run([*command, *(part for each in sets for part in ("--set", each))], check=True)
+        seconds = json.loads((folder / "run.json").read_text())["seconds"]["stepping"]
+        with (folder / "systems.csv").open() as file:
+            ends = [(float(row["steps"]), float(row["energy_error"])) for row in csv.DictReader(file)]
+        export = [options.sim, "export", folder, "--time", "0", "--system", f"0..{8 * options.cores - 1}"]
+        rows = list(csv.DictReader(subprocess.check_output(export, text=True).splitlines()))
+    keys = {"m": "mass"} | {key: key for key in ("x", "y", "z", "vx", "vy", "vz")}
+    flat = [{theirs: float(row[ours]) for theirs, ours in keys.items()} for row in rows]
+    steps, errors = zip(*ends, strict=True)
+    starts = [flat[first : first + bodies] for first in range(0, len(flat), bodies)]
+    return Timing(sum(steps), systems * options.orbits, seconds, statistics.median(errors)), starts
+
+
+def energy_of(particles: list[rebound.Particle]) -> float:
+    alone = rebound.Simulation()
+    for particle in particles:
+        alone.add(particle.copy())
+    alone.move_to_com()
+    return float(alone.energy())
+
+
+def run_one_core(integrator: str, starts: list[System], orbits: int) -> Timing:
+    bodies = len(starts[0])
+    together = 8 // (bodies - 1) if integrator == "whfast512" else 1
+    # A short call would mostly time its start.
+    orbits *= {"whfast512": 40, "whfast": 4}.get(integrator, 1)
+    steps, span, seconds, errors = 0, 0.0, 0.0, []
+    for first in range(0, len(starts), together):
+        simulation = rebound.Simulation()
+        for start in starts[first : first + together]:
+            for body in start:
+                simulation.add(**body)
+        before = energy_of(simulation.particles[:bodies])
+        simulation.integrator = integrator
+        simulation.dt = DT
+        if integrator == "whfast":
+            simulation.integrator.safe_mode = 0
+        if integrator == "whfast512":
+            simulation.integrator.N_systems = together
+            simulation.integrator.concatenate_steps = 25 * orbits
+        begun = time.process_time()
+        simulation.integrate(2 * math.pi * orbits, exact_finish_time=0)
+        seconds += time.process_time() - begun
+        steps += together * (simulation.steps_done if integrator == "ias15" else round(simulation.t / DT))
+        span += together * simulation.t
+        errors.append(abs(energy_of(simulation.particles[:bodies]) / before - 1))
+    return Timing(steps, span / (2 * math.pi), seconds, statistics.median(errors))
+
+
+def run_rebound(integrator: str, starts: list[System], options: argparse.Namespace) -> Timing:
+    jobs = [(integrator, starts[core :: options.cores], options.orbits) for core in range(options.cores)]
+    with multiprocessing.Pool(options.cores) as pool:
+        parts = pool.starmap(run_one_core, jobs)
+    return Timing(
+        sum(part.steps for part in parts),
+        sum(part.orbits for part in parts),
+        statistics.mean(part.seconds for part in parts),
+        statistics.median(part.energy_error for part in parts),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu", help="for sim")
+    parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--bodies", type=int, nargs="+", choices=[3, 5, 9], default=[3, 5, 9])
+    parser.add_argument("--orbits", type=int, default=400)
+    parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
+    options = parser.parse_args()
+    systems = 256 * options.cores if options.backend == "cpu" else 65536
+    for bodies in options.bodies:
+        for method, rivals in (("wisdom_holman", ["whfast", "whfast512"]), ("gauss_radau", ["ias15"])):
+            ours, starts = run_sim(options, bodies, method, systems)
+            print(f"{bodies} bodies  sim     {method:14}{ours}")
+            for rival in rivals:
+                try:
+                    theirs = run_rebound(rival, starts, options)
+                except RuntimeError as failure:
+                    print(f"{bodies} bodies  REBOUND {rival:14}cannot run here: {failure}")
+                    continue
+                ratio = (ours.orbits / ours.seconds) / (theirs.orbits / theirs.seconds)
+                print(f"{bodies} bodies  REBOUND {rival:14}{theirs}   sim is {ratio:.1f} times as fast")
+
+
+if __name__ == "__main__":
+    main()
