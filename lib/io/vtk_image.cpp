@@ -40,8 +40,9 @@ void describe_image(Hdf5File& file, const std::string& group, const Image& image
 // So a flat image is shown a second time, at no cost in space.
 void describe_flat_view(Hdf5File& file, const Image& image, std::size_t frames) {
   std::vector<int> axes{0, 1, 2};
-  const auto flat_axes = std::ranges::stable_partition(axes, [&](int axis) { return image.points.at(axis) > 1; });
-  const std::vector<int> long_axes(axes.begin(), std::max(axes.begin() + 1, flat_axes.begin()));
+  const auto is_flat = [&](int axis) { return image.points.at(axis) == 1; };
+  std::ranges::sort(axes, {}, [&](int axis) { return std::pair(is_flat(axis), axis); });
+  const std::vector<int> long_axes(axes.begin(), std::find_if(axes.begin() + 1, axes.end(), is_flat));
   const auto show = [&](const Series& view, const Series& source) {
     file.add_virtual_dataset(view.path, view.type, view.shape(frames),
                              {{".", source.path, source.shape(frames), frames}});

@@ -179,8 +179,8 @@ std::string Model::declare_scalars(formula::Emitter& emitter) const {
   for (const ScalarField& scalar : physics_.scalars) {
     const bool is_phase = physics_.surface_tension && &scalar == &physics_.scalars.back();
     const Expression excess_tau = is_phase ? 0.5 : scalar.diffusivity * (4 / units.viscosity());
-    // With the product of the two at most 1/4, errors do not grow with the diffusivity.
-    rates.insert(rates.end(), {1 / (0.5 + excess_tau), 1 / (0.5 + Expression::call("min", {0.5, 0.25 / excess_tau}))});
+    // Equal rates are stable at any Peclet number. Above tau 1, a product of 1/4 keeps errors from growing with tau.
+    rates.insert(rates.end(), {1 / (0.5 + excess_tau), 1 / (0.5 + Expression::call("min", {excess_tau, 0.25 / excess_tau}))});
     sources.push_back(scalar.source * units.time);
   }
   std::string code = constant("scalars", physics_.scalars.size());

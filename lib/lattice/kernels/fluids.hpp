@@ -70,7 +70,7 @@ struct Fluids {
   // Smagorinsky's model, solved for tau as by Hou, Sterling, Chen and Doolen (1996).
   static void add_eddy_viscosity(Fluid& fluid, T strain, Word cell) {
     const T tau = reciprocal(fluid.even_rate);
-    const T sum = tau + square_root(multiply_add(tau, tau, fluid.eddy_factor * splat<T>(2.0 / 3) * strain));
+    const T sum = tau + quick_root(multiply_add(tau, tau, fluid.eddy_factor * splat<T>(2.0 / 3) * strain));
     fluid.even_rate = 2 * reciprocal(sum);
     if constexpr (Model::bgk_fluids != 0)
       fluid.odd_rate = select(is_among<Model::bgk_fluids>(cell), fluid.even_rate, fluid.odd_rate);

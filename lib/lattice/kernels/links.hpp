@@ -41,7 +41,8 @@ class LinkReader {
   // (1 - 2q)/(1 + 2q), for a wall at q of the way along the link.
   [[nodiscard]] T lean(int direction) const {
     const T way = convert<T>(detail(direction));
-    return (Links::whole_link / 2 - way) * reciprocal(Links::whole_link / 2 + way);
+    const T half = splat<T>(Links::whole_link / 2.0);
+    return (half - way) * reciprocal(half + way);
   }
 
  private:

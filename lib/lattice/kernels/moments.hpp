@@ -115,6 +115,18 @@ inline Tensor<D, T> viscous_stress(const Moments<D, T>& m, const Flow<D, T, Forc
   return stress;
 }
 
+// Within a unit in the last place. On a GPU that is one instruction, where rounding correctly takes ten and a branch.
+template <class T>
+inline T quick_root(T value) {
+#ifdef __CUDACC_RTC__
+  if constexpr (sizeof(T) == 4) {
+    asm("sqrt.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+  }
+#endif
+  return square_root(value);
+}
+
 // sqrt(2 t:t), as a shear rate is of a strain rate.
 template <int D, class T>
 inline T magnitude(const Tensor<D, T>& tensor) {
@@ -123,7 +135,7 @@ inline T magnitude(const Tensor<D, T>& tensor) {
     unroll<A + 1>(
         [&]<int B>() { squares = multiply_add(splat<T>(A == B ? 2 : 4) * tensor[A][B], tensor[A][B], squares); });
   });
-  return square_root(squares);
+  return quick_root(squares);
 }
 
 // Direction I's share of a traceless second moment.

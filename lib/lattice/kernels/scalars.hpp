@@ -72,7 +72,7 @@ struct Interface {
     const Array<T, D> flux = phase.diffusing_flux(velocity);
     T squares = splat<T>(1e-20);
     unroll<D>([&]<int A>() { squares = multiply_add(flux[A], flux[A], squares); });
-    const T length = square_root(squares);
+    const T length = quick_root(squares);
     const T value = phase.value();
     const T sharpening = splat<T>(4 * mobility / interface_width) * value * (1 - value);
     const T tension = surface_tension * 4 * (length + sharpening);
