@@ -19,7 +19,14 @@ class DenseMarcher : public Marcher {
 
   void prepare(State& state) override {
     if (state.spare.view().origin == nullptr) state.spare = Field(kernels_.device(), state.present.shape());
-    for (Sweep* sweep : {&fused_, &single_}) sweep->kernel = kernels_.device().kernel(sweep->program, "run");
+    Device& device = kernels_.device();
+    for (Sweep* sweep : {&fused_, &single_}) {
+      sweep->kernel = device.kernel(sweep->program, "run");
+      if (!skips_tiles(*sweep)) continue;
+      sweep->has_fluid = device.allocate(sweep->tiling.count());
+      const CellArguments cells = arguments(*sweep, state, state.step);
+      device.kernel(sweep->program, "tiles").run({device.shape_for(cells.cells.count()), bytes_of(cells)});
+    }
   }
 
   bool queue(State& state, Int64 end, bool wanted) override {
@@ -29,8 +36,7 @@ class DenseMarcher : public Marcher {
       const Sweep& sweep = state.step + fused_.shape.steps + (measures ? 1 : 0) <= end ? fused_ : single_;
       const int steps = std::max(sweep.shape.steps, 1);
       // A sweep reads only the first part.
-      CellArguments both = kernels_.arguments(state, first);
-      both.sweep.tiling = sweep.tiling;
+      CellArguments both = arguments(sweep, state, first);
       both.sweep.measures = measures && state.step + 1 == end;
       sweep.kernel.queue({sweep.launch, bytes_of(both), kernels_.numbers(state.step, steps)});
       std::swap(state.present, state.spare);
@@ -46,7 +52,17 @@ class DenseMarcher : public Marcher {
     LaunchShape launch;
     Program program;
     Kernel kernel;
+    Buffer has_fluid;
   };
+
+  [[nodiscard]] bool skips_tiles(const Sweep& sweep) const { return sweep.shape.steps > 0 && kernels_.model().has_solid_masks(); }
+
+  [[nodiscard]] CellArguments arguments(const Sweep& sweep, const State& state, Int64 first_step) const {
+    CellArguments both = kernels_.arguments(state, first_step);
+    both.sweep.tiling = sweep.tiling;
+    both.sweep.has_fluid = sweep.has_fluid.data<UInt8>();
+    return both;
+  }
 
   [[nodiscard]] Sweep plan_sweep(const Target& target, LaunchRequest request, int steps) const {
     const Method& method = kernels_.method();
@@ -62,6 +78,10 @@ class DenseMarcher : public Marcher {
                                                           : "sweep_gpu.hpp";
     sweep.program = kernels_.program(fmt::format("sweep{}", shape.steps), header,
                                      {{"run", shape.type(method, target.backend), shape.threads}});
+    if (skips_tiles(sweep)) {
+      sweep.program.headers.emplace_back("lattice/kernels/cell_by_cell.hpp");
+      sweep.program.entries.push_back({"tiles", "lattice::FindLiveTiles<Model>"});
+    }
     return sweep;
   }
 

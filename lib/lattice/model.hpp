@@ -50,6 +50,7 @@ class Model {
   [[nodiscard]] int active_faces() const;
   [[nodiscard]] int mirror_faces() const;
   [[nodiscard]] bool has_masks(Surface surface) const;
+  [[nodiscard]] bool has_solid_masks() const;
   [[nodiscard]] bool has_links() const;
   [[nodiscard]] bool depends_on_shear() const;
   [[nodiscard]] int extra_registers() const;

@@ -93,6 +93,7 @@ struct ScalarField {
   Expression initial;
   // Taken from it in the state, so that single precision resolves a few degrees on top of hundreds.
   double offset = 0;
+  double range = 0;  // of its initial and boundary values
 };
 
 // The sizes of what a scenario imposes, for choosing its step, collision and precision.

@@ -67,6 +67,7 @@ void TransportReader::read(Physics& physics, const formula::Scope& at_start, con
       if (range.least <= range.width() / 100 && range.most >= 0) scalar.offset = 0;
     }
     range.include(read_values(physics, i, on_wall, everywhere));
+    scalar.range = range.width();
     everywhere.vary(slot::first_scalar + static_cast<int>(i), ranges.emplace_back(range));
   }
 
@@ -79,6 +80,9 @@ void TransportReader::read(Physics& physics, const formula::Scope& at_start, con
     physics.scales.diffusivity.include(everywhere.positive_range(scalar.diffusivity, settings_[i]["diffusivity"]));
     scalar.source = settings_[i]["source"].expression(in_fluid);
     const double change = everywhere.range(scalar.source, settings_[i]["source"]).magnitude();
+    // With nothing else to go by, its range is what the source makes while the flow crosses the box.
+    if (const Setting speed = stage_["lattice"]["max_speed"]; scalar.range == 0 && speed.is_given())
+      scalar.range = change * std::ranges::max(grid_.box.size) / speed.positive(stage_.constants());
     if (uses_slot(scalar.source, slot::first_scalar + static_cast<int>(i)) && ranges[i].magnitude() > 0)
       physics.scales.reaction_rate = std::max(physics.scales.reaction_rate, change / ranges[i].magnitude());
   }

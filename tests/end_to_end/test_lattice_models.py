@@ -125,6 +125,13 @@ observe: {values: {error: max(abs(C/5 - exp(-rate*x)) over cells), salt: max(abs
     assert last(run)["salt"] < 1e-4
 
 
+def test_a_sharp_front_with_next_to_no_diffusion_stays_bounded(sim):
+    dye = "lattice.scalars={dye: {diffusivity: 1e-6, values: {x-: y > 0.2}}}"
+    dye_field = sim.run(EXAMPLES / "vortex_street.yaml", dye, "parameters.N=10", "expect=[]", "output={}").field("dye")[-1]
+    assert np.mean(np.abs(dye_field - 0.5) > 0.6) < 0.01
+    assert dye_field.mean() == pytest.approx(0.5, abs=0.05)
+
+
 def test_a_sphere_of_one_phase_obeys_laplaces_law(sim):
     settings = [
         "parameters={N: 40, L: 0.01, R: 0.3*L, sigma: 0.03, nu: 1e-4}",

@@ -86,6 +86,12 @@ def test_any_box_size_equals_the_reference(sim, size):
     assert final_state(sim.run(VARIED, *settings)) == final_state(reference)
 
 
+def test_skipping_solid_tiles_changes_no_bit(sim):
+    settings = ["lattice.masks.grit.where=y < 13 and x < 35", "lattice.layout=fzyx"]
+    reference = sim.run(VARIED, *settings, "lattice.steps_per_sweep=0")
+    assert final_state(sim.run(VARIED, *settings, flags=["--threads", "64"])) == final_state(reference)
+
+
 def test_launch_shape_is_honoured(sim):
     run = sim.run(VARIED, "compute.lattice.threads=64", flags=["--blocks", "3", "--threads", "77"])
     assert run.record["stages"][0]["placement"]["lattice"] == {"backend": sim.backend, "blocks": 3, "threads": 77}

@@ -35,6 +35,25 @@ struct Measure {
   }
 };
 
+// Marks the tiles that hold any fluid.
+template <class Model>
+struct FindLiveTiles {
+  using Arguments = CellArguments;
+  using Numbers = double;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    const SweepArguments& sweep = arguments.sweep;
+    for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
+      if (is_solid<Model>(FieldAccessor<const int>(sweep.words, here).get())) return;
+      Cell tile = Model::Stencil::dimensions == 3 ? here : Cell{here[0], 0, here[1]};
+      unroll<3>([&]<int A>() { tile[A] /= sweep.tiling.tile[A]; });
+      UInt8& mark = sweep.has_fluid[cell_number(tile, sweep.tiling.counts())];
+      if (mark == 0) mark = 1;
+    });
+  }
+};
+
 // Adds one number to the density of every cell.
 template <class Model>
 struct AddDensity {

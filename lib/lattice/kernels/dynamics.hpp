@@ -197,7 +197,8 @@ struct Dynamics {
     const auto sources = Model::template scalar_sources<T>(middle, numbers);
     unroll<Model::scalars>([&]<int K>() {
       Scalar<D, T> own = scalar<K>(state);
-      own.collide(now.flow.velocity, rates[2 * K], rates[2 * K + 1], sources[K],
+      const T calm = own.calming_rate(now.flow.velocity, rates[3 * K + 2]);
+      own.collide(now.flow.velocity, minimum(rates[3 * K], calm), minimum(rates[3 * K + 1], calm), sources[K],
                   K == Model::phase ? now.interface.sharpening : Array<T, D>{});
       unroll<C::of_scalar>([&]<int I>() { out.set(C::of_flow + K * C::of_scalar + I, own.g[I]); });
     });

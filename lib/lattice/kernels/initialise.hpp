@@ -66,7 +66,7 @@ struct Initialise {
       const auto rates = Model::template scalar_rates<double>(local, numbers);
       unroll<Model::scalars>([&]<int K>() {
         Array<double, D> flux;
-        for (int a = 0; a < D; ++a) flux[a] = -gentle_slope(samples, first_scalar + K, a) / (4 * rates[2 * K]);
+        for (int a = 0; a < D; ++a) flux[a] = -gentle_slope(samples, first_scalar + K, a) / (4 * rates[3 * K]);
         const double stored = local.scalar[K] - Model::template scalar_offsets<double>(site, numbers)[K];
         set_part<C::of_flow + K * C::of_scalar>(f, Scalar<D, double>::from(stored, flow.velocity, flux).g);
       });

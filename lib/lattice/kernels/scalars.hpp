@@ -35,6 +35,20 @@ struct Scalar {
     return flux;
   }
 
+  // The highest rate that keeps a front from ringing. A front that is sharper than the cells can hold is spread to a
+  // cell Peclet number of about 10, and a smooth one by next to nothing. `scale` is 1 over the scalar's range.
+  [[nodiscard]] T calming_rate(const Array<T, D>& velocity, T scale) const {
+    constexpr double strength = 4000;
+    const Array<T, D> flux = diffusing_flux(velocity);
+    T steepness{};
+    T speed{};
+    unroll<D>([&]<int A>() {
+      steepness = multiply_add(scale * flux[A], scale * flux[A], steepness);
+      speed = multiply_add(velocity[A], velocity[A], speed);
+    });
+    return reciprocal(minimum(multiply_add(splat<T>(strength) * speed, steepness, splat<T>(0.5)), splat<T>(0.6)));
+  }
+
   // Two relaxation times. The flux relaxes a little more slowly along the flow, which cancels the error of a linear
   // equilibrium. `drift` is a flux that it relaxes towards.
   void collide(const Array<T, D>& velocity, T odd_rate, T even_rate, T source, const Array<T, D>& drift) {

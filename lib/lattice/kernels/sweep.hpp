@@ -66,7 +66,14 @@ struct SweepArguments {
   bool measures;      // only a sweep of one step can
   bool bypass_cache;  // the state is too large to stay in it
   const Links* links;
+  UInt8* has_fluid;  // for each tile, if the model has solid masks
 };
+
+// Whether a sweep has anything to do in a tile.
+template <class Model>
+inline bool is_live(const SweepArguments& arguments, Int64 tile) {
+  return !Model::has_solid_masks || arguments.has_fluid[tile] != 0;
+}
 
 // The model's numbers before each step of a sweep, and after the last.
 template <class Model, int Steps>

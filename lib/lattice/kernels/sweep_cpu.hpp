@@ -21,7 +21,6 @@ class CpuSweep {
   static constexpr int lanes = lane_count<T>;
   static constexpr int rim_rows = D == 3 ? Steps : 0;
   static constexpr bool mirrors_rows = (Model::mirror_faces & ~faces_of_axes(1)) != 0;
-  static constexpr int buried_word = (Model::fluids + word::resting_solid) | word::buried;
 
  public:
   using Arguments = SweepArguments;
@@ -29,7 +28,7 @@ class CpuSweep {
 
   static void run(const CpuBlock& block, const Arguments& arguments, const Numbers& numbers) {
     for (Int64 tile = block.index; tile < arguments.tiling.count(); tile += block.count) {
-      CpuSweep(block, arguments, numbers, arguments.tiling[tile]).march();
+      if (is_live<Model>(arguments, tile)) CpuSweep(block, arguments, numbers, arguments.tiling[tile]).march();
     }
     finish_streaming();
   }
@@ -110,7 +109,7 @@ class CpuSweep {
     for (int across = Step == Steps ? Steps : 0; across < end; across += lanes) {
       const int column = first_column + across;
       const auto cell = convert<Word>(load_vector<Vector<int, lanes>>(words + across));
-      if (Model::has_solid_masks && !any((cell & (word::dynamics_mask | word::buried)) != buried_word)) continue;
+      if (Model::has_solid_masks && !any(!is_buried(cell) && lane_numbers<Word>() + across < end)) continue;
       const Site<T> site{load_vector<T>(centres_.items + across), splat<T>(row_site.position[1]),
                          splat<T>(row_site.position[2])};
       prefetch_share<Step>(ahead, across);
@@ -216,6 +215,10 @@ class CpuSweep {
     } else {
       unroll<Cells::components>([&]<int K>() { store_vector(row + K * field.component_stride + column, state[K]); });
     }
+  }
+
+  static Word is_buried(Word cell) {
+    return (cell & (word::dynamics_mask | word::buried)) == ((Model::fluids + word::resting_solid) | word::buried);
   }
 
   [[nodiscard]] Word owned_lanes(int column) const {

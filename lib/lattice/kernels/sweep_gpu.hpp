@@ -29,6 +29,7 @@ class GpuSweep {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     for (Int64 tile = block.index; tile < arguments.tiling.count(); tile += block.count) {
+      if (!is_live<Model>(arguments, tile)) continue;
       GpuSweep(arguments, numbers, arguments.tiling[tile], block.thread, static_cast<Real*>(block.scratch))
           .march(block);
     }
