@@ -71,7 +71,8 @@ class Differentiator {
     if (name == "min") return either(less(a[0], a[1]), of(a[0]), of(a[1]));
     if (name == "max") return either(less(a[1], a[0]), of(a[0]), of(a[1]));
     if (name == "clamp") {
-      return either(less(a[2], Expression::call("max", {a[0], a[1]})), of(a[2]), either(less(a[0], a[1]), of(a[1]), of(a[0])));
+      return either(less(a[2], Expression::call("max", {a[0], a[1]})), of(a[2]),
+                    either(less(a[0], a[1]), of(a[1]), of(a[0])));
     }
     return slopes.contains(name) ? by_chain_rule(call, slopes.at(name)) : std::nullopt;
   }

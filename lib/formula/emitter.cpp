@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 #include <map>
+#include <optional>
 
 #include "core/kernels/array.hpp"
 #include "core/text.hpp"
@@ -115,7 +115,9 @@ std::string Emitter::function(std::string_view name, const std::vector<Expressio
 }
 
 bool Emitter::suits_single_precision() const {
-  const auto suits = [](double value) { return value == 0 || !std::isfinite(value) || std::abs(std::log10(std::abs(value))) < 16; };
+  const auto suits = [](double value) {
+    return value == 0 || !std::isfinite(value) || std::abs(std::log10(std::abs(value))) < 16;
+  };
   return std::ranges::all_of(lookup_tables_, suits) &&
          std::ranges::all_of(numbers_, [&](const Expression& number) { return suits(number.evaluate()); });
 }

@@ -23,7 +23,9 @@ struct Coefficient {
 // By the power of the length.
 using Sum = std::map<int, Coefficient>;
 
-Sum single(const Expression& value) { return {{0, value->varies_by_element ? Coefficient{{}, value} : Coefficient{value}}}; }
+Sum single(const Expression& value) {
+  return {{0, value->varies_by_element ? Coefficient{{}, value} : Coefficient{value}}};
+}
 
 class Collector {
  public:

@@ -76,7 +76,8 @@ bool mentions(const Expression& formula, const Expression& part) {
 bool same_shape(const Expression& a, const Expression& b) {
   if (a.is_constant() || b.is_constant()) return a.is_constant() && b.is_constant();
   if (a->arguments.empty()) return a.same_as(b);
-  return a->function == b->function && a->table == b->table && std::ranges::equal(a->arguments, b->arguments, same_shape);
+  return a->function == b->function && a->table == b->table &&
+         std::ranges::equal(a->arguments, b->arguments, same_shape);
 }
 
 Expression merge(const std::vector<Expression>& variants, const std::vector<std::size_t>& choices,

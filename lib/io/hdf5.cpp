@@ -47,7 +47,9 @@ void Hdf5File::add_virtual_dataset(const std::string& path, Type type, const Sha
   for (const Slab& slab : slabs) {
     const Handle shown = space(shape);
     const Handle source = space(slab.shape);
-    const auto row_size = [](const Shape& of) { return std::accumulate(of.begin() + 1, of.end(), std::size_t{1}, std::multiplies{}); };
+    const auto row_size = [](const Shape& of) {
+      return std::accumulate(of.begin() + 1, of.end(), std::size_t{1}, std::multiplies{});
+    };
     const std::size_t rows = slab.rows * row_size(slab.shape) / row_size(shape);
     check(select_rows(*shown, shape, first, rows));
     check(select_rows(*source, slab.shape, 0, slab.rows));

@@ -55,7 +55,9 @@ class DenseMarcher : public Marcher {
     Buffer has_fluid;
   };
 
-  [[nodiscard]] bool skips_tiles(const Sweep& sweep) const { return sweep.shape.steps > 0 && kernels_.model().has_solid_masks(); }
+  [[nodiscard]] bool skips_tiles(const Sweep& sweep) const {
+    return sweep.shape.steps > 0 && kernels_.model().has_solid_masks();
+  }
 
   [[nodiscard]] CellArguments arguments(const Sweep& sweep, const State& state, Int64 first_step) const {
     CellArguments both = kernels_.arguments(state, first_step);

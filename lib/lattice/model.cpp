@@ -167,8 +167,7 @@ std::string Model::declare_solids(formula::Emitter& emitter) const {
   }
   return constant("active_faces", active_faces()) + constant("mirror_faces", mirror_faces()) +
          constant("outlet_faces", faces_of(Kind::outlet)) + constant("active_masks", active_masks) +
-         constant("walls_vary", walls_vary) +
-         constant("has_solid_masks", has_solid_masks()) +
+         constant("walls_vary", walls_vary) + constant("has_solid_masks", has_solid_masks()) +
          constant("has_curved_walls", has_masks(Surface::smooth)) +
          constant("has_slip_masks", has_masks(Surface::slip)) + constant("resists_backflow", method_.resists_backflow) +
          constant("has_outlet_masks", has_masks(Surface::outlet)) + functions;
@@ -183,7 +182,8 @@ std::string Model::declare_scalars(formula::Emitter& emitter) const {
     const bool is_phase = physics_.surface_tension && &scalar == &physics_.scalars.back();
     const Expression excess_tau = is_phase ? 0.5 : scalar.diffusivity * (4 / units.viscosity());
     // Equal rates are stable at any Peclet number. Above tau 1, a product of 1/4 keeps errors from growing with tau.
-    rates.insert(rates.end(), {1 / (0.5 + excess_tau), 1 / (0.5 + Expression::call("min", {excess_tau, 0.25 / excess_tau}))});
+    rates.insert(rates.end(),
+                 {1 / (0.5 + excess_tau), 1 / (0.5 + Expression::call("min", {excess_tau, 0.25 / excess_tau}))});
     rates.emplace_back(scalar.range > 0 ? 1 / scalar.range : 0);
     sources.push_back(scalar.source * units.time);
   }

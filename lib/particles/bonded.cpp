@@ -15,7 +15,9 @@ using scenario::Setting;
 
 Rule rule_for(int part, const Expression& energy, const Expression& coordinate) {
   const Expression slope = formula::derivative(energy, coordinate);
-  if (part == 1) return {formula::in_terms_of_square({slope / coordinate, energy}, coordinate, Expression::variable("element.square"))};
+  if (part == 1)
+    return {
+        formula::in_terms_of_square({slope / coordinate, energy}, coordinate, Expression::variable("element.square"))};
   // The shape knows these two without taking an inverse tangent.
   Rule rule{{slope, energy}};
   for (Expression& value : rule.values) {
@@ -46,14 +48,16 @@ Bonded::Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool 
     if (entry == entries.end()) section.fail(fmt::format("must keep the kind '{}' in every stage", name));
     Kind& kind = kinds_.emplace_back();
     const auto hold = [&](const Setting& setting, const Expression& value) {
-      if (value->varies_by_element && value->varies_in_time) setting.fail("may differ between terms or vary in time, but not both");
+      if (value->varies_by_element && value->varies_in_time)
+        setting.fail("may differ between terms or vary in time, but not both");
       if (!value->varies_by_element && (!is_editable || value->varies_in_time)) return value;
       kind.held_names.push_back(setting.name());
       kind.held_values.push_back(value);
       return Expression::variable(fmt::format("element.coefficient({})", kind.held_values.size() - 1));
     };
     Potential potential = read_potential(*entry, part, scope, coordinate, hold);
-    if (formula::mentions(potential.energy, id_variable())) (*entry)["energy"].fail("cannot use 'id', though a potential's coefficients can");
+    if (formula::mentions(potential.energy, id_variable()))
+      (*entry)["energy"].fail("cannot use 'id', though a potential's coefficients can");
     kind.coefficients = std::move(potential.coefficients);
     columns_ = std::max(columns_, static_cast<int>(kind.held_values.size()));
     cases.push_back({rules.size()});
@@ -87,7 +91,8 @@ std::vector<double> Bonded::column_values() const {
   for (std::size_t id = 0; id < count && columns_ > 0; ++id) {
     term[id_slot] = static_cast<double>(id);
     const std::vector<Expression>& held = kinds_[terms_.kinds[id]].held_values;
-    for (std::size_t column = 0; column < held.size(); ++column) values[column * count + id] = held[column].evaluate({.variables = term});
+    for (std::size_t column = 0; column < held.size(); ++column)
+      values[column * count + id] = held[column].evaluate({.variables = term});
   }
   return values;
 }

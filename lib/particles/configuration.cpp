@@ -14,7 +14,8 @@ int place_of(std::string_view name, std::vector<std::string>& names) {
 
 int find_named(const scenario::Setting& name, const std::vector<std::string>& names, std::string_view what) {
   const auto found = std::ranges::find(names, name.text());
-  if (found == names.end()) name.fail(fmt::format("names no {}: '{}'. {}", what, name.text(), suggest(name.text(), names)));
+  if (found == names.end())
+    name.fail(fmt::format("names no {}: '{}'. {}", what, name.text(), suggest(name.text(), names)));
   return static_cast<int>(found - names.begin());
 }
 

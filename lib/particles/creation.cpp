@@ -24,10 +24,12 @@ const std::map<std::string, std::vector<std::string>> keys_of_source{
     {"file", {}}};
 
 std::string source_of(const Setting& entry) {
-  const auto source = std::ranges::find_if(keys_of_source, [&](const auto& row) { return entry[row.first].is_given(); });
+  const auto source =
+      std::ranges::find_if(keys_of_source, [&](const auto& row) { return entry[row.first].is_given(); });
   if (source == keys_of_source.end()) entry.fail("needs one of: crystal, random, chains, positions, file");
   for (const scenario::Node& key : entry.node().children) {
-    const bool is_common = key.key == "type" || key.key == "velocity" || key.key == "temperature" || key.key == source->first;
+    const bool is_common =
+        key.key == "type" || key.key == "velocity" || key.key == "temperature" || key.key == source->first;
     if (is_common || std::ranges::count(source->second, key.key) > 0) continue;
     entry[key.key].fail(fmt::format("does not go with '{}'; remove it, or start another entry", source->first));
   }
@@ -41,7 +43,8 @@ class Creator {
     const std::vector<Setting> entries = settings["create"].items();
     for (const Setting& type : settings["types"].items()) all_.type_names.push_back(type.name());
     for (const int part : term_parts) {
-      for (const Setting& kind : settings[part_names.at(part)].items()) all_.terms.at(part).kind_names.push_back(kind.name());
+      for (const Setting& kind : settings[part_names.at(part)].items())
+        all_.terms.at(part).kind_names.push_back(kind.name());
     }
     std::map<std::string, Configuration> files;
     std::optional<scenario::Box> brought;
@@ -54,17 +57,20 @@ class Creator {
     }
     all_.box = scenario::read_box(stage_, brought);
     if (all_.type_names.empty()) settings["types"].fail("is missing; name one at least, as in 'types: {A: {mass: 1}}'");
-    if (all_.type_names.size() > most_types) settings["types"].fail(fmt::format("has more than the {} that there may be", most_types));
+    if (all_.type_names.size() > most_types)
+      settings["types"].fail(fmt::format("has more than the {} that there may be", most_types));
 
     for (const Setting& entry : entries) {
       const int first = all_.count();
       add(entry, files[entry.path()]);
       files.erase(entry.path());
-      if (all_.count() == first && entry["where"].is_given() && entry["crystal"].is_given()) entry["where"].fail("holds at none of the crystal's sites");
+      if (all_.count() == first && entry["where"].is_given() && entry["crystal"].is_given())
+        entry["where"].fail("holds at none of the crystal's sites");
       check_inside(entry, first);
       set_velocities(entry, first);
     }
-    if (all_.count() == 0) settings["create"].fail("makes no particles; add an entry such as '- {type: A, random: 1000}'");
+    if (all_.count() == 0)
+      settings["create"].fail("makes no particles; add an entry such as '- {type: A, random: 1000}'");
     for (const int part : term_parts) add_listed_terms(stages, part);
   }
 
@@ -82,7 +88,8 @@ class Creator {
     const std::vector<Setting> positions = entry["positions"].items();
     const std::vector<Setting> velocities = entry["velocities"].items();
     if (entry["velocities"].is_given() && velocities.size() != positions.size()) {
-      entry["velocities"].fail(fmt::format("has {} items, but there are {} positions", velocities.size(), positions.size()));
+      entry["velocities"].fail(
+          fmt::format("has {} items, but there are {} positions", velocities.size(), positions.size()));
     }
     for (std::size_t i = 0; i < positions.size(); ++i) {
       all_.add(packing.type, read_point(positions[i]));
@@ -96,11 +103,14 @@ class Creator {
   }
 
   [[nodiscard]] int type_of(const Setting& entry) const {
-    return !entry["type"].is_given() && all_.type_names.size() == 1 ? 0 : find_named(entry["type"], all_.type_names, "type");
+    return !entry["type"].is_given() && all_.type_names.size() == 1
+               ? 0
+               : find_named(entry["type"], all_.type_names, "type");
   }
 
   void make_room(const Setting& entry, double more) const {
-    if (all_.count() + more > most_particles) entry.fail(fmt::format("would bring the particles to more than {}", most_particles));
+    if (all_.count() + more > most_particles)
+      entry.fail(fmt::format("would bring the particles to more than {}", most_particles));
     reserve_(all_.count() + more);
   }
 
@@ -109,7 +119,8 @@ class Creator {
     const int first = all_.count();
     const bool has_one_type = entry["type"].is_given() || file.type_names.empty();
     std::vector<int> types(std::max<std::size_t>(file.type_names.size(), 1), has_one_type ? type_of(entry) : 0);
-    for (std::size_t i = 0; i < file.type_names.size() && !has_one_type; ++i) types[i] = place_of(file.type_names[i], all_.type_names);
+    for (std::size_t i = 0; i < file.type_names.size() && !has_one_type; ++i)
+      types[i] = place_of(file.type_names[i], all_.type_names);
     for (int i = 0; i < file.count(); ++i) {
       all_.add(types[file.types[i]], file.positions[i], file.chains[i] < 0 ? -1 : all_.chain_count + file.chains[i]);
       all_.velocities.back() = file.velocities[i];
@@ -128,10 +139,13 @@ class Creator {
   void add_file_terms(const Setting& entry, int part, const Terms& brought, int first) {
     Terms& terms = all_.terms.at(part);
     std::vector<int> kinds;
-    for (const std::string& name : brought.kind_names) kinds.push_back(static_cast<int>(std::ranges::find(terms.kind_names, name) - terms.kind_names.begin()));
+    for (const std::string& name : brought.kind_names)
+      kinds.push_back(static_cast<int>(std::ranges::find(terms.kind_names, name) - terms.kind_names.begin()));
     for (const int kind : brought.kinds) {
       if (kinds[kind] == std::ssize(terms.kind_names)) {
-        entry["file"].fail(fmt::format("has {0} of kind '{1}', which have no potential. Add one under particles.{0}, named {1}.", part_names.at(part), brought.kind_names[kind]));
+        entry["file"].fail(
+            fmt::format("has {0} of kind '{1}', which have no potential. Add one under particles.{0}, named {1}.",
+                        part_names.at(part), brought.kind_names[kind]));
       }
       terms.kinds.push_back(kinds[kind]);
     }
@@ -144,12 +158,15 @@ class Creator {
     for (int id = first; id < all_.count(); ++id) {
       for (int axis = 0; axis < 3; ++axis) {
         const double place = all_.positions[id].at(axis);
-        if (axis == box.dimensions && (place != 0 || all_.velocities[id].at(axis) != 0)) entry.fail(fmt::format("gives particle {} a z or a vz, but the box is 2-D", id));
+        if (axis == box.dimensions && (place != 0 || all_.velocities[id].at(axis) != 0))
+          entry.fail(fmt::format("gives particle {} a z or a vz, but the box is 2-D", id));
         if (axis == box.dimensions) continue;
         const double share = (place - box.origin.at(axis)) / box.size.at(axis);
         if (std::abs(share - 0.5) <= (box.periodic.at(axis) ? farthest_image : 0.5 + 1e-12)) continue;
-        entry.fail(fmt::format("puts particle {} at {} = {}, outside the box, which runs from {} to {}. Move it, or change box.origin or box.size.",
-                               id, scenario::axis_names.at(axis), place, box.origin.at(axis), box.origin.at(axis) + box.size.at(axis)));
+        entry.fail(fmt::format(
+            "puts particle {} at {} = {}, outside the box, which runs from {} to {}. Move it, or change box.origin or "
+            "box.size.",
+            id, scenario::axis_names.at(axis), place, box.origin.at(axis), box.origin.at(axis) + box.size.at(axis)));
       }
     }
   }
@@ -180,17 +197,20 @@ class Creator {
     for (const Setting& kind : stage_["particles"][part_names.at(part)].items()) {
       for (const Setting& term : kind["members"].items()) {
         const std::vector<Setting> members = term.items();
-        if (std::ssize(members) != part + 1) term.fail(fmt::format("needs {} ids, but has {}", part + 1, members.size()));
+        if (std::ssize(members) != part + 1)
+          term.fail(fmt::format("needs {} ids, but has {}", part + 1, members.size()));
         for (std::size_t i = 0; i < members.size(); ++i) {
           const auto id = static_cast<int>(members[i].integer(stage_.constants(), 0, all_.count() - 1));
-          if (std::find(terms.members.end() - static_cast<Int64>(i), terms.members.end(), id) != terms.members.end()) term.fail(fmt::format("names particle {} twice", id));
+          if (std::find(terms.members.end() - static_cast<Int64>(i), terms.members.end(), id) != terms.members.end())
+            term.fail(fmt::format("names particle {} twice", id));
           terms.members.push_back(id);
         }
         terms.kinds.push_back(place_of(kind.name(), terms.kind_names));
       }
       for (const scenario::Stage& later : stages) {
         const Setting members = later["particles"][part_names.at(part)][kind.name()]["members"];
-        if (members.is_given() && !(kind["members"].is_given() && scenario::write_yaml(members.node()) == scenario::write_yaml(kind["members"].node()))) {
+        if (members.is_given() && !(kind["members"].is_given() && scenario::write_yaml(members.node()) ==
+                                                                      scenario::write_yaml(kind["members"].node()))) {
           members.fail("is fixed for the whole run, so a stage cannot change it");
         }
       }
@@ -203,15 +223,18 @@ class Creator {
   std::vector<Creation::Heating> heatings_;
 };
 
-void heat_group(Configuration& all, const Creation::Heating& group, const Properties& properties, const std::vector<bool>& is_fixed,
-                double freedoms, UInt32 seed) {
-  const auto mass_of = [&](int id) { return is_fixed[all.types[id]] ? 0 : properties.of_particle(0, mass_property, id); };
+void heat_group(Configuration& all, const Creation::Heating& group, const Properties& properties,
+                const std::vector<bool>& is_fixed, double freedoms, UInt32 seed) {
+  const auto mass_of = [&](int id) {
+    return is_fixed[all.types[id]] ? 0 : properties.of_particle(0, mass_property, id);
+  };
   std::vector<Point> thermal(group.end - group.first);
 #pragma omp parallel for
   for (int id = group.first; id < group.end; ++id) {
     if (is_fixed[all.types[id]]) continue;
     const auto normals = Noise<Lanes<double, 1>>(seed, creation_site, 0, id).normals();
-    for (int axis = 0; axis < all.box->dimensions; ++axis) thermal[id - group.first].at(axis) = normals[axis] / std::sqrt(mass_of(id));
+    for (int axis = 0; axis < all.box->dimensions; ++axis)
+      thermal[id - group.first].at(axis) = normals[axis] / std::sqrt(mass_of(id));
   }
   double total_mass = 0;
   double moving = 0;
@@ -232,7 +255,8 @@ void heat_group(Configuration& all, const Creation::Heating& group, const Proper
   twice_kinetic -= std::inner_product(momentum.begin(), momentum.end(), momentum.begin(), 0.0) / total_mass;
   const double scale = std::sqrt(group.temperature * freedoms * moving / twice_kinetic);
   for (int id = group.first; id < group.end; ++id) {
-    for (int axis = 0; axis < 3; ++axis) all.velocities[id].at(axis) += scale * (thermal[id - group.first].at(axis) - momentum.at(axis) / total_mass);
+    for (int axis = 0; axis < 3; ++axis)
+      all.velocities[id].at(axis) += scale * (thermal[id - group.first].at(axis) - momentum.at(axis) / total_mass);
   }
 }
 
@@ -240,7 +264,8 @@ void heat_group(Configuration& all, const Creation::Heating& group, const Proper
 
 Creation create(const scenario::Stages& stages, const Reserve& reserve) { return Creator(stages, reserve).result(); }
 
-void add_heat(Creation& creation, const Properties& properties, const std::vector<bool>& is_fixed, double freedoms, double seed) {
+void add_heat(Creation& creation, const Properties& properties, const std::vector<bool>& is_fixed, double freedoms,
+              double seed) {
   for (const Creation::Heating& group : creation.heatings) {
     heat_group(creation.configuration, group, properties, is_fixed, freedoms, static_cast<UInt32>(seed));
   }

@@ -22,6 +22,7 @@ struct Creation {
 Creation create(const scenario::Stages& stages, const Reserve& reserve);
 
 // `freedoms` is how many degrees of freedom each particle counts for.
-void add_heat(Creation& creation, const Properties& properties, const std::vector<bool>& is_fixed, double freedoms, double seed);
+void add_heat(Creation& creation, const Properties& properties, const std::vector<bool>& is_fixed, double freedoms,
+              double seed);
 
 }  // namespace sim::particles

@@ -6,8 +6,12 @@
 namespace sim::particles {
 
 Crowd::Crowd(const scenario::Box& box, double distance, const std::vector<Point>& points, double most_points)
-    : box_(box), distance_(distance), points_(points), newest_(std::bit_ceil(static_cast<std::size_t>(4 * most_points)), -1) {
-  for (int axis = 0; axis < box.dimensions; ++axis) cells_.at(axis) = static_cast<Int64>(std::clamp(box.size.at(axis) / distance, 1.0, 1e6));
+    : box_(box),
+      distance_(distance),
+      points_(points),
+      newest_(std::bit_ceil(static_cast<std::size_t>(4 * most_points)), -1) {
+  for (int axis = 0; axis < box.dimensions; ++axis)
+    cells_.at(axis) = static_cast<Int64>(std::clamp(box.size.at(axis) / distance, 1.0, 1e6));
   while (older_.size() < points.size()) add_last();
 }
 
@@ -45,14 +49,17 @@ Crowd::Cell Crowd::cell_of(const Point& point) const {
   Cell cell{};
   for (int axis = 0; axis < box_.dimensions; ++axis) {
     const double share = (point[axis] - box_.origin[axis]) / box_.size[axis];
-    cell[axis] = std::min(static_cast<Int64>((share - std::floor(share)) * static_cast<double>(cells_[axis])), cells_[axis] - 1);
+    cell[axis] =
+        std::min(static_cast<Int64>((share - std::floor(share)) * static_cast<double>(cells_[axis])), cells_[axis] - 1);
   }
   return cell;
 }
 
 // Cells along x share a cache line, and rows are scattered.
 std::size_t Crowd::bucket_of(const Cell& cell) const {
-  const auto wrapped = [&](int axis) { return static_cast<UInt64>(wrap(static_cast<int>(cell[axis]), static_cast<int>(cells_[axis]))); };
+  const auto wrapped = [&](int axis) {
+    return static_cast<UInt64>(wrap(static_cast<int>(cell[axis]), static_cast<int>(cells_[axis])));
+  };
   return (wrapped(0) + ((wrapped(1) + cells_[1] * wrapped(2)) * 0x9E3779B97F4A7C15ULL >> 24)) & (newest_.size() - 1);
 }
 

@@ -13,8 +13,12 @@ namespace {
 const Expression always(1, formula::Type::condition);
 
 Expression member(const std::string& name) { return Expression::variable("element." + name + "()"); }
-Expression member(const std::string& name, int number) { return Expression::variable(fmt::format("element.{}({})", name, number)); }
-std::vector<Expression> vector_member(const std::string& name) { return {member(name, 0), member(name, 1), member(name, 2)}; }
+Expression member(const std::string& name, int number) {
+  return Expression::variable(fmt::format("element.{}({})", name, number));
+}
+std::vector<Expression> vector_member(const std::string& name) {
+  return {member(name, 0), member(name, 1), member(name, 2)};
+}
 
 Expression squared(const std::string& name) {
   const std::vector<Expression> v = vector_member(name);
@@ -41,7 +45,8 @@ void Viewpoint::start(const Configuration& configuration) {
 
 ParticleView<AnyReal> Viewpoint::particles() const {
   const State& state = world.state;
-  return {state.store(), state.energies.data<Record<UInt64>>(), chain_of_id.data<int>(), origins.data<Array<double, 3>>(), state.status.scale};
+  return {state.store(), state.energies.data<Record<UInt64>>(), chain_of_id.data<int>(),
+          origins.data<Array<double, 3>>(), state.status.scale};
 }
 
 void StageElements::Kind::declare(Program& program, formula::Emitter& /*emitter*/) const {
@@ -49,27 +54,35 @@ void StageElements::Kind::declare(Program& program, formula::Emitter& /*emitter*
   program.code += fmt::format("using Element = particles::{};\n", type_);
 }
 
-StageElements::StageElements(Viewpoint& viewpoint, const Physics& physics, const Properties& properties, std::size_t stage)
+StageElements::StageElements(Viewpoint& viewpoint, const Physics& physics, const Properties& properties,
+                             std::size_t stage)
     : viewpoint_(viewpoint), physics_(physics), properties_(properties), stage_(stage) {
   const Configuration& all = physics.configuration();
   const std::string real = "<" + viewpoint.world.state.real_name() + ">";
-  kinds_.emplace_back(all.count(), "ParticleElement" + real, [this](formula::Scope& scope) { define_particle(scope); }, [&viewpoint] {
-    viewpoint.measure(pair_part);
-    return bytes_of(viewpoint.particles());
-  });
+  kinds_.emplace_back(
+      all.count(), "ParticleElement" + real, [this](formula::Scope& scope) { define_particle(scope); },
+      [&viewpoint] {
+        viewpoint.measure(pair_part);
+        return bytes_of(viewpoint.particles());
+      });
   for (const int part : term_parts) {
-    kinds_.emplace_back(all.terms.at(part).count(), "TermElement" + real, [this, part](formula::Scope& scope) { define_term(part, scope); }, [&viewpoint, part] {
-      viewpoint.measure(part);
-      const TermStore& terms = viewpoint.world.terms.at(part);
-      return bytes_of(TermView<AnyReal>{terms.measures.data<Array<AnyReal, 2>>(), terms.kinds.data<int>(), terms.coefficients.data<AnyReal>(), terms.count});
-    });
+    kinds_.emplace_back(
+        all.terms.at(part).count(), "TermElement" + real,
+        [this, part](formula::Scope& scope) { define_term(part, scope); },
+        [&viewpoint, part] {
+          viewpoint.measure(part);
+          const TermStore& terms = viewpoint.world.terms.at(part);
+          return bytes_of(TermView<AnyReal>{terms.measures.data<Array<AnyReal, 2>>(), terms.kinds.data<int>(),
+                                            terms.coefficients.data<AnyReal>(), terms.count});
+        });
   }
   const auto define_chain = [](formula::Scope& scope) {
     define_id(scope);
     for (const char* name : {"end_to_end", "gyration_radius"}) scope.define(name, "the chain's own", member(name));
   };
   kinds_.emplace_back(all.chain_count, "ChainElement" + real, define_chain, [&viewpoint, &properties] {
-    return bytes_of(ChainView<AnyReal>{viewpoint.particles(), viewpoint.chain_starts.data<int>(), viewpoint.chain_members.data<int>(), properties.column(mass_property)});
+    return bytes_of(ChainView<AnyReal>{viewpoint.particles(), viewpoint.chain_starts.data<int>(),
+                                       viewpoint.chain_members.data<int>(), properties.column(mass_property)});
   });
 }
 
@@ -89,14 +102,16 @@ void StageElements::define_term(int part, formula::Scope& scope) const {
   define_id(scope);
   scope.define("energy", meaning, member("energy"));
   scope.define(coordinate_names.at(part), meaning, member("coordinate"));
-  for (const auto& [name, value] : physics_.bonded(part).coefficients()) scope.define(name, "the potential's coefficient", value);
+  for (const auto& [name, value] : physics_.bonded(part).coefficients())
+    scope.define(name, "the potential's coefficient", value);
 }
 
 std::vector<sets::Set> StageElements::sets() const {
   const Configuration& all = physics_.configuration();
   std::vector<sets::Set> sets{{"particles", &kinds_.front(), always}, {"chains", &kinds_.back(), always}};
   const auto add_each = [&](const std::vector<std::string>& names, const Kind& elements, const Expression& number) {
-    for (std::size_t i = 0; i < names.size(); ++i) sets.push_back({names[i], &elements, Expression::call("==", {number, static_cast<double>(i)})});
+    for (std::size_t i = 0; i < names.size(); ++i)
+      sets.push_back({names[i], &elements, Expression::call("==", {number, static_cast<double>(i)})});
   };
   add_each(all.type_names, kinds_.front(), type_variable());
   for (const int part : term_parts) {
@@ -107,15 +122,21 @@ std::vector<sets::Set> StageElements::sets() const {
 }
 
 Expression StageElements::box_side(int axis) const {
-  return Expression::uniform([&state = viewpoint_.world.state, axis](const formula::Context&) { return state.box.size.at(axis) * state.status.scale; });
+  return Expression::uniform([&state = viewpoint_.world.state, axis](const formula::Context&) {
+    return state.box.size.at(axis) * state.status.scale;
+  });
 }
 
 void StageElements::define_observables(formula::Scope& scope, sets::Measurements& measurements) const {
   const auto define = [&](const std::string& name, const std::function<Expression()>& value) {
     scope.define("particles." + name, {"the particles' observable", [value](const Position&) { return value(); }});
   };
-  const auto total = [this, &measurements](const Expression& term) { return measurements.reduce("sum", kinds_.front(), term, always); };
-  const auto twice_kinetic = [=, this] { return total(properties_.variable(stage_, mass_property) * squared("velocity")); };
+  const auto total = [this, &measurements](const Expression& term) {
+    return measurements.reduce("sum", kinds_.front(), term, always);
+  };
+  const auto twice_kinetic = [=, this] {
+    return total(properties_.variable(stage_, mass_property) * squared("velocity"));
+  };
   const State& state = viewpoint_.world.state;
   const Expression volume = Expression::uniform([&state](const formula::Context&) { return state.volume(); });
   const double count = state.count;
@@ -124,7 +145,8 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
   define("volume", [=] { return volume; });
   define("kinetic_energy", [=] { return twice_kinetic() / 2; });
   define("temperature", [=, this] { return twice_kinetic() / std::max(physics_.freedoms(), 1.0); });
-  define("pressure", [=, &state] { return (twice_kinetic() + total(member("virial"))) / (state.box.dimensions * volume); });
+  define("pressure",
+         [=, &state] { return (twice_kinetic() + total(member("virial"))) / (state.box.dimensions * volume); });
   define("msd", [=, this] {
     if (!viewpoint_.marks_origins && viewpoint_.world.state.positions.size() > 0) {
       throw InputError("particles.msd needs the starting points to be kept; name it under observe.values");
@@ -158,7 +180,8 @@ sets::SnapshotPlan StageElements::snapshots() const {
   const std::vector<std::string> valid{"position", "image", "velocity", "force", "mass", "radius", "charge"};
   for (const scenario::Setting& item : save.items()) {
     const std::string name = lower_case(item.text());
-    if (std::ranges::count(valid, name) == 0) item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
+    if (std::ranges::count(valid, name) == 0)
+      item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
     if (name == "velocity" || name == "force") add(name, real, vector_member(name));
   }
 
@@ -172,7 +195,8 @@ sets::SnapshotPlan StageElements::snapshots() const {
     }
   }
   // A flat box has no depth, and readers divide by it.
-  plan.terms.push_back({box_side(0), 0, 0, 0, box_side(1), 0, 0, 0, physics_.configuration().box->dimensions == 3 ? box_side(2) : 1});
+  plan.terms.push_back(
+      {box_side(0), 0, 0, 0, box_side(1), 0, 0, 0, physics_.configuration().box->dimensions == 3 ? box_side(2) : 1});
   plan.format = trajectory_format(physics_.configuration(), quantities, constants);
   return plan;
 }

@@ -33,7 +33,8 @@ class StageElements {
   // Elements whose kernel type is named `type`, and whose variables `define` adds.
   class Kind : public sets::Elements {
    public:
-    Kind(Int64 count, std::string type, std::function<void(formula::Scope&)> define, std::function<std::vector<std::byte>()> arguments)
+    Kind(Int64 count, std::string type, std::function<void(formula::Scope&)> define,
+         std::function<std::vector<std::byte>()> arguments)
         : count_(count), type_(std::move(type)), define_(std::move(define)), arguments_(std::move(arguments)) {}
 
     [[nodiscard]] Int64 count() const override { return count_; }

@@ -29,7 +29,9 @@ std::string describe_idle_pairs(const std::deque<Physics>& stages) {
   std::vector<std::string> idle;
   for (std::size_t first = 0; first < names.size(); ++first) {
     for (std::size_t second = first; second < names.size(); ++second) {
-      const auto lacks_entry = [&](const Physics& physics) { return physics.pairs.cutoffs[first * names.size() + second] == 0; };
+      const auto lacks_entry = [&](const Physics& physics) {
+        return physics.pairs.cutoffs[first * names.size() + second] == 0;
+      };
       if (std::ranges::any_of(stages, lacks_entry)) idle.push_back(names[first] + "-" + names[second]);
     }
   }
@@ -38,7 +40,9 @@ std::string describe_idle_pairs(const std::deque<Physics>& stages) {
     idle[most_listed - 1] = fmt::format("{} more", idle.size() - most_listed + 1);
     idle.resize(most_listed);
   }
-  return idle.empty() ? "" : fmt::format("; {} have no entry{}, and do not interact", join(idle), stages.size() > 1 ? " in some stage" : "");
+  return idle.empty() ? ""
+                      : fmt::format("; {} have no entry{}, and do not interact", join(idle),
+                                    stages.size() > 1 ? " in some stage" : "");
 }
 
 }  // namespace
@@ -62,7 +66,8 @@ std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages)
   std::deque<Physics> all;
   for (const scenario::Stage& stage : stages) all.emplace_back(stage, all.size(), configuration(), properties_);
   std::vector<bool> is_fixed;
-  for (const Integrators::OfType& type : all.front().integrators.types) is_fixed.push_back(type.mobility == Mobility::fixed);
+  for (const Integrators::OfType& type : all.front().integrators.types)
+    is_fixed.push_back(type.mobility == Mobility::fixed);
   add_heat(creation_, properties_, is_fixed, all.front().freedoms(1), stages.front().seed());
   return all;
 }
@@ -74,10 +79,13 @@ void ParticleEngine::deploy(std::size_t stage, const Deployment& deployment) {
 std::vector<sets::Fact> ParticleEngine::facts() const {
   std::string counts = std::to_string(size());
   for (const int part : term_parts) {
-    if (const int terms = configuration().terms.at(part).count(); terms > 0) counts += fmt::format(", with {} {}", terms, part_names.at(part));
+    if (const int terms = configuration().terms.at(part).count(); terms > 0)
+      counts += fmt::format(", with {} {}", terms, part_names.at(part));
   }
   const scenario::Box& box = *configuration().box;
-  const double cutoff = std::ranges::max_element(physics_, {}, [](const Physics& physics) { return physics.pairs.longest; })->pairs.longest;
+  const double cutoff = std::ranges::max_element(physics_, {}, [](const Physics& physics) {
+                          return physics.pairs.longest;
+                        })->pairs.longest;
   return {{"particles", counts},
           {"box", fmt::format("{:.8g}", fmt::join(std::span(box.size).first(box.dimensions), " x "))},
           {"pairs", (cutoff > 0 ? fmt::format("up to {:.6g} apart", cutoff) : "none") + describe_idle_pairs(physics_)},
@@ -89,15 +97,19 @@ double ParticleEngine::memory() const {
   double lists = 0;
   for (std::size_t stage = 0; stage < physics_.size(); ++stage) {
     const Pairs& pairs = physics_[stage].pairs;
-    lists = std::max(lists, world_.neighbours.memory(pairs, paces_[stage].fastest) + LinkTable::memory(state, pairs.excluded_up_to * state.count));
+    lists = std::max(lists, world_.neighbours.memory(pairs, paces_[stage].fastest) +
+                                LinkTable::memory(state, pairs.excluded_up_to * state.count));
   }
   double bytes = state.memory() + world_.sorter.memory() + lists;
   for (const int part : term_parts) bytes += TermStore::memory(state, part, configuration().terms.at(part));
-  return bytes + static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) + (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
+  return bytes + static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) +
+                                                     (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
 }
 
 Program ParticleEngine::origins_program() const {
-  return {"origins", {"particles/kernels/elements.hpp", "particles/kernels/sort.hpp"}, "",
+  return {"origins",
+          {"particles/kernels/elements.hpp", "particles/kernels/sort.hpp"},
+          "",
           {{"mark", fmt::format("particles::ForEach<particles::MarkOrigins<{}>>", world_.state.real_name())}}};
 }
 
@@ -115,7 +127,8 @@ sets::TablePlan ParticleEngine::table(std::size_t stage, const scenario::Setting
 void ParticleEngine::start() {
   world_.state.start();
   viewpoint_.start(configuration());
-  for (const int part : term_parts) world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
+  for (const int part : term_parts)
+    world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
   begin_stage(0);
 }
 
@@ -130,10 +143,13 @@ void ParticleEngine::begin_stage(std::size_t stage) {
   const Physics& physics = physics_[stage];
   for (const int part : term_parts) send_coefficients(part, physics.bonded(part).column_values());
   const bool excludes = physics.pairs.exist() && physics.pairs.excluded_up_to != pair_part;
-  world_.neighbours.begin_stage(physics.pairs, paces_[stage].fastest, excludes ? exclusions(state, configuration(), physics.pairs.excluded_up_to) : LinkTable());
+  world_.neighbours.begin_stage(
+      physics.pairs, paces_[stage].fastest,
+      excludes ? exclusions(state, configuration(), physics.pairs.excluded_up_to) : LinkTable());
   world_.rebuild();
   if (viewpoint_.marks_origins) {
-    state.device.kernel(origins_program(), "mark").queue({shape_for_items(state.device, state.count), bytes_of(viewpoint_.particles())});
+    state.device.kernel(origins_program(), "mark")
+        .queue({shape_for_items(state.device, state.count), bytes_of(viewpoint_.particles())});
   }
   stepper().load_kernels();
   state.device.await();
@@ -164,7 +180,8 @@ double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
 void ParticleEngine::run_batch(Int64 end) {
   constexpr Int64 longest_batch = 500;
   State& state = world_.state;
-  const Int64 queued = stepper().can_batch() ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch}) : 1;
+  const Int64 queued =
+      stepper().can_batch() ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch}) : 1;
   for (Int64 step = state.step; step < state.step + queued; ++step) {
     stepper().queue_step(step, step > settled_at_);
     state.flip();
@@ -204,7 +221,9 @@ void ParticleEngine::report_loss(bool after_step) {
   throw RunError(explain_loss(world_, physics_[stage_], id, face));
 }
 
-std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) { return std::make_unique<ParticleEngine>(context); }
+std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) {
+  return std::make_unique<ParticleEngine>(context);
+}
 
 sets::StepLimit largest_step(const scenario::Stages& stages) {
   stages.front()["time"]["dt"].fail("is missing; particles need a time step, as in 'time: {dt: 0.005, steps: 1000}'");

@@ -14,12 +14,16 @@ class ParticleEngine : public sets::Engine {
   [[nodiscard]] Int64 size() const override { return world_.state.count; }
   [[nodiscard]] double memory() const override;
   [[nodiscard]] std::vector<Program> programs() const override;
-  [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override { return steppers_[stage]->placements(); }
+  [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
+    return steppers_[stage]->placements();
+  }
   [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override { return elements_[stage].sets(); }
   void define_observables(std::size_t stage, formula::Scope& scope, sets::Measurements& measurements) override {
     elements_[stage].define_observables(scope, measurements);
   }
-  [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override { return {elements_[stage].snapshots()}; }
+  [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override {
+    return {elements_[stage].snapshots()};
+  }
   sets::TablePlan table(std::size_t stage, const scenario::Setting& settings) override;
 
   void start() override;

@@ -15,7 +15,9 @@ struct Suspect {
   double coordinate;
   double energy;
 
-  [[nodiscard]] double guilt() const { return std::isnan(energy) ? std::numeric_limits<double>::infinity() : std::abs(energy); }
+  [[nodiscard]] double guilt() const {
+    return std::isnan(energy) ? std::numeric_limits<double>::infinity() : std::abs(energy);
+  }
 };
 
 std::vector<double> record_of(const State& state, const Buffer& records, int slot) {
@@ -31,7 +33,8 @@ std::optional<Suspect> nearest_pair(const World& world, const Physics& physics, 
   Row row{};
   state.device.download(std::as_writable_bytes(std::span(&row, 1)), world.neighbours.lists().rows + slots[id]);
   std::vector<int> listed(row.count);
-  if (row.count > 0) state.device.download(std::as_writable_bytes(std::span(listed)), world.neighbours.lists().begin(row));
+  if (row.count > 0)
+    state.device.download(std::as_writable_bytes(std::span(listed)), world.neighbours.lists().begin(row));
   std::ranges::sort(listed);
 
   const Geometry geometry = state.store().geometry;
@@ -61,12 +64,18 @@ std::vector<Suspect> suspects(const World& world, const Physics& physics, int id
     for (std::size_t place = 0; place < terms.members.size(); ++place) {
       if (terms.members[place] != id) continue;
       const std::size_t term = place / (part + 1);
-      const std::vector<double> measures = world.state.download_reals(world.terms.at(part).measures.data() + 2 * world.state.real_bytes() * term, 2);
+      const std::vector<double> measures =
+          world.state.download_reals(world.terms.at(part).measures.data() + 2 * world.state.real_bytes() * term, 2);
       const int* ids = &terms.members[term * (part + 1)];
-      all.push_back({part, fmt::format("particles.{}.{}", part_names.at(part), terms.kind_names[terms.kinds[term]]), {ids, ids + part + 1}, measures[0], measures[1]});
+      all.push_back({part,
+                     fmt::format("particles.{}.{}", part_names.at(part), terms.kind_names[terms.kinds[term]]),
+                     {ids, ids + part + 1},
+                     measures[0],
+                     measures[1]});
     }
   }
-  if (const std::optional<Suspect> pair = physics.pairs.exist() ? nearest_pair(world, physics, id) : std::nullopt) all.push_back(*pair);
+  if (const std::optional<Suspect> pair = physics.pairs.exist() ? nearest_pair(world, physics, id) : std::nullopt)
+    all.push_back(*pair);
   return all;
 }
 
@@ -87,21 +96,32 @@ std::string explain_loss(const World& world, const Physics& physics, int id, std
   const State& state = world.state;
   const std::vector<double> force = record_of(state, state.next_positions, state.download_slots()[id]);
   const double strength = std::sqrt(force[0] * force[0] + force[1] * force[1] + force[2] * force[2]);
-  std::string text = fmt::format("at step {} (t = {:.6g}), ", state.step, static_cast<double>(state.step) * physics.stage().dt());
+  std::string text =
+      fmt::format("at step {} (t = {:.6g}), ", state.step, static_cast<double>(state.step) * physics.stage().dt());
   if (!std::isfinite(strength)) {
     text += fmt::format("the force on particle {} is not a number.", id);
   } else if (face) {
-    return text + fmt::format("particle {0} is lost through the face {1}. Make particles.faces.{1} steeper, or use a smaller time.dt.", id, face_names.at(*face));
+    return text +
+           fmt::format(
+               "particle {0} is lost through the face {1}. Make particles.faces.{1} steeper, or use a smaller time.dt.",
+               id, face_names.at(*face));
   } else {
-    text += fmt::format("particle {} is lost: it would move more than {:.3g} in one step, under a force of {:.3g}.", id, longest_move(state, physics.pairs), strength);
+    text += fmt::format("particle {} is lost: it would move more than {:.3g} in one step, under a force of {:.3g}.", id,
+                        longest_move(state, physics.pairs), strength);
   }
   const std::vector<Suspect> all = suspects(world, physics, id);
-  if (all.empty()) return text + " No other particle acts on it, so check its velocity, particles.forces, particles.faces and time.dt.";
+  if (all.empty())
+    return text +
+           " No other particle acts on it, so check its velocity, particles.forces, particles.faces and time.dt.";
   const Suspect& worst = *std::ranges::max_element(all, {}, &Suspect::guilt);
-  text += fmt::format(" The largest term on it is {}, between particles {}, at {} = {:.6g}", worst.path, fmt::join(worst.ids, ", "),
-                      coordinate_names.at(worst.part), worst.coordinate);
-  if (std::isnan(worst.energy) && worst.part == 1) return text + ": the bond is overstretched, or outside its table. Use a smaller time.dt, or start it shorter.";
-  return text + fmt::format(", with energy {:.3g}. Use a smaller time.dt, or push overlaps apart first in a stage with integrator.max_move.", worst.energy);
+  text += fmt::format(" The largest term on it is {}, between particles {}, at {} = {:.6g}", worst.path,
+                      fmt::join(worst.ids, ", "), coordinate_names.at(worst.part), worst.coordinate);
+  if (std::isnan(worst.energy) && worst.part == 1)
+    return text + ": the bond is overstretched, or outside its table. Use a smaller time.dt, or start it shorter.";
+  return text + fmt::format(
+                    ", with energy {:.3g}. Use a smaller time.dt, or push overlaps apart first in a stage with "
+                    "integrator.max_move.",
+                    worst.energy);
 }
 
 }  // namespace sim::particles

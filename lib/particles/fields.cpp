@@ -31,35 +31,45 @@ Expression is_of(const std::vector<bool>& types) {
   return condition;
 }
 
-Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties) {
+Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
+               const Properties& properties) {
   const scenario::Box& box = *configuration.box;
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope scope(&timed);
   properties.define_particle(stage_number, scope);
   for (const Setting& entry : stage["particles"]["forces"].items()) {
-    add_force(scenario::read_vector(entry["force"], box.dimensions, scope), is_of(read_types(entry["types"], configuration.type_names)));
+    add_force(scenario::read_vector(entry["force"], box.dimensions, scope),
+              is_of(read_types(entry["types"], configuration.type_names)));
   }
 
   for (int number = 0; number < 6; ++number) {
     const int axis = number / 2;
     const Setting face = stage["particles"]["faces"][face_names.at(number)];
     if (axis >= box.dimensions || box.periodic.at(axis)) {
-      if (face.is_given()) face.fail(axis >= box.dimensions ? "names a face along z, but the box is 2-D" : "names a face of a periodic axis; leave that axis out of box.periodic");
+      if (face.is_given())
+        face.fail(axis >= box.dimensions ? "names a face along z, but the box is 2-D"
+                                         : "names a face of a periodic axis; leave that axis out of box.periodic");
       continue;
     }
-    const Face kind = faces.at(number) = face["type"].is("reflect") ? Face::reflect : face["type"].is("no_slip") ? Face::no_slip : Face::potential;
+    const Face kind = faces.at(number) = face["type"].is("reflect")   ? Face::reflect
+                                         : face["type"].is("no_slip") ? Face::no_slip
+                                                                      : Face::potential;
     if (face.is_given()) reject_foreign_keys(face, kind);
     if (kind == Face::no_slip) {
       wall_velocities.at(number) = scenario::read_vector(face["velocity"], box.dimensions, scope);
-      if (!wall_velocities.at(number).at(axis).is_zero()) face["velocity"].fail("must lie along the face, which cannot move");
+      if (!wall_velocities.at(number).at(axis).is_zero())
+        face["velocity"].fail("must lie along the face, which cannot move");
     }
     if (kind != Face::potential) continue;
 
     const double inward = number % 2 == 0 ? 1 : -1;
-    const Expression distance = inward * (position_variable(axis) - (box.origin.at(axis) + number % 2 * box.size.at(axis)));
-    if (face["potential"].is_given() && (face["potential"].is("dpd") || face["potential"].is("table"))) face["potential"].fail("cannot act from a face; use an 'energy'");
+    const Expression distance =
+        inward * (position_variable(axis) - (box.origin.at(axis) + number % 2 * box.size.at(axis)));
+    if (face["potential"].is_given() && (face["potential"].is("dpd") || face["potential"].is("table")))
+      face["potential"].fail("cannot act from a face; use an 'energy'");
     const PairPotential wall = read_pair_potential(face, stage.constants(), scope, distance);
-    const Expression acts = Expression::call("and", {is_of(read_types(face["types"], configuration.type_names)), Expression::call("<", {distance, wall.range})});
+    const Expression acts = Expression::call("and", {is_of(read_types(face["types"], configuration.type_names)),
+                                                     Expression::call("<", {distance, wall.range})});
     Vector push;
     push.at(axis) = -inward * formula::derivative(wall.potential.energy, distance);
     add_force(push, acts);

@@ -16,7 +16,8 @@ struct Fields {
   std::optional<Vector> force;  // with that of the faces' potentials
   Expression wall_energy;
 
-  Fields(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties);
+  Fields(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
+         const Properties& properties);
 
  private:
   void add_force(const Vector& added, const Expression& where);

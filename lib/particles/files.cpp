@@ -21,8 +21,10 @@ void reorder(std::vector<T>& values, const std::vector<int>& order) {
 Configuration read_csv(const std::filesystem::path& path) {
   const io::Table table(path, {"type"});
   table.allow_only({"id", "type", "chain", "x", "y", "z", "vx", "vy", "vz", "mass", "radius", "charge"});
-  Configuration file{.types = std::vector<int>(table.rows()), .positions = std::vector<Point>(table.rows()),
-                     .velocities = std::vector<Point>(table.rows()), .chains = std::vector<int>(table.rows(), -1)};
+  Configuration file{.types = std::vector<int>(table.rows()),
+                     .positions = std::vector<Point>(table.rows()),
+                     .velocities = std::vector<Point>(table.rows()),
+                     .chains = std::vector<int>(table.rows(), -1)};
   const auto fill = [&](const std::string& name, int axis, std::vector<Point>& points) {
     const std::vector<double>& values = table.numbers(name);
     for (std::size_t row = 0; row < values.size(); ++row) points[row][axis] = values[row];
@@ -36,11 +38,13 @@ Configuration read_csv(const std::filesystem::path& path) {
     file.type_names = table.labels("type").distinct;
     std::ranges::copy(table.labels("type").places, file.types.begin());
     if (const auto blank = std::ranges::find(file.type_names, ""); blank != file.type_names.end()) {
-      table.fail(std::ranges::find(file.types, blank - file.type_names.begin()) - file.types.begin(), "the type is missing");
+      table.fail(std::ranges::find(file.types, blank - file.type_names.begin()) - file.types.begin(),
+                 "the type is missing");
     }
   }
   for (int property = 0; property < property_count; ++property) {
-    if (table.has(property_names.at(property))) file.properties.at(property) = table.numbers(property_names.at(property));
+    if (table.has(property_names.at(property)))
+      file.properties.at(property) = table.numbers(property_names.at(property));
   }
   const std::vector<double>& masses = file.properties[mass_property];
   if (const auto light = std::ranges::find_if(masses, [](double mass) { return mass <= 0; }); light != masses.end()) {
@@ -48,7 +52,8 @@ Configuration read_csv(const std::filesystem::path& path) {
   }
   for (std::size_t row = 0; row < table.rows() && table.has("chain"); ++row) {
     const double chain = table.numbers("chain")[row];
-    if (chain != std::round(chain) || std::abs(chain) > most_particles) table.fail(row, "the chain must be a whole number, or -1 for none");
+    if (chain != std::round(chain) || std::abs(chain) > most_particles)
+      table.fail(row, "the chain must be a whole number, or -1 for none");
     file.chains[row] = static_cast<int>(chain);
   }
   number_chains(file, 0);
@@ -56,7 +61,8 @@ Configuration read_csv(const std::filesystem::path& path) {
   const std::vector<double>& ids = table.numbers("id");
   const std::vector<double> sorted = sort_by_id(file, ids);
   if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-    table.fail(ids.rend() - std::find(ids.rbegin(), ids.rend(), *twice) - 1, fmt::format("the id {} is used twice", *twice));
+    table.fail(ids.rend() - std::find(ids.rbegin(), ids.rend(), *twice) - 1,
+               fmt::format("the id {} is used twice", *twice));
   }
   return file;
 }
@@ -90,7 +96,8 @@ void number_chains(Configuration& file, int least) {
   std::erase_if(numbers, [&](int number) { return number < least; });
   std::ranges::sort(numbers);
   numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
-  for (int& chain : file.chains) chain = chain < least ? -1 : static_cast<int>(std::ranges::lower_bound(numbers, chain) - numbers.begin());
+  for (int& chain : file.chains)
+    chain = chain < least ? -1 : static_cast<int>(std::ranges::lower_bound(numbers, chain) - numbers.begin());
   file.chain_count = static_cast<int>(numbers.size());
 }
 

@@ -20,16 +20,24 @@ const std::map<std::string, std::vector<std::string>> keys_of_method{
 // Reads each integrator once, however many types use it.
 class Reader {
  public:
-  Reader(Integrators& result, const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
-         const Properties& properties, double usual_cap)
-      : result_(result), stage_(stage), stage_number_(stage_number), configuration_(configuration), properties_(properties),
-        usual_cap_(usual_cap), timed_(stage.timed_scope(stage.dt())), scope_(&timed_) {
+  Reader(Integrators& result, const scenario::Stage& stage, std::size_t stage_number,
+         const Configuration& configuration, const Properties& properties, double usual_cap)
+      : result_(result),
+        stage_(stage),
+        stage_number_(stage_number),
+        configuration_(configuration),
+        properties_(properties),
+        usual_cap_(usual_cap),
+        timed_(stage.timed_scope(stage.dt())),
+        scope_(&timed_) {
     timed_.set_draws(std::nullopt);
     scope_.set_draws(std::nullopt);
     properties.define_particle(stage_number, scope_);
   }
 
-  [[nodiscard]] Rule fixed() const { return {{static_cast<double>(Mobility::fixed), inverse_mass(), 1, 0, unlimited, -1}}; }
+  [[nodiscard]] Rule fixed() const {
+    return {{static_cast<double>(Mobility::fixed), inverse_mass(), 1, 0, unlimited, -1}};
+  }
 
   Rule read(const Setting& settings, const std::vector<bool>& users) {
     const std::string method = settings["method"].text();
@@ -43,7 +51,8 @@ class Reader {
     double bath = -1;
     if (method == "langevin" || method == "brownian") {
       friction = settings["friction"].expression(scope_);
-      if (method == "langevin" || settings["temperature"].is_given()) temperature = settings["temperature"].expression(scope_);
+      if (method == "langevin" || settings["temperature"].is_given())
+        temperature = settings["temperature"].expression(scope_);
       check_friction(settings, users, friction, temperature);
       motion.temperature = temperature;
       result_.has_friction |= method == "langevin";
@@ -53,7 +62,9 @@ class Reader {
       add_bath(settings, users);
       motion.temperature = result_.baths.back().temperature;
     }
-    const double cap = settings["max_move"].is_given() ? settings["max_move"].positive(stage_.constants()) : method == "fire" ? usual_cap_ : unlimited;
+    const double cap = settings["max_move"].is_given() ? settings["max_move"].positive(stage_.constants())
+                       : method == "fire"              ? usual_cap_
+                                                       : unlimited;
     result_.caps_moves |= cap != unlimited;
     for (std::size_t type = 0; type < users.size(); ++type) {
       if (users[type]) result_.types[type] = motion;
@@ -66,44 +77,60 @@ class Reader {
 
   [[nodiscard]] Expression inverse_mass() const { return 1 / properties_.variable(stage_number_, mass_property); }
 
-  void check_friction(const Setting& settings, const std::vector<bool>& users, const Expression& friction, const Expression& temperature) const {
+  void check_friction(const Setting& settings, const std::vector<bool>& users, const Expression& friction,
+                      const Expression& temperature) const {
     const bool has_inertia = settings["method"].is("langevin");
-    const bool all_alike = !friction->varies_by_element && !temperature->varies_by_element && !inverse_mass()->varies_by_element;
+    const bool all_alike =
+        !friction->varies_by_element && !temperature->varies_by_element && !inverse_mass()->varies_by_element;
     for (int id = 0; id < configuration_.count(); ++id) {
       if (!users[configuration_.types[id]]) continue;
       const HostParticle particle = properties_.host_particle(stage_number_, id);
       const formula::Context context{.variables = particle};
       const double value = friction.evaluate(context);
       // What varies in time can only be known as the run goes.
-      if (!friction->varies_in_time && !(has_inertia ? value >= 0 : value > 0)) settings["friction"].fail(fmt::format("must be positive, but it comes to {}", value));
-      if (!temperature->varies_in_time && !(temperature.evaluate(context) >= 0)) settings["temperature"].fail("cannot be negative");
-      if (const double drag = value * inverse_mass().evaluate(context) * stage_.dt(); has_inertia && !friction->varies_in_time && drag > 2) {
-        settings["friction"].fail(fmt::format("stops a particle within one step: friction*dt/mass is {:.3g}, and may be 2 at most. Use a "
-                                              "smaller time.dt, or 'method: brownian'.", drag));
+      if (!friction->varies_in_time && !(has_inertia ? value >= 0 : value > 0))
+        settings["friction"].fail(fmt::format("must be positive, but it comes to {}", value));
+      if (!temperature->varies_in_time && !(temperature.evaluate(context) >= 0))
+        settings["temperature"].fail("cannot be negative");
+      if (const double drag = value * inverse_mass().evaluate(context) * stage_.dt();
+          has_inertia && !friction->varies_in_time && drag > 2) {
+        settings["friction"].fail(
+            fmt::format("stops a particle within one step: friction*dt/mass is {:.3g}, and may be 2 at most. Use a "
+                        "smaller time.dt, or 'method: brownian'.",
+                        drag));
       }
       if (all_alike) return;
     }
   }
 
   void add_bath(const Setting& settings, const std::vector<bool>& users) {
-    if (result_.baths.size() == most_baths) settings.fail(fmt::format("is one too many: at most {} integrators can be bussi, nose_hoover or fire", most_baths));
-    const auto particles = static_cast<double>(std::ranges::count_if(configuration_.types, [&](int type) { return users[type]; }));
+    if (result_.baths.size() == most_baths)
+      settings.fail(
+          fmt::format("is one too many: at most {} integrators can be bussi, nose_hoover or fire", most_baths));
+    const auto particles =
+        static_cast<double>(std::ranges::count_if(configuration_.types, [&](int type) { return users[type]; }));
     if (settings["method"].is("fire")) {
       result_.baths.push_back({BathKind::fire, 0, 0, particles});
       result_.minimises = true;
       return;
     }
     const Expression temperature = settings["temperature"].expression(timed_);
-    if (temperature.is_constant() && temperature->value <= 0) settings["temperature"].fail("must be positive; to cool to zero, use langevin or fire");
+    if (temperature.is_constant() && temperature->value <= 0)
+      settings["temperature"].fail("must be positive; to cool to zero, use langevin or fire");
     const double tau = settings["tau"].positive(stage_.constants());
-    if (settings["method"].is("nose_hoover") && tau < 2 * stage_.dt()) settings["tau"].fail("must be at least two time steps; a hundred is usual");
-    result_.baths.push_back({settings["method"].is("bussi") ? BathKind::bussi : BathKind::nose_hoover, temperature, tau, particles});
-    if (!settings["pressure"].is_given()) return reject_keys(settings, {"tau_pressure"}, "means nothing without 'pressure'");
+    if (settings["method"].is("nose_hoover") && tau < 2 * stage_.dt())
+      settings["tau"].fail("must be at least two time steps; a hundred is usual");
+    result_.baths.push_back(
+        {settings["method"].is("bussi") ? BathKind::bussi : BathKind::nose_hoover, temperature, tau, particles});
+    if (!settings["pressure"].is_given())
+      return reject_keys(settings, {"tau_pressure"}, "means nothing without 'pressure'");
 
     const scenario::Box& box = *configuration_.box;
-    if (std::ranges::count(box.periodic, true) < box.dimensions) settings["pressure"].fail("needs a box that is periodic along every axis");
+    if (std::ranges::count(box.periodic, true) < box.dimensions)
+      settings["pressure"].fail("needs a box that is periodic along every axis");
     result_.pressure = settings["pressure"].expression(timed_);
-    result_.tau_pressure = settings["tau_pressure"].is_given() ? settings["tau_pressure"].positive(stage_.constants()) : std::max(10 * tau, 1000 * stage_.dt());
+    result_.tau_pressure = settings["tau_pressure"].is_given() ? settings["tau_pressure"].positive(stage_.constants())
+                                                               : std::max(10 * tau, 1000 * stage_.dt());
   }
 
   Integrators& result_;
@@ -144,7 +171,8 @@ Integrators::Integrators(const scenario::Stage& stage, std::size_t stage_number,
   } else if (main.is_given() && own_integrator) {
     main.fail("moves nothing, since every type is fixed or has its own integrator; remove it");
   }
-  if (pressure && own_integrator) own_integrator->fail("cannot be combined with a barostat, which moves all types with one integrator");
+  if (pressure && own_integrator)
+    own_integrator->fail("cannot be combined with a barostat, which moves all types with one integrator");
   mover = sum_rules(rules, cases, type_variable());
 }
 

@@ -17,8 +17,9 @@ struct Style {
   bool has_charge;
 };
 
-const std::map<std::string, Style> styles{{"atomic", {false, false}}, {"charge", {false, true}},    {"bond", {true, false}},
-                                          {"angle", {true, false}},   {"molecular", {true, false}}, {"full", {true, true}}};
+const std::map<std::string, Style> styles{{"atomic", {false, false}},   {"charge", {false, true}},
+                                          {"bond", {true, false}},      {"angle", {true, false}},
+                                          {"molecular", {true, false}}, {"full", {true, true}}};
 
 class Reader {
  public:
@@ -27,13 +28,17 @@ class Reader {
     // The first line is a title, whatever it holds.
     if (in_.next_words() && in_.line() == 1) in_.next_words();
     for (; starts_with_number(); in_.next_words()) read_header_line();
-    if (counts_["atoms"] == 0) in_.fail("a LAMMPS data file has a title line, and then a line such as '100 atoms'. Name other kinds of file .csv or .xyz.");
+    if (counts_["atoms"] == 0)
+      in_.fail(
+          "a LAMMPS data file has a title line, and then a line such as '100 atoms'. Name other kinds of file .csv or "
+          ".xyz.");
     if (file_.box->size[0] == 0 || file_.box->size[1] == 0) in_.fail("the header lacks 'xlo xhi' or 'ylo yhi'");
     if (file_.box->size[2] == 0) file_.box = {2, file_.box->size, file_.box->origin, {true, true, false}};
     for (int type = 1; type <= counts_["atom types"]; ++type) file_.type_names.push_back(std::to_string(type));
     while (!in_.words().empty()) read_section();
     for (const std::string name : {"atoms", "bonds", "angles", "dihedrals"}) {
-      if (counts_[name] > 0 && !seen_.contains(name)) in_.fail(fmt::format("the header counts {} {}, but the file has no such section", counts_[name], name));
+      if (counts_[name] > 0 && !seen_.contains(name))
+        in_.fail(fmt::format("the header counts {} {}, but the file has no such section", counts_[name], name));
     }
     if (!masses_.empty()) {
       for (const int type : file_.types) file_.properties[mass_property].push_back(masses_[type]);
@@ -62,13 +67,15 @@ class Reader {
       file_.box->size.at(axis) = in_.number(1) - in_.number(0);
       if (file_.box->size.at(axis) <= 0) in_.fail("the upper bound must be above the lower");
     } else if (name == "xy xz yz") {
-      if (in_.number(0) != 0 || in_.number(1) != 0 || in_.number(2) != 0) in_.fail("the box is tilted, and sim's boxes are rectangular");
+      if (in_.number(0) != 0 || in_.number(1) != 0 || in_.number(2) != 0)
+        in_.fail("the box is tilted, and sim's boxes are rectangular");
     } else if (name.ends_with(" types") || name.starts_with("extra ")) {
       counts_[name] = in_.whole(0, 0, name == "atom types" ? most_types : 1e5, "count of " + name);
     } else {
       const bool is_known = name == "atoms" || std::ranges::count(part_names, name) > 0;
       counts_[name] = in_.whole(0, 0, most_particles, "count");
-      if (!is_known && (counts_[name] > 0 || name.empty())) in_.fail(fmt::format("sim reads atoms, bonds, angles and dihedrals, and not '{}'", name));
+      if (!is_known && (counts_[name] > 0 || name.empty()))
+        in_.fail(fmt::format("sim reads atoms, bonds, angles and dihedrals, and not '{}'", name));
     }
   }
 
@@ -77,12 +84,14 @@ class Reader {
     if (!seen_.insert(name).second) in_.fail(fmt::format("the section '{}' comes twice", name));
     const auto part = std::ranges::find(part_names, name) - part_names.begin();
     const bool is_terms = part > pair_part && part < part_count;
-    if ((is_terms || name == "velocities") && !seen_.contains("atoms")) in_.fail("the section 'Atoms' must come before this one");
+    if ((is_terms || name == "velocities") && !seen_.contains("atoms"))
+      in_.fail("the section 'Atoms' must come before this one");
     if (name == "atoms") return read_atoms();
     if (name == "masses") return read_masses();
     if (is_terms) return read_terms(static_cast<int>(part));
     if (name == "velocities") {
-      return read_lines(name, counts_["atoms"], [&] { file_.velocities[index_of(0)] = {in_.number(1), in_.number(2), in_.number(3)}; });
+      return read_lines(name, counts_["atoms"],
+                        [&] { file_.velocities[index_of(0)] = {in_.number(1), in_.number(2), in_.number(3)}; });
     }
     // These do not say which potential they are for, so the scenario gives the potentials.
     if (!name.ends_with(" coeffs")) in_.fail(fmt::format("sim does not read the section '{}'; remove it", name));
@@ -92,10 +101,12 @@ class Reader {
 
   void read_lines(const std::string& section, int count, const std::function<void()>& read) {
     for (int done = 0; done < count; ++done) {
-      if (!in_.next_words() || !starts_with_number()) in_.fail(fmt::format("the {} end after {} lines, but the header counts {}", section, done, count));
+      if (!in_.next_words() || !starts_with_number())
+        in_.fail(fmt::format("the {} end after {} lines, but the header counts {}", section, done, count));
       read();
     }
-    if (in_.next_words() && starts_with_number()) in_.fail(fmt::format("there are more {} than the {} that the header counts", section, count));
+    if (in_.next_words() && starts_with_number())
+      in_.fail(fmt::format("there are more {} than the {} that the header counts", section, count));
   }
 
   void read_masses() {
@@ -111,7 +122,9 @@ class Reader {
     if (columns == 5 || columns == 7) return {columns == 7, columns == 7};
     if (columns == 6 && counts_["bonds"] + counts_["angles"] + counts_["dihedrals"] > 0) return {true, false};
     if (columns == 6 && in_.words()[2].find_first_not_of("0123456789") != std::string_view::npos) return {false, true};
-    in_.fail("the columns do not say which atom style this is; name it above them, as in 'Atoms # charge' or 'Atoms # bond'");
+    in_.fail(
+        "the columns do not say which atom style this is; name it above them, as in 'Atoms # charge' or 'Atoms # "
+        "bond'");
   }
 
   void read_atoms() {
@@ -121,7 +134,8 @@ class Reader {
       if (styles.contains(name)) {
         style = styles.at(name);
       } else if (in_.comment().size() == 1) {
-        in_.fail(fmt::format("sim reads the atom styles atomic, charge, bond, angle, molecular and full, and not '{}'", name));
+        in_.fail(fmt::format("sim reads the atom styles atomic, charge, bond, angle, molecular and full, and not '{}'",
+                             name));
       }
     }
     std::vector<double> ids;
@@ -131,20 +145,24 @@ class Reader {
       read_atom(*style);
     });
     ids_ = sort_by_id(file_, ids);
-    if (const auto twice = std::ranges::adjacent_find(ids_); twice != ids_.end()) in_.fail(fmt::format("two of the atoms above have the id {}", *twice));
+    if (const auto twice = std::ranges::adjacent_find(ids_); twice != ids_.end())
+      in_.fail(fmt::format("two of the atoms above have the id {}", *twice));
   }
 
   void read_atom(const Style& style) {
     const std::size_t type = style.has_molecule ? 2 : 1;
     const std::size_t x = type + (style.has_charge ? 2 : 1);
     const std::size_t columns = in_.words().size();
-    if (columns != x + 3 && columns != x + 6) in_.fail(fmt::format("this atom style has {} columns, or {} with image counts, but the line has {}", x + 3, x + 6, columns));
+    if (columns != x + 3 && columns != x + 6)
+      in_.fail(fmt::format("this atom style has {} columns, or {} with image counts, but the line has {}", x + 3, x + 6,
+                           columns));
     Point position;
     for (int axis = 0; axis < 3; ++axis) {
       const int image = columns > x + 3 ? in_.whole(x + 3 + axis, -1e6, 1e6, "image count") : 0;
       position.at(axis) = in_.number(x + axis) + image * file_.box->size.at(axis);
     }
-    file_.add(in_.whole(type, 1, counts_["atom types"], "type") - 1, position, style.has_molecule ? in_.whole(1, 0, largest_id, "molecule") : -1);
+    file_.add(in_.whole(type, 1, counts_["atom types"], "type") - 1, position,
+              style.has_molecule ? in_.whole(1, 0, largest_id, "molecule") : -1);
     if (style.has_charge) file_.properties[charge_property].push_back(in_.number(type + 1));
   }
 
@@ -157,7 +175,8 @@ class Reader {
       terms.kinds.push_back(in_.whole(1, 1, kinds, "type") - 1);
       for (int member = 0; member <= part; ++member) {
         const int index = index_of(2 + member);
-        if (std::find(terms.members.end() - member, terms.members.end(), index) != terms.members.end()) in_.fail("this names one atom twice");
+        if (std::find(terms.members.end() - member, terms.members.end(), index) != terms.members.end())
+          in_.fail("this names one atom twice");
         terms.members.push_back(index);
       }
     });
@@ -165,7 +184,9 @@ class Reader {
 
   [[nodiscard]] int index_of(std::size_t word) const {
     const double id = in_.number(word);
-    if (const double guess = id - ids_[0]; guess >= 0 && guess < static_cast<double>(ids_.size()) && ids_[static_cast<std::size_t>(guess)] == id) return static_cast<int>(guess);
+    if (const double guess = id - ids_[0];
+        guess >= 0 && guess < static_cast<double>(ids_.size()) && ids_[static_cast<std::size_t>(guess)] == id)
+      return static_cast<int>(guess);
     const auto found = std::ranges::lower_bound(ids_, id);
     if (found == ids_.end() || *found != id) in_.fail(fmt::format("there is no atom {}", id));
     return static_cast<int>(found - ids_.begin());

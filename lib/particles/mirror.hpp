@@ -23,7 +23,9 @@ class Mirror {
     pointer = copy.buffer.data<T>();
   }
 
-  void bring_back(const std::string& name, const Buffer& destination) { transfer(away_, copies_.at(name).buffer, home_, destination); }
+  void bring_back(const std::string& name, const Buffer& destination) {
+    transfer(away_, copies_.at(name).buffer, home_, destination);
+  }
 
   void patch(const std::string& name, std::size_t offset, std::span<const std::byte> bytes) {
     away_.upload(copies_.at(name).buffer.data() + offset, bytes);

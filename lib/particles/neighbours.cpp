@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/text.hpp"
 #include "core/process.hpp"
+#include "core/text.hpp"
 #include "particles/kernels/lists.hpp"
 
 namespace sim::particles {
@@ -15,7 +15,10 @@ namespace {
 constexpr int unit = NeighbourRows::unit;
 constexpr int gpu_threads = 128;
 
-double tune(const char* name, double usual) { const std::string v = environment_variable(name); return v.empty() ? usual : std::stod(v); }
+double tune(const char* name, double usual) {
+  const std::string v = environment_variable(name);
+  return v.empty() ? usual : std::stod(v);
+}
 
 // Room for all but about one list in a hundred, in a liquid. An odd number of units keeps lists out of each other's
 // cache sets and banks.
@@ -36,8 +39,9 @@ Program Neighbours::program(const Pairs& pairs, Backend backend) const {
   const std::string lanes = backend == Backend::cuda ? "Lanes<{0}, 1>" : "VectorTeam<{0}>::L";
   return {"lists",
           {"particles/kernels/lists.hpp", "particles/kernels/teams.hpp"},
-          fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}>;\n", fmt::format(fmt::runtime(lanes), state_.real_name()),
-                      state_.box.dimensions, !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part),
+          fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}>;\n",
+                      fmt::format(fmt::runtime(lanes), state_.real_name()), state_.box.dimensions,
+                      !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part),
           {{"lists", "Build", gpu_threads, static_cast<int>(tune("SIM_LRES", 1024))}}};
 }
 
@@ -49,7 +53,9 @@ double Neighbours::neighbours_within(double reach) const {
 double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowding) const {
   // Images are counted from the anchors, so nothing may stray half the box.
   const double widest = state_.narrowest() / 4;
-  if (!pairs.exist()) return std::min(widest, std::max(60 * top_move, std::pow(state_.volume() / state_.count, 1.0 / state_.box.dimensions)));
+  if (!pairs.exist())
+    return std::min(widest,
+                    std::max(60 * top_move, std::pow(state_.volume() / state_.count, 1.0 / state_.box.dimensions)));
   if (tune("SIM_SKIN", 0) > 0) return tune("SIM_SKIN", 0);
   // Costs for each particle, in units of one entry of a list in one step. A GPU also pays for launches and a wait.
   const bool on_gpu = state_.device.target().backend == Backend::cuda;
@@ -60,7 +66,8 @@ double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowdin
     return entry * listed + (sorting + 2.2 * listed) * std::min(2 * top_move / skin, 1.0);
   };
   double best = std::min(pairs.longest / 32, widest);
-  for (double skin = best; skin < std::min(pairs.longest, widest); skin *= 1.1) best = cost(skin) < cost(best) ? skin : best;
+  for (double skin = best; skin < std::min(pairs.longest, widest); skin *= 1.1)
+    best = cost(skin) < cost(best) ? skin : best;
   return best;
 }
 
@@ -71,7 +78,8 @@ double Neighbours::expected_neighbours(const Pairs& pairs, double usual_move) co
 double Neighbours::memory(const Pairs& pairs, double usual_move) const {
   if (!pairs.exist()) return 0;
   const int capacity = capacity_for(expected_neighbours(pairs, usual_move));
-  return static_cast<double>(state_.padded * (sizeof(Row) + capacity * sizeof(int)) + usual_pool(state_.count, capacity) * unit * sizeof(int));
+  return static_cast<double>(state_.padded * (sizeof(Row) + capacity * sizeof(int)) +
+                             usual_pool(state_.count, capacity) * unit * sizeof(int));
 }
 
 void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded) {
@@ -80,7 +88,8 @@ void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable ex
   if (built_at_ < 0) top_move_ = usual_move * top_speed_among(state_.count);
   built_at_ = -1;
   if (!pairs.exist()) return;
-  if (pairs.excluded_up_to != pair_part && excluded_.is_empty()) excluded_.rows = state_.device.allocate(state_.padded * sizeof(Row));
+  if (pairs.excluded_up_to != pair_part && excluded_.is_empty())
+    excluded_.rows = state_.device.allocate(state_.padded * sizeof(Row));
   kernel_ = state_.device.kernel(program(pairs, state_.device.target().backend), "lists");
   reaches_ = state_.device.allocate(pairs.cutoffs.size() * state_.real_bytes());
   if (rows.size() == 0) rows = state_.device.allocate(state_.padded * sizeof(Row));
@@ -89,7 +98,9 @@ void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable ex
 void Neighbours::rebuild(std::vector<const LinkTable*> tables) {
   const double scale = state_.status.scale;
   if (pairs_->longest > state_.narrowest() / 2 * (1 + 1e-12) && std::ranges::count(state_.box.periodic, true) > 0) {
-    throw RunError(fmt::format("by step {} the box has shrunk to {:.6g}, which is less than twice the cutoff. Use more particles.", state_.step, state_.narrowest()));
+    throw RunError(
+        fmt::format("by step {} the box has shrunk to {:.6g}, which is less than twice the cutoff. Use more particles.",
+                    state_.step, state_.narrowest()));
   }
   if (built_at_ >= 0) {
     const double seen = skin_ / 2 / std::max(static_cast<double>(state_.step - built_at_) - 0.5, 0.25);
@@ -108,7 +119,8 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables) {
 
   if (skin_ != earlier_skin && !pairs_->have_one_cutoff()) {
     std::vector<double> squares;
-    for (const double cutoff : pairs_->cutoffs) squares.push_back(cutoff > 0 ? std::pow((cutoff + skin_) * (1 + 1e-6), 2) : 0);
+    for (const double cutoff : pairs_->cutoffs)
+      squares.push_back(cutoff > 0 ? std::pow((cutoff + skin_) * (1 + 1e-6), 2) : 0);
     state_.device.upload(reaches_.data(), state_.as_reals(squares));
   }
   // Lists in the pool are searched for twice, so many of them call for more room all round.
@@ -145,8 +157,10 @@ void Neighbours::make_room(double neighbours, UInt64 pool) {
   state_.device.await();
   entries = {};
   if (units > std::numeric_limits<UInt32>::max() || bytes > state_.device.free_memory()) {
-    throw RunError(fmt::format("at step {} the neighbour lists need {}, which is more than there is. The particles are too crowded for the cutoff.",
-                               state_.step, format_bytes(static_cast<double>(bytes))));
+    throw RunError(
+        fmt::format("at step {} the neighbour lists need {}, which is more than there is. The particles are too "
+                    "crowded for the cutoff.",
+                    state_.step, format_bytes(static_cast<double>(bytes))));
   }
   entries = state_.device.allocate(bytes);
 }
@@ -156,12 +170,21 @@ void Neighbours::queue_lists() {
   const Store<AnyReal> store = state_.store();
   // The margin covers the rounding of a distance in single precision.
   const ListArguments<AnyReal> arguments{
-      store, sorter_.bins(), sorter_.range(reach_ * scale), lists(), excluded_.linked(), reaches_.data<AnyReal>(),
+      store,
+      sorter_.bins(),
+      sorter_.range(reach_ * scale),
+      lists(),
+      excluded_.linked(),
+      reaches_.data<AnyReal>(),
       static_cast<int>(std::lround(std::sqrt(pairs_->cutoffs.size()))),
       {store.geometry.tick[0] * scale, store.geometry.tick[1] * scale, store.geometry.tick[2] * scale},
-      std::pow(reach_ * scale * (1 + 1e-6), 2), static_cast<UInt64>(state_.padded) * (capacity_ / unit), pool_size_, state_.step};
+      std::pow(reach_ * scale * (1 + 1e-6), 2),
+      static_cast<UInt64>(state_.padded) * (capacity_ / unit),
+      pool_size_,
+      state_.step};
   LaunchShape shape = shape_for_items(state_.device, state_.count, gpu_threads);
-  if (state_.device.target().backend == Backend::cuda) shape.scratch_bytes = std::size_t{gpu_threads} * held_words * 2 * sizeof(UInt32);
+  if (state_.device.target().backend == Backend::cuda)
+    shape.scratch_bytes = std::size_t{gpu_threads} * held_words * 2 * sizeof(UInt32);
   kernel_.queue({shape, bytes_of(arguments)});
 }
 

@@ -26,9 +26,11 @@ Option type_list(std::string doc) { return list("types", std::move(doc), text(""
 Option integrator() {
   return section(
       "integrator", "How particles move.",
-      {choice("method", "The method.", {"verlet", "langevin", "brownian", "bussi", "nose_hoover", "fire"}).defaults_to("verlet"),
+      {choice("method", "The method.", {"verlet", "langevin", "brownian", "bussi", "nose_hoover", "fire"})
+           .defaults_to("verlet"),
        number("temperature", "For all but `verlet` and `fire`; 0 if `brownian` leaves it out. May vary in time."),
-       number("friction", "For `langevin` and `brownian`: the force for each unit of velocity. May differ between particles."),
+       number("friction",
+              "For `langevin` and `brownian`: the force for each unit of velocity. May differ between particles."),
        number("tau", "For `bussi` and `nose_hoover`: the time that the temperature takes to settle."),
        number("pressure", "Adds a barostat to `bussi` or `nose_hoover`. May vary in time."),
        number("tau_pressure", "The barostat's time. If left out, the longer of ten `tau` and a thousand steps."),
@@ -38,51 +40,67 @@ Option integrator() {
 Option types() {
   Option own = undocumented(integrator());
   own.doc = "The type's own, with the keys of `particles.integrator`.";
-  return named("types", "The types, numbered from 0 in this order. A file may add more.",
-               section("", "",
-                       {number("mass", "If left out, what a file says, or 1. Each particle may draw its own."),
-                        number("radius", "Likewise, or 0.5. Only formulas use it."), number("charge", "Likewise, or 0."),
-                        flag("fixed", "Whether its particles stay where they are.").defaults_to("false"), std::move(own)}));
+  return named(
+      "types", "The types, numbered from 0 in this order. A file may add more.",
+      section("", "",
+              {number("mass", "If left out, what a file says, or 1. Each particle may draw its own."),
+               number("radius", "Likewise, or 0.5. Only formulas use it."), number("charge", "Likewise, or 0."),
+               flag("fixed", "Whether its particles stay where they are.").defaults_to("false"), std::move(own)}));
 }
 
 Option create() {
   const Option points = numbers("", "");
-  return list("create", "Groups of particles. Ids count up from 0 in this order.",
-              section("", "",
-                      {text("type", "Their type. It may be left out if there is only one, or if a file gives it."),
-                       choice("crystal", "Fills the box. `hex` is triangular in 2-D, and close-packed in 3-D.", {"sc", "bcc", "fcc", "hex"}),
-                       numbers("repeat", "A crystal's unit cells along each axis."),
-                       number("random", "This many, placed evenly at random."), number("chains", "This many chains, as random walks."),
-                       number("length", "The particles in each chain."), number("spacing", "The distance from each to the next."),
-                       numbers("start", "Where each chain begins. It may use `chain` and draw."),
-                       numbers("direction", "Makes each chain straight. It may use `chain` and draw."),
-                       text("bond", "The kind of bond along each chain."), text("angle", "Likewise, of angle."),
-                       text("dihedral", "Likewise, of dihedral."),
-                       number("where", "For a crystal, `random` and `chains`: a condition on `x`, `y` and `z`."),
-                       number("min_distance", "For `random` and `chains`: the least distance from any particle made before."),
-                       list("positions", "A point for each particle.", points),
-                       list("velocities", "With `positions`, a velocity for each.", points).instead_of("velocity"),
-                       file("file", "LAMMPS data, CSV, XYZ, or the folder of a finished run."),
-                       numbers("velocity", "The velocity, as a formula of `x`, `y`, `z` and `id`.").instead_of("velocities"),
-                       number("temperature", "Adds thermal velocities with exactly this temperature and no momentum."),
-                       unbuilt("mesh"), unbuilt("membrane")}))
+  return list(
+             "create", "Groups of particles. Ids count up from 0 in this order.",
+             section(
+                 "", "",
+                 {text("type", "Their type. It may be left out if there is only one, or if a file gives it."),
+                  choice("crystal", "Fills the box. `hex` is triangular in 2-D, and close-packed in 3-D.",
+                         {"sc", "bcc", "fcc", "hex"}),
+                  numbers("repeat", "A crystal's unit cells along each axis."),
+                  number("random", "This many, placed evenly at random."),
+                  number("chains", "This many chains, as random walks."),
+                  number("length", "The particles in each chain."),
+                  number("spacing", "The distance from each to the next."),
+                  numbers("start", "Where each chain begins. It may use `chain` and draw."),
+                  numbers("direction", "Makes each chain straight. It may use `chain` and draw."),
+                  text("bond", "The kind of bond along each chain."),
+                  text("angle", "Likewise, of angle."),
+                  text("dihedral", "Likewise, of dihedral."),
+                  number("where", "For a crystal, `random` and `chains`: a condition on `x`, `y` and `z`."),
+                  number("min_distance",
+                         "For `random` and `chains`: the least distance from any particle made before."),
+                  list("positions", "A point for each particle.", points),
+                  list("velocities", "With `positions`, a velocity for each.", points).instead_of("velocity"),
+                  file("file", "LAMMPS data, CSV, XYZ, or the folder of a finished run."),
+                  numbers("velocity", "The velocity, as a formula of `x`, `y`, `z` and `id`.").instead_of("velocities"),
+                  number("temperature", "Adds thermal velocities with exactly this temperature and no momentum."),
+                  unbuilt("mesh"),
+                  unbuilt("membrane")}))
       .fixed();
 }
 
 std::vector<Option> pair_keys(Option types) {
-  return with_potential(pair_part, {std::move(types), number("cutoff", "The distance beyond which there is no force. `wca` and `table` need none."),
-                                    flag("shift", "Whether to make the energy 0 at the cutoff.").defaults_to("false")});
+  return with_potential(
+      pair_part,
+      {std::move(types), number("cutoff", "The distance beyond which there is no force. `wca` and `table` need none."),
+       flag("shift", "Whether to make the energy 0 at the cutoff.").defaults_to("false")});
 }
 
 Option terms(int part, std::string doc) {
-  return named(part_names.at(part), std::move(doc),
-               section("", "",
-                       with_potential(part, {list("members", "The ids of each term's particles, besides those that chains and files bring. Fixed.", numbers("", "")),
-                                             unbuilt("break_when"), unbuilt("half_life"), unbuilt("form")})));
+  return named(
+      part_names.at(part), std::move(doc),
+      section("", "",
+              with_potential(
+                  part, {list("members",
+                              "The ids of each term's particles, besides those that chains and files bring. Fixed.",
+                              numbers("", "")),
+                         unbuilt("break_when"), unbuilt("half_life"), unbuilt("form")})));
 }
 
 Option faces() {
-  std::vector keys{choice("type", "`potential` takes the keys of a pair, with `r` the distance from the face.", {"reflect", "no_slip", "potential"})
+  std::vector keys{choice("type", "`potential` takes the keys of a pair, with `r` the distance from the face.",
+                          {"reflect", "no_slip", "potential"})
                        .refusing({"remove"})
                        .defaults_to("reflect"),
                    numbers("velocity", "For `no_slip`. May vary in space and time.").defaults_to("[0, 0, 0]")};
@@ -98,17 +116,21 @@ Option faces() {
 }  // namespace
 
 Option options() {
-  return section(
-      "particles", "Particles with forces between pairs and along bonds.",
-      {types(), create(),
-       named("pairs", "Forces between particles that are near. All entries for two types add up.", section("", "", pair_keys(type_list("The two types.")))),
-       choice("exclude", "No pair force acts across up to one, two or three bonds.", {"none", "bonds", "angles", "dihedrals"}).defaults_to("none"),
-       terms(1, "Kinds of bond."), terms(2, "Kinds of angle. `theta` is at the middle particle, and is pi when straight."),
-       terms(3, "Kinds of dihedral. `phi` has IUPAC's sign, and is pi when trans."),
-       named("forces", "Forces from outside.",
-             section("", "", {type_list("Those that it acts on; all if left out."),
-                              numbers("force", "A formula of the particle and the time. It may draw.")})),
-       faces(), integrator(), unbuilt("species"), unbuilt("coupling"), unbuilt("fields")});
+  return section("particles", "Particles with forces between pairs and along bonds.",
+                 {types(), create(),
+                  named("pairs", "Forces between particles that are near. All entries for two types add up.",
+                        section("", "", pair_keys(type_list("The two types.")))),
+                  choice("exclude", "No pair force acts across up to one, two or three bonds.",
+                         {"none", "bonds", "angles", "dihedrals"})
+                      .defaults_to("none"),
+                  terms(1, "Kinds of bond."),
+                  terms(2, "Kinds of angle. `theta` is at the middle particle, and is pi when straight."),
+                  terms(3, "Kinds of dihedral. `phi` has IUPAC's sign, and is pi when trans."),
+                  named("forces", "Forces from outside.",
+                        section("", "",
+                                {type_list("Those that it acts on; all if left out."),
+                                 numbers("force", "A formula of the particle and the time. It may draw.")})),
+                  faces(), integrator(), unbuilt("species"), unbuilt("coupling"), unbuilt("fields")});
 }
 
 }  // namespace sim::particles

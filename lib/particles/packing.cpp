@@ -26,7 +26,8 @@ std::vector<Point> unit_cell(const Setting& crystal, int dimensions) {
 // Finds places that meet an entry's `where` and `min_distance`.
 class Placer {
  public:
-  Placer(const Packing& packing, double count) : packing_(packing), box_(*packing.all.box), tries_left_(2e6 + 1000 * count) {
+  Placer(const Packing& packing, double count)
+      : packing_(packing), box_(*packing.all.box), tries_left_(2e6 + 1000 * count) {
     formula::Scope scope(&packing.stage.constants());
     define_id(scope);
     define_position(scope);
@@ -52,7 +53,10 @@ class Placer {
 
   bool try_add(const Point& point, int chain = -1) {
     if (--tries_left_ < 0) {
-      packing_.entry.fail(fmt::format("found no room for particle {}. Lower the count or 'min_distance', or widen 'where'; a crystal packs tighter.", packing_.all.count()));
+      packing_.entry.fail(
+          fmt::format("found no room for particle {}. Lower the count or 'min_distance', or widen 'where'; a crystal "
+                      "packs tighter.",
+                      packing_.all.count()));
     }
     if (!allows(point, draws_)) return false;
     packing_.all.add(packing_.type, point, chain);
@@ -73,7 +77,8 @@ class Placer {
   Point anywhere() {
     const auto noise = draw();
     Point point{};
-    for (int axis = 0; axis < box_.dimensions; ++axis) point.at(axis) = box_.origin.at(axis) + (noise.centred(axis) + 0.5) * box_.size.at(axis);
+    for (int axis = 0; axis < box_.dimensions; ++axis)
+      point.at(axis) = box_.origin.at(axis) + (noise.centred(axis) + 0.5) * box_.size.at(axis);
     return point;
   }
 
@@ -85,7 +90,9 @@ class Placer {
   }
 
  private:
-  Noise<Lanes<double, 1>> draw() { return {static_cast<UInt32>(packing_.stage.seed()), creation_site, ++draws_, first_id_}; }
+  Noise<Lanes<double, 1>> draw() {
+    return {static_cast<UInt32>(packing_.stage.seed()), creation_site, ++draws_, first_id_};
+  }
 
   const Packing& packing_;
   const scenario::Box& box_;
@@ -112,7 +119,8 @@ class PerChain {
     HostParticle values{static_cast<double>(attempt)};
     values[id_slot] = chain;
     Point point;
-    std::ranges::transform(components_, point.begin(), [&](const Expression& one) { return one.evaluate({.variables = values}); });
+    std::ranges::transform(components_, point.begin(),
+                           [&](const Expression& one) { return one.evaluate({.variables = values}); });
     if (!std::isfinite(point[0] + point[1] + point[2])) setting_.fail(fmt::format("is not finite for chain {}", chain));
     return point;
   }
@@ -122,7 +130,8 @@ class PerChain {
   std::array<Expression, 3> components_;
 };
 
-bool grow_chain(const Packing& packing, Placer& placer, int length, double spacing, const Point& start, const std::optional<Point>& straight) {
+bool grow_chain(const Packing& packing, Placer& placer, int length, double spacing, const Point& start,
+                const std::optional<Point>& straight) {
   constexpr int tries_per_link = 50;
   if (!placer.try_add(start, packing.all.chain_count)) return false;
   for (int made = 1, failures = 0; made < length;) {
@@ -146,7 +155,8 @@ bool grow_chain(const Packing& packing, Placer& placer, int length, double spaci
 HostParticle particle_at(const scenario::Box& box, const Point& position, int id) {
   HostParticle particle{};
   for (int axis = 0; axis < box.dimensions; ++axis) {
-    const double images = box.periodic.at(axis) ? std::floor((position.at(axis) - box.origin.at(axis)) / box.size.at(axis)) : 0;
+    const double images =
+        box.periodic.at(axis) ? std::floor((position.at(axis) - box.origin.at(axis)) / box.size.at(axis)) : 0;
     particle.at(axis) = position.at(axis) - images * box.size.at(axis);
   }
   particle[id_slot] = id;
@@ -158,7 +168,8 @@ void Packing::add_crystal() const {
   const std::vector<Point> cell = unit_cell(entry["crystal"], box.dimensions);
   const std::vector<Setting> counts = entry["repeat"].items();
   std::array<Int64, 3> repeat{1, 1, 1};
-  for (std::size_t axis = 0; axis < std::min(counts.size(), repeat.size()); ++axis) repeat.at(axis) = counts[axis].integer(stage.constants(), 1, 1'000'000);
+  for (std::size_t axis = 0; axis < std::min(counts.size(), repeat.size()); ++axis)
+    repeat.at(axis) = counts[axis].integer(stage.constants(), 1, 1'000'000);
   if (std::ssize(counts) != box.dimensions && (counts.size() != 3 || repeat[2] != 1)) {
     entry["repeat"].fail(fmt::format("needs {} numbers: the unit cells along each axis", box.dimensions));
   }
@@ -188,12 +199,14 @@ void Packing::add_chains() const {
   const auto chains = static_cast<int>(entry["chains"].integer(stage.constants(), 0, most_particles));
   const auto length = static_cast<int>(entry["length"].integer(stage.constants(), 1, most_particles));
   const double spacing = entry["spacing"].positive(stage.constants());
-  if (entry["min_distance"].is_given() && entry["min_distance"].number(stage.constants()) > spacing) entry["min_distance"].fail("cannot be more than 'spacing'");
+  if (entry["min_distance"].is_given() && entry["min_distance"].number(stage.constants()) > spacing)
+    entry["min_distance"].fail("cannot be more than 'spacing'");
   make_room(static_cast<double>(chains) * length);
   std::map<int, int> kinds;
   for (const int part : term_parts) {
     const std::string key = std::array{"bond", "angle", "dihedral"}.at(part - 1);
-    if (entry[key].is_given()) kinds[part] = find_named(entry[key], all.terms.at(part).kind_names, "kind under particles." + key + "s");
+    if (entry[key].is_given())
+      kinds[part] = find_named(entry[key], all.terms.at(part).kind_names, "kind under particles." + key + "s");
   }
 
   const PerChain start(*this, "start");
@@ -201,7 +214,9 @@ void Packing::add_chains() const {
   Placer placer(*this, static_cast<double>(chains) * length);
   for (int chain = 0; chain < chains; ++chain, ++all.chain_count) {
     const int first = all.count();
-    for (int attempt = 0; !grow_chain(*this, placer, length, spacing, start(chain, attempt).value_or(placer.anywhere()), direction(chain, attempt)); ++attempt) {
+    for (int attempt = 0; !grow_chain(*this, placer, length, spacing, start(chain, attempt).value_or(placer.anywhere()),
+                                      direction(chain, attempt));
+         ++attempt) {
       placer.remove_from(first);
     }
     for (const auto& [part, kind] : kinds) {

@@ -35,9 +35,11 @@ class Side {
       for (const int member : {0, 1}) {
         const bool is_own = (member == 1) == is_second;
         const std::optional<double> known = properties.of_type(stage_number, property, types.at(member));
-        const Expression read = Expression::variable(fmt::format("element.{}({})", is_own ? "own" : "other", properties.column(property)),
-                                                     1 + 2 * property + (is_own ? 0 : 1));
-        scope.define(fmt::format("{}_{}", property_names.at(property), "ij"[member]), "the pair's own", known ? *known : read);
+        const Expression read =
+            Expression::variable(fmt::format("element.{}({})", is_own ? "own" : "other", properties.column(property)),
+                                 1 + 2 * property + (is_own ? 0 : 1));
+        scope.define(fmt::format("{}_{}", property_names.at(property), "ij"[member]), "the pair's own",
+                     known ? *known : read);
       }
     }
     pair_ = read_pair_potential(entry, stage.constants(), scope, distance());
@@ -48,12 +50,14 @@ class Side {
   // Tries a few distances and properties, since a formula can be symmetric without looking it.
   [[nodiscard]] bool agrees_with(const Side& other) const {
     for (const double share : {0.31, 0.62, 0.93}) {
-      const std::array<double, 1 + 2 * property_count> values{share * pair_.cutoff, 1.3, 0.7, 0.43 * pair_.cutoff, 0.29 * pair_.cutoff, 0.9, -1.7};
+      const std::array<double, 1 + 2 * property_count> values{share * pair_.cutoff, 1.3, 0.7, 0.43 * pair_.cutoff,
+                                                              0.29 * pair_.cutoff,  0.9, -1.7};
       const auto differ = [&](const Expression& a, const Expression& b) {
         const double first = a.evaluate({.variables = values});
         return std::abs(first - b.evaluate({.variables = values})) > 1e-9 * std::abs(first);
       };
-      if (differ(pair_.potential.energy, other.pair_.potential.energy) || differ(pair_.range, other.pair_.range)) return false;
+      if (differ(pair_.potential.energy, other.pair_.potential.energy) || differ(pair_.range, other.pair_.range))
+        return false;
     }
     return true;
   }
@@ -62,7 +66,8 @@ class Side {
     const Potential& potential = pair_.potential;
     const Expression conservative = -formula::derivative(potential.energy, distance()) / distance();
     const Expression push = potential.is_dissipative ? conservative + thermostat() : conservative;
-    return {formula::in_terms_of_square({push, conservative, potential.energy}, distance(), square()), pair_.range * pair_.range};
+    return {formula::in_terms_of_square({push, conservative, potential.energy}, distance(), square()),
+            pair_.range * pair_.range};
   }
 
  private:
@@ -70,8 +75,10 @@ class Side {
   [[nodiscard]] Expression thermostat() const {
     const Expression& gamma = pair_.potential.coefficient("gamma");
     const Expression weight = 1 / distance() - 1 / pair_.cutoff;
-    const Expression strength = Expression::call("sqrt", {24 / dt_ * gamma * pair_.potential.coefficient("temperature")});
-    return weight * (strength * Expression::variable("element.noise()") - weight * (gamma * Expression::variable("element.parting()")));
+    const Expression strength =
+        Expression::call("sqrt", {24 / dt_ * gamma * pair_.potential.coefficient("temperature")});
+    return weight * (strength * Expression::variable("element.noise()") -
+                     weight * (gamma * Expression::variable("element.parting()")));
   }
 
   double dt_;
@@ -81,9 +88,10 @@ class Side {
 void check_cutoff(const Setting& entry, double cutoff, const scenario::Box& box) {
   for (int axis = 0; axis < box.dimensions; ++axis) {
     if (!box.periodic.at(axis) || cutoff <= box.size.at(axis) / 2 * (1 + 1e-12)) continue;
-    entry["cutoff"].fail(fmt::format("is {:.6g}, which is more than half of the box's {:.6g} along {}, so a particle would meet two "
-                                     "images of another. Use a shorter cutoff or a larger box.",
-                                     cutoff, box.size.at(axis), scenario::axis_names.at(axis)));
+    entry["cutoff"].fail(
+        fmt::format("is {:.6g}, which is more than half of the box's {:.6g} along {}, so a particle would meet two "
+                    "images of another. Use a shorter cutoff or a larger box.",
+                    cutoff, box.size.at(axis), scenario::axis_names.at(axis)));
   }
 }
 
@@ -96,7 +104,8 @@ void check_thermostat(const Setting& entry, const Potential& potential) {
 
 }  // namespace
 
-Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties) {
+Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
+             const Properties& properties) {
   const std::size_t type_count = configuration.type_names.size();
   cutoffs.resize(type_count * type_count);
   entries.resize(cutoffs.size());
@@ -106,11 +115,13 @@ Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Confi
   for (const Setting& entry : stage["particles"]["pairs"].items()) {
     const std::vector<Setting> names = entry["types"].items();
     if (names.size() != 2) entry["types"].fail("needs two types, as in [A, B] or [A, A]");
-    const std::array types{find_named(names[0], configuration.type_names, "type"), find_named(names[1], configuration.type_names, "type")};
+    const std::array types{find_named(names[0], configuration.type_names, "type"),
+                           find_named(names[1], configuration.type_names, "type")};
     const Side first(stage, stage_number, properties, entry, types, false);
     const Side second(stage, stage_number, properties, entry, types, true);
     const bool is_symmetric = first.agrees_with(second);
-    if (types[0] == types[1] && !is_symmetric) entry.fail("must give the same energy when _i and _j are swapped, since both are of one type");
+    if (types[0] == types[1] && !is_symmetric)
+      entry.fail("must give the same energy when _i and _j are swapped, since both are of one type");
     const auto& [potential, cutoff, range] = first.pair();
     check_cutoff(entry, cutoff, *configuration.box);
     shortest = rules.empty() ? cutoff : std::min(shortest, cutoff);

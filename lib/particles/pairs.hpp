@@ -16,7 +16,8 @@ struct Pairs {
   std::optional<Expression> temperature;  // if some are dissipative
   int excluded_up_to = pair_part;         // the last part whose members feel no pair force
 
-  Pairs(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties);
+  Pairs(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
+        const Properties& properties);
 
   [[nodiscard]] bool exist() const { return !law.empty(); }
   [[nodiscard]] bool have_one_cutoff() const { return std::ranges::count(cutoffs, longest) == std::ssize(cutoffs); }

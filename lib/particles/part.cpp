@@ -33,7 +33,9 @@ void Part::set_coefficient(int id, std::string_view name, double value) {
     engine_.deploy(engine_.stage_, engine_.stepper().deployment());
   }
   const int column = physics.bonded(part_).column(terms().kinds[id], name);
-  if (column < 0) throw InputError(fmt::format("'{}' is not a coefficient of term {} of the {}, or it varies in time", name, id, part_names.at(part_)));
+  if (column < 0)
+    throw InputError(fmt::format("'{}' is not a coefficient of term {} of the {}, or it varies in time", name, id,
+                                 part_names.at(part_)));
   if (!std::isfinite(value)) throw InputError(fmt::format("'{}' must be finite", name));
   unsent_[id][column] = value;
   if (!on_device()) refresh(id);
@@ -45,7 +47,8 @@ void Part::refresh(std::span<const int> ids) {
     const auto edits = unsent_.extract(id);
     if (!edits) continue;
     engine_.settle();
-    for (const auto& [column, value] : edits.mapped()) engine_.stepper().send_coefficient(part_, column * terms().kinds.size() + id, value);
+    for (const auto& [column, value] : edits.mapped())
+      engine_.stepper().send_coefficient(part_, column * terms().kinds.size() + id, value);
   }
 }
 
@@ -60,18 +63,23 @@ void Part::move_to(Backend backend) {
   Deployment deployment = engine_.stepper().deployment();
   const LaunchRequest launch = backend == Backend::cuda ? launch_ : LaunchRequest{};
   deployment.postings.at(part_) = {&device, device.target(), launch};
-  if (backend == deployment.target.backend && launch.blocks == 0 && launch.threads == 0) deployment.postings.at(part_).reset();
+  if (backend == deployment.target.backend && launch.blocks == 0 && launch.threads == 0)
+    deployment.postings.at(part_).reset();
   engine_.deploy(engine_.stage_, deployment);
   backend_ = backend;
 }
 
 void Part::check_launch(Int64 value, Int64 most) const {
-  if (on_device()) throw InputError(fmt::format("the {} are on a GPU; call from_device() before changing their launch", part_names.at(part_)));
-  if (value < 0 || value > most) throw InputError(fmt::format("a launch may have {} blocks of {} threads at most", most_blocks, most_threads));
+  if (on_device())
+    throw InputError(
+        fmt::format("the {} are on a GPU; call from_device() before changing their launch", part_names.at(part_)));
+  if (value < 0 || value > most)
+    throw InputError(fmt::format("a launch may have {} blocks of {} threads at most", most_blocks, most_threads));
 }
 
 void Part::check_id(int id) const {
-  if (id < 0 || id >= terms().count()) throw InputError(fmt::format("there is no term {} among the {} {}", id, terms().count(), part_names.at(part_)));
+  if (id < 0 || id >= terms().count())
+    throw InputError(fmt::format("there is no term {} among the {} {}", id, terms().count(), part_names.at(part_)));
 }
 
 }  // namespace sim::particles

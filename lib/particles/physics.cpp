@@ -12,17 +12,20 @@ double usual_cap(const Pairs& pairs, const scenario::Box& box) {
 
 }  // namespace
 
-Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties)
+Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
+                 const Properties& properties)
     : pairs(stage, stage_number, configuration, properties),
       fields(stage, stage_number, configuration, properties),
       integrators(stage, stage_number, configuration, properties, usual_cap(pairs, *configuration.box)),
       stage_(stage),
       configuration_(configuration) {
   for (const int part : term_parts) bonded_.at(part).emplace(stage, part, configuration.terms.at(part), false);
-  moving_ = static_cast<double>(std::ranges::count_if(configuration.types, [&](int type) { return integrators.types[type].mobility != Mobility::fixed; }));
+  moving_ = static_cast<double>(std::ranges::count_if(
+      configuration.types, [&](int type) { return integrators.types[type].mobility != Mobility::fixed; }));
   const scenario::Box& box = *configuration.box;
-  const bool keeps_momentum = moving_ == configuration.count() && moving_ > 1 && !fields.force && !integrators.has_friction &&
-                              !integrators.has(Mobility::overdamped) && std::ranges::count(box.periodic, true) == box.dimensions;
+  const bool keeps_momentum = moving_ == configuration.count() && moving_ > 1 && !fields.force &&
+                              !integrators.has_friction && !integrators.has(Mobility::overdamped) &&
+                              std::ranges::count(box.periodic, true) == box.dimensions;
   freedoms_ = box.dimensions * (moving_ - (keeps_momentum ? 1 : 0));
 }
 
@@ -36,19 +39,23 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   for (int part = 0; part < part_count; ++part) {
     if (!physics.has(part)) continue;
     parts |= 1 << part;
-    functions += part == pair_part ? laws_.function("pair", physics.pairs.law) : laws_.function("term", physics.bonded(part).law(), part);
+    functions += part == pair_part ? laws_.function("pair", physics.pairs.law)
+                                   : laws_.function("term", physics.bonded(part).law(), part);
   }
   if (fields.force) functions += fields_.function("field", {fields.force->begin(), fields.force->end()});
   int faces = 0;
   for (int number = 0; number < 6; ++number) {
     faces |= static_cast<int>(fields.faces.at(number)) << (2 * number);
     const Fields::Vector& velocity = fields.wall_velocities.at(number);
-    if (fields.faces.at(number) == Face::no_slip) functions += fields_.function("wall_velocity", {velocity.begin(), velocity.end()}, number);
+    if (fields.faces.at(number) == Face::no_slip)
+      functions += fields_.function("wall_velocity", {velocity.begin(), velocity.end()}, number);
   }
   varies_in_time_ = laws_.varies_in_time() || fields_.varies_in_time();
 
   code_ = fmt::format("struct Model {{\n  using Real = {};\n", is_double ? "double" : "float");
-  const auto declare = [&](const char* type, const char* name, auto value) { code_ += fmt::format("  static constexpr {} {} = {};\n", type, name, value); };
+  const auto declare = [&](const char* type, const char* name, auto value) {
+    code_ += fmt::format("  static constexpr {} {} = {};\n", type, name, value);
+  };
   declare("int", "dimensions", physics.configuration().box->dimensions);
   declare("int", "types", physics.configuration().type_names.size());
   declare("int", "parts", parts);
@@ -64,7 +71,10 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   declare("bool", "has_noise", integrators.has_noise);
   declare("bool", "has_barostat", integrators.pressure.has_value());
   declare("bool", "caps_moves", integrators.caps_moves);
-  code_ += fmt::format("  static constexpr particles::Face face(int number) {{ return particles::Face({} >> (2 * number) & 3); }}\n{}}};\n", faces, functions);
+  code_ += fmt::format(
+      "  static constexpr particles::Face face(int number) {{ return particles::Face({} >> (2 * number) & 3); "
+      "}}\n{}}};\n",
+      faces, functions);
 }
 
 const std::vector<std::byte>& Model::numbers(Int64 step) {

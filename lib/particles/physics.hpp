@@ -13,7 +13,8 @@ namespace sim::particles {
 // All that the scenario says of one stage, as formulas.
 class Physics {
  public:
-  Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration, const Properties& properties);
+  Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
+          const Properties& properties);
 
   Pairs pairs;
   Fields fields;

@@ -39,9 +39,11 @@ const BuiltIn rows[] = {
     {pair_part, "power", "k*abs(r - r0)^alpha", {"k", "r0", "alpha"}},
     {pair_part, "well", "k/(r0 - r)^n", {"k", "r0", "n"}},
     {pair_part, "morse", morse + " - d", {"d", "a", "r0"}},
-    {pair_part, "overlapping_spheres",
+    {pair_part,
+     "overlapping_spheres",
      "if(r < s, mu*s*(r*log(r/s) - r + s), mu*(s/kc)^2*(1 - (1 + kc*(r - s)/s)*exp(-kc*(r - s)/s)))",
-     {"mu", "kc", "s"}, {{"s", "radius_i + radius_j"}}},
+     {"mu", "kc", "s"},
+     {{"s", "radius_i + radius_j"}}},
     {pair_part, "dpd", "a*cutoff/2*(1 - r/cutoff)^2", {"a", "gamma", "temperature"}},
     {bond, "harmonic", "k/2*(r - r0)^2", {"k", "r0"}},
     {bond, "fene", "-k/2*r_max^2*log(1 - (r/r_max)^2)", {"k", "r_max"}},
@@ -62,7 +64,8 @@ std::vector<std::string> coefficients_of(int part) {
   return names;
 }
 
-void reject_other_coefficients(const Setting& entry, int part, const std::vector<std::string>& own, const std::string& why) {
+void reject_other_coefficients(const Setting& entry, int part, const std::vector<std::string>& own,
+                               const std::string& why) {
   std::vector<std::string> others = coefficients_of(part);
   others.emplace_back("file");
   std::erase_if(others, [&](const std::string& name) { return std::ranges::find(own, name) != own.end(); });
@@ -71,8 +74,9 @@ void reject_other_coefficients(const Setting& entry, int part, const std::vector
 
 Potential from_row(const BuiltIn& row, const Setting& entry, const formula::Scope& scope, const Expression& coordinate,
                    const CoefficientHook& hook) {
-  reject_other_coefficients(entry, row.part, row.coefficients,
-                            fmt::format("is not a coefficient of {}, which takes {}", row.name, join(row.coefficients)));
+  reject_other_coefficients(
+      entry, row.part, row.coefficients,
+      fmt::format("is not a coefficient of {}, which takes {}", row.name, join(row.coefficients)));
   Potential potential{.is_dissipative = row.name == "dpd"};
   formula::Scope own;
   own.define("pi", "", std::numbers::pi);
@@ -85,7 +89,8 @@ Potential from_row(const BuiltIn& row, const Setting& entry, const formula::Scop
     if (!setting.is_given() && !has_default) {
       entry.fail(fmt::format("needs '{}': the energy of {} is {}", name, row.name, row.energy));
     }
-    const Expression value = setting.is_given() ? setting.expression(scope) : formula::bind_built_in(row.defaults.at(name), scope);
+    const Expression value =
+        setting.is_given() ? setting.expression(scope) : formula::bind_built_in(row.defaults.at(name), scope);
     potential.coefficients.emplace_back(name, hook ? hook(setting, value) : value);
     own.define(name, "", potential.coefficients.back().second);
   }
@@ -113,7 +118,8 @@ const Expression& Potential::coefficient(std::string_view name) const {
 Potential read_potential(const Setting& entry, int part, const formula::Scope& scope, const Expression& coordinate,
                          const CoefficientHook& hook) {
   if (entry["energy"].is_given()) {
-    reject_other_coefficients(entry, part, {}, "goes with 'potential'; an 'energy' takes its numbers from 'parameters'");
+    reject_other_coefficients(entry, part, {},
+                              "goes with 'potential'; an 'energy' takes its numbers from 'parameters'");
     formula::Scope inner(&scope);
     inner.define(coordinate_names.at(part), "the term's own", coordinate);
     inner.set_draws(std::nullopt);
@@ -125,7 +131,8 @@ Potential read_potential(const Setting& entry, int part, const formula::Scope& s
     const Spline spline(entry["file"].text(), part);
     return {.energy = spline.energy(coordinate), .range = spline.last()};
   }
-  const BuiltIn& row = *std::ranges::find_if(rows, [&](const BuiltIn& one) { return one.part == part && entry["potential"].is(one.name); });
+  const BuiltIn& row = *std::ranges::find_if(
+      rows, [&](const BuiltIn& one) { return one.part == part && entry["potential"].is(one.name); });
   Potential potential = from_row(row, entry, scope, coordinate, hook);
   reject_undefined_constants(entry, potential.energy);
   return potential;
@@ -136,14 +143,16 @@ PairPotential read_pair_potential(const Setting& entry, const formula::Scope& co
   Potential potential = read_potential(entry, pair_part, scope, distance);
   const std::optional<Expression>& own_range = potential.range;
   const bool knows_range = own_range && own_range->is_constant();
-  double cutoff = knows_range && !entry["cutoff"].is_given() ? (*own_range)->value : entry["cutoff"].positive(constants);
+  double cutoff =
+      knows_range && !entry["cutoff"].is_given() ? (*own_range)->value : entry["cutoff"].positive(constants);
   if (knows_range && entry["file"].is_given() && cutoff > (*own_range)->value) {
     entry["cutoff"].fail(fmt::format("is beyond the table, which ends at r = {}", (*own_range)->value));
   }
   if (knows_range) cutoff = std::min(cutoff, (*own_range)->value);
   if (cutoff <= 0) entry.fail("has a range that is not positive");
   const Expression range = own_range ? Expression::call("min", {*own_range, cutoff}) : cutoff;
-  if (entry["shift"].flag()) potential.energy = potential.energy - formula::substitute(potential.energy, distance, range);
+  if (entry["shift"].flag())
+    potential.energy = potential.energy - formula::substitute(potential.energy, distance, range);
   return {std::move(potential), cutoff, range};
 }
 
@@ -155,8 +164,10 @@ std::vector<scenario::Option> potential_options(int part) {
   }
   names.emplace_back("table");
   std::vector options{
-      choice("potential", "One of the [potentials](#potentials), with its coefficients as further keys.", names).instead_of("energy"),
-      number("energy", fmt::format("Any formula of `{}`, in place of `potential`.", coordinate_names.at(part))).instead_of("potential"),
+      choice("potential", "One of the [potentials](#potentials), with its coefficients as further keys.", names)
+          .instead_of("energy"),
+      number("energy", fmt::format("Any formula of `{}`, in place of `potential`.", coordinate_names.at(part)))
+          .instead_of("potential"),
       file("file", fmt::format("For `table`: a CSV with the columns `{}` and `energy`.", coordinate_names.at(part)))};
   for (const std::string& name : coefficients_of(part)) options.push_back(number(name, ""));
   return options;
@@ -167,7 +178,9 @@ std::string potentials_manual() {
   for (const BuiltIn& row : rows) {
     std::vector<std::string> coefficients;
     for (const std::string& name : row.coefficients) {
-      coefficients.push_back(row.defaults.contains(name) ? fmt::format("`{}` (`{}` if left out)", name, row.defaults.at(name)) : "`" + name + "`");
+      coefficients.push_back(row.defaults.contains(name)
+                                 ? fmt::format("`{}` (`{}` if left out)", name, row.defaults.at(name))
+                                 : "`" + name + "`");
     }
     text += fmt::format("| {} | `{}` | `{}`{} | {} |\n", part_names.at(row.part), row.name, row.energy,
                         row.range.empty() ? "" : " up to `" + row.range + "`", join(coefficients));

@@ -20,8 +20,8 @@ struct Potential {
 using CoefficientHook = std::function<Expression(const scenario::Setting&, const Expression&)>;
 
 // `scope` is what coefficients can see; an `energy` sees the coordinate too.
-Potential read_potential(const scenario::Setting& entry, int part, const formula::Scope& scope, const Expression& coordinate,
-                         const CoefficientHook& hook = {});
+Potential read_potential(const scenario::Setting& entry, int part, const formula::Scope& scope,
+                         const Expression& coordinate, const CoefficientHook& hook = {});
 
 // A pair's energy up to its cutoff, which is also the most that `range` can be.
 struct PairPotential {

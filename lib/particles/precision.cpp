@@ -39,14 +39,17 @@ std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pa
   double length = physics.pairs.exist() ? physics.pairs.shortest : spacing;
   if (const Terms& bonds = physics.configuration().terms[1]; bonds.count() > 0) {
     const auto& positions = physics.configuration().positions;
-    const auto gap = [&](int axis) { return positions[bonds.members[0]].at(axis) - positions[bonds.members[1]].at(axis); };
+    const auto gap = [&](int axis) {
+      return positions[bonds.members[0]].at(axis) - positions[bonds.members[1]].at(axis);
+    };
     length = std::min(length, std::hypot(gap(0), gap(1), gap(2)));
   }
   if (physics.integrators.minimises) return "a minimum needs it";
   if (tick > 1e-6 * length) return "32 bits are too coarse for so large a box";
   if (tick > 1e-3 * pace.slowest) return "some particles may move too little in a step for 32 bits";
   // A twelfth power of a length must fit.
-  if (length < 0.05 || length > 50 || !Model(physics, false).suits_single_precision()) return "the units are too far from 1 for single";
+  if (length < 0.05 || length > 50 || !Model(physics, false).suits_single_precision())
+    return "the units are too far from 1 for single";
   return std::nullopt;
 }
 
@@ -66,10 +69,12 @@ std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Proper
       const std::optional<Expression>& held = motion.temperature ? motion.temperature : physics.pairs.temperature;
       for (const int id : types[type].examples) {
         const HostParticle particle = properties.host_particle(paces.size(), id);
-        if (held) squared_speeds[type] = least(*held, particle) / properties.of_particle(paces.size(), mass_property, id);
+        if (held)
+          squared_speeds[type] = least(*held, particle) / properties.of_particle(paces.size(), mass_property, id);
         const double move = motion.mobility == Mobility::inertial
                                 ? std::sqrt(squared_speeds[type]) * dt
-                                : std::sqrt(2 * least(*held, particle) * dt / physics.integrators.mover[2].evaluate({.variables = particle}));
+                                : std::sqrt(2 * least(*held, particle) * dt /
+                                            physics.integrators.mover[2].evaluate({.variables = particle}));
         const double known = std::isfinite(move) ? move : 0;
         pace = {std::min(pace.slowest, known), std::max(pace.fastest, known)};
       }

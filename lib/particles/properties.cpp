@@ -13,7 +13,9 @@ const std::string meaning = "the particle's own";
 }  // namespace
 
 Expression position_variable(int axis) { return Expression::variable(fmt::format("element.position({})", axis), axis); }
-Expression velocity_variable(int axis) { return Expression::variable(fmt::format("element.velocity({})", axis), 3 + axis); }
+Expression velocity_variable(int axis) {
+  return Expression::variable(fmt::format("element.velocity({})", axis), 3 + axis);
+}
 Expression id_variable() { return Expression::variable("element.id()", id_slot); }
 Expression type_variable() { return Expression::variable("element.type()", id_slot + 1); }
 
@@ -29,7 +31,8 @@ void define_position(formula::Scope& scope) {
   for (int axis = 0; axis < 3; ++axis) scope.define(scenario::axis_names.at(axis), meaning, position_variable(axis));
 }
 
-Properties::Properties(const scenario::Stages& stages, const Configuration& configuration) : configuration_(configuration) {
+Properties::Properties(const scenario::Stages& stages, const Configuration& configuration)
+    : configuration_(configuration) {
   stages_.resize(stages.size());
   for (int property = 0; property < property_count; ++property) {
     const ByType fallback = unstated(property);
@@ -41,7 +44,8 @@ Properties::Properties(const scenario::Stages& stages, const Configuration& conf
       for (const scenario::Setting& type : stages[stage]["particles"]["types"].items()) {
         const auto number = std::ranges::find(configuration.type_names, type.name()) - configuration.type_names.begin();
         if (number == std::ssize(values)) type.fail("is new; every type must be there in the first stage");
-        if (const scenario::Setting value = type[property_names.at(property)]; value.is_given()) values[number] = value.expression(scope);
+        if (const scenario::Setting value = type[property_names.at(property)]; value.is_given())
+          values[number] = value.expression(scope);
       }
       for (int type = 0; type < std::ssize(values); ++type) {
         differs |= !of_type(stage, property, type) || of_type(stage, property, type) != of_type(stage, property, 0);
@@ -90,8 +94,10 @@ void Properties::define_particle(std::size_t stage, formula::Scope& scope) const
   define_id(scope);
   define_position(scope);
   scope.define("type", meaning, type_variable());
-  for (int axis = 0; axis < 3; ++axis) scope.define(std::string("v") + scenario::axis_names.at(axis), meaning, velocity_variable(axis));
-  for (int property = 0; property < property_count; ++property) scope.define(property_names.at(property), meaning, variable(stage, property));
+  for (int axis = 0; axis < 3; ++axis)
+    scope.define(std::string("v") + scenario::axis_names.at(axis), meaning, velocity_variable(axis));
+  for (int property = 0; property < property_count; ++property)
+    scope.define(property_names.at(property), meaning, variable(stage, property));
 }
 
 HostParticle Properties::host_particle(std::size_t stage, int id) const {
@@ -100,7 +106,8 @@ HostParticle Properties::host_particle(std::size_t stage, int id) const {
   std::ranges::copy(configuration_.velocities[id], particle.begin() + 3);
   particle[id_slot] = id;
   particle[id_slot + 1] = configuration_.types[id];
-  for (int property = 0; property < property_count; ++property) particle.at(id_slot + 2 + property) = of_particle(stage, property, id);
+  for (int property = 0; property < property_count; ++property)
+    particle.at(id_slot + 2 + property) = of_particle(stage, property, id);
   return particle;
 }
 
@@ -128,10 +135,12 @@ void Properties::check(const scenario::Stage& settings, std::size_t stage, int p
   for (const scenario::Setting& type : settings["particles"]["types"].items()) {
     const scenario::Setting setting = type[property_names.at(property)];
     if (!setting.is_given()) continue;
-    const int number = static_cast<int>(std::ranges::find(configuration_.type_names, type.name()) - configuration_.type_names.begin());
+    const int number =
+        static_cast<int>(std::ranges::find(configuration_.type_names, type.name()) - configuration_.type_names.begin());
     const auto require_sound = [&](double value) {
       const bool is_in_range = property == mass_property ? value > 0 : setting.name() == "charge" || value >= 0;
-      if (!is_in_range || !std::isfinite(value)) setting.fail(fmt::format("must be positive and finite, but it comes to {}", value));
+      if (!is_in_range || !std::isfinite(value))
+        setting.fail(fmt::format("must be positive and finite, but it comes to {}", value));
     };
     if (const std::optional<double> value = of_type(stage, property, number)) {
       require_sound(*value);

@@ -22,20 +22,32 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
   const auto is_too_far = [&state = world.state, farthest] {
     return std::ranges::count(state.box.periodic, true) > 0 && farthest > state.narrowest() / 2 * (1 + 1e-12);
   };
-  if (is_too_far()) table["max"].fail(fmt::format("cannot be more than half of the box, which is {:.6g}", world.state.narrowest() / 2));
+  if (is_too_far())
+    table["max"].fail(fmt::format("cannot be more than half of the box, which is {:.6g}", world.state.narrowest() / 2));
   const auto shells = static_cast<int>(table["bins"].integer(constants, 1, sets::most_table_rows));
   const double width = farthest / shells;
 
-  const Program program{"rdf", {"particles/kernels/elements.hpp", "particles/kernels/sort.hpp"}, "",
-                        {{"count", fmt::format("particles::ForEach<particles::CountPairs<{}>>", world.state.real_name())}}};
+  const Program program{
+      "rdf",
+      {"particles/kernels/elements.hpp", "particles/kernels/sort.hpp"},
+      "",
+      {{"count", fmt::format("particles::ForEach<particles::CountPairs<{}>>", world.state.real_name())}}};
   const auto measure = [=, &world, &physics](double /*step*/) {
     State& state = world.state;
-    if (is_too_far()) throw RunError(fmt::format("by step {} the box has shrunk to less than twice '{}'", state.step, table["max"].path()));
+    if (is_too_far())
+      throw RunError(
+          fmt::format("by step {} the box has shrunk to less than twice '{}'", state.step, table["max"].path()));
     std::vector<UInt64> counts(std::size_t{histogram_copies} * shells);
     const Buffer tallies = state.device.allocate(counts.size() * sizeof(UInt64));
     const double skin = world.neighbours.reach() * state.status.scale - physics.pairs.longest;
-    const CountPairsArguments<AnyReal> arguments{state.store(), world.sorter.bins(), world.sorter.range(farthest + skin), types,
-                                                 state.status.scale, width, tallies.data<UInt64>(), shells};
+    const CountPairsArguments<AnyReal> arguments{state.store(),
+                                                 world.sorter.bins(),
+                                                 world.sorter.range(farthest + skin),
+                                                 types,
+                                                 state.status.scale,
+                                                 width,
+                                                 tallies.data<UInt64>(),
+                                                 shells};
     state.device.kernel(program, "count").queue({shape_for_items(state.device, state.count), bytes_of(arguments)});
     state.device.download(std::as_writable_bytes(std::span(counts)), tallies.data());
     std::vector<double> volumes(shells);
@@ -44,10 +56,13 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     return volumes;
   };
   const auto values = [=, dimensions = all.box->dimensions](const std::vector<double>& means, int shell) {
-    const auto ball = [&](int radius) { return std::numbers::pi * (dimensions == 3 ? 4.0 / 3 : 1) * std::pow(radius * width, dimensions); };
+    const auto ball = [&](int radius) {
+      return std::numbers::pi * (dimensions == 3 ? 4.0 / 3 : 1) * std::pow(radius * width, dimensions);
+    };
     return std::vector{means[shell] / (ball(shell + 1) - ball(shell))};
   };
-  return {{"r", "g"}, shells, measure, [=](int shell) { return std::vector{(shell + 0.5) * width}; }, values, {program}};
+  return {{"r", "g"}, shells,   measure, [=](int shell) { return std::vector{(shell + 0.5) * width}; },
+          values,     {program}};
 }
 
 }  // namespace sim::particles

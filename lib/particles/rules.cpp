@@ -27,7 +27,8 @@ std::vector<Family> group(const std::vector<Rule>& rules, const std::vector<std:
       auto family = std::ranges::find_if(families, [&](const Family& known) {
         return known.choices[number] == 0 && (known.variant_of_rule.contains(rule) || known.suits(rules[rule]));
       });
-      if (family == families.end()) family = families.insert(family, {{rules[rule]}, {}, std::vector<std::size_t>(cases.size())});
+      if (family == families.end())
+        family = families.insert(family, {{rules[rule]}, {}, std::vector<std::size_t>(cases.size())});
       const auto [known, is_new] = family->variant_of_rule.emplace(rule, family->variants.size());
       if (is_new) family->variants.push_back(rules[rule]);
       family->choices[number] = known->second;

@@ -41,7 +41,8 @@ void Sorter::start() {
   Device& device = state_.device;
   const Int64 runs = most_bins() / sum_fan + 1;
   for (Buffer* bins : {&tallies_, &firsts_}) *bins = device.allocate(runs * sum_fan * sizeof(int));
-  for (int level = 0; level < 3; ++level) sums_.at(level) = device.allocate((level == 0 ? runs : runs / sum_fan + 1) * sizeof(int));
+  for (int level = 0; level < 3; ++level)
+    sums_.at(level) = device.allocate((level == 0 ? runs : runs / sum_fan + 1) * sizeof(int));
   tickets_ = device.allocate(2 * sizeof(int) * state_.count);
   ids_ = device.allocate(sizeof(int) * state_.count);
   for (const auto& [name, type] : kernel_types) kernels_[name] = device.kernel(program(), name);
@@ -53,8 +54,13 @@ void Sorter::sort(double reach, const std::vector<const LinkTable*>& tables) {
   const LaunchShape slots = shape_for_items(state_.device, state_.count);
   const LaunchShape runs = shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64);
   const auto queue = [&](const char* name, const LaunchShape& shape) {
-    const SortArguments<AnyReal> arguments{state_.store(), bins_, tallies_.data<int>(), {sums_[0].data<int>(), sums_[1].data<int>(), sums_[2].data<int>()},
-                                           tickets_.data<Array<int, 2>>(), ids_.data<int>(), state_.column_count};
+    const SortArguments<AnyReal> arguments{state_.store(),
+                                           bins_,
+                                           tallies_.data<int>(),
+                                           {sums_[0].data<int>(), sums_[1].data<int>(), sums_[2].data<int>()},
+                                           tickets_.data<Array<int, 2>>(),
+                                           ids_.data<int>(),
+                                           state_.column_count};
     kernels_[name].queue({shape, bytes_of(arguments)});
   };
   queue("tickets", slots);
@@ -80,8 +86,11 @@ void Sorter::choose_bins(double reach) {
   std::array<double, 3> size{1, 1, 1};
   for (int axis = 0; axis < box.dimensions; ++axis) {
     // The margin covers the rounding in `range`.
-    across.at(axis) = std::clamp(std::floor(span_of(state_, axis) / reach * (axis == 0 ? fineness : 1) * (1 - 1e-6)), 1.0, most_across);
-    size.at(axis) = std::min(across.at(axis), std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
+    across.at(axis) = std::clamp(std::floor(span_of(state_, axis) / reach * (axis == 0 ? fineness : 1) * (1 - 1e-6)),
+                                 1.0, most_across);
+    size.at(axis) =
+        std::min(across.at(axis),
+                 std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
   }
   const auto cells = [&](int axis) { return size.at(axis) / (axis == 0 ? fineness : 1); };
   while (size[0] * size[1] * size[2] > static_cast<double>(most_bins())) {

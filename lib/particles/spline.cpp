@@ -32,7 +32,8 @@ Spline::Spline(const std::filesystem::path& file, int part) {
   energies_ = table.numbers("energy");
   if (table.rows() < 4) table.fail_at_header("a potential's table needs at least four rows");
   for (std::size_t row = 1; row < table.rows(); ++row) {
-    if (places_[row] <= places_[row - 1]) table.fail(row, fmt::format("'{}' must rise from each row to the next", name));
+    if (places_[row] <= places_[row - 1])
+      table.fail(row, fmt::format("'{}' must rise from each row to the next", name));
   }
   if (name != "r") {
     const double start = name == "theta" ? 0 : -pi;
@@ -64,7 +65,9 @@ void Spline::solve_slopes(bool is_periodic) {
     const double after = x[i + 1] - x[i];
     const double pivot = 2 * (before + after) - after * upper[i - 1];
     upper[i] = before / pivot;
-    slopes_[i] = (3 * (after * (y[i] - y[i - 1]) / before + before * (y[i + 1] - y[i]) / after) - after * slopes_[i - 1]) / pivot;
+    slopes_[i] =
+        (3 * (after * (y[i] - y[i - 1]) / before + before * (y[i + 1] - y[i]) / after) - after * slopes_[i - 1]) /
+        pivot;
   }
   for (std::size_t i = n - 1; i > 0; --i) slopes_[i] -= upper[i] * slopes_[i + 1];
 }
@@ -76,7 +79,8 @@ std::array<double, 2> Spline::at(double place) const {
   const double secant = (energies_[i + 1] - energies_[i]) / width;
   const double second = 3 * secant - 2 * slopes_[i] - slopes_[i + 1];
   const double third = slopes_[i] + slopes_[i + 1] - 2 * secant;
-  return {energies_[i] + width * u * (slopes_[i] + u * (second + u * third)), slopes_[i] + u * (2 * second + 3 * u * third)};
+  return {energies_[i] + width * u * (slopes_[i] + u * (second + u * third)),
+          slopes_[i] + u * (2 * second + 3 * u * third)};
 }
 
 Expression Spline::energy(const Expression& coordinate) const {
@@ -101,9 +105,12 @@ Expression Spline::energy(const Expression& coordinate) const {
   }
   const Expression place = (coordinate - places_.front()) * (1 / width);
   const Expression interval = Expression::call("clamp", {Expression::call("floor", {place}), 0, intervals - 1});
-  const Expression is_inside = Expression::call("<=", {Expression::call("abs", {place - intervals / 2}), intervals * (0.5 + 1e-6)});
+  const Expression is_inside =
+      Expression::call("<=", {Expression::call("abs", {place - intervals / 2}), intervals * (0.5 + 1e-6)});
   const Expression u = (place - interval) * choose(is_inside, 1, std::numeric_limits<double>::quiet_NaN());
-  const auto coefficient = [&](int order) { return Expression::lookup(std::make_shared<std::vector<double>>(tables.at(order)), interval); };
+  const auto coefficient = [&](int order) {
+    return Expression::lookup(std::make_shared<std::vector<double>>(tables.at(order)), interval);
+  };
   return coefficient(0) + u * (coefficient(1) + u * (coefficient(2) + u * coefficient(3)));
 }
 

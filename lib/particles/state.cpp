@@ -32,24 +32,39 @@ Geometry geometry_of(const scenario::Box& box, bool is_double) {
 }
 
 State::State(Device& on, const Configuration& configuration, const Properties& properties, bool in_double)
-    : device(on), is_double(in_double), count(configuration.count()), padded(round_up(count, slot_group)),
-      column_count(properties.columns()), box(*configuration.box), configuration_(configuration), properties_(properties) {}
+    : device(on),
+      is_double(in_double),
+      count(configuration.count()),
+      padded(round_up(count, slot_group)),
+      column_count(properties.columns()),
+      box(*configuration.box),
+      configuration_(configuration),
+      properties_(properties) {}
 
 double State::memory() const {
   constexpr int record_arrays = 6;
-  return static_cast<double>(padded) * static_cast<double>((4 * record_arrays + 2 * column_count) * real_bytes() + 4 * sizeof(int));
+  return static_cast<double>(padded) *
+         static_cast<double>((4 * record_arrays + 2 * column_count) * real_bytes() + 4 * sizeof(int));
 }
 
 Store<AnyReal> State::store() const {
   using Records = Record<Store<AnyReal>::Word>;
-  return {positions.data<Records>(), velocities.data<Records>(), next_positions.data<Records>(), next_velocities.data<Records>(),
-          anchors_.data<Records>(), columns.data<AnyReal>(), next_columns_.data<AnyReal>(), slot_of_id_.data<int>(),
-          images_.data<Array<int, 3>>(), status_on_device.data<Status>(), count, padded, geometry_of(box, is_double)};
+  return {positions.data<Records>(),
+          velocities.data<Records>(),
+          next_positions.data<Records>(),
+          next_velocities.data<Records>(),
+          anchors_.data<Records>(),
+          columns.data<AnyReal>(),
+          next_columns_.data<AnyReal>(),
+          slot_of_id_.data<int>(),
+          images_.data<Array<int, 3>>(),
+          status_on_device.data<Status>(),
+          count,
+          padded,
+          geometry_of(box, is_double)};
 }
 
-double State::volume() const {
-  return box.volume() * std::pow(status.scale, box.dimensions);
-}
+double State::volume() const { return box.volume() * std::pow(status.scale, box.dimensions); }
 
 double State::narrowest() const {
   double narrowest = std::ranges::max(box.size);
@@ -82,7 +97,8 @@ void State::upload_particles() {
 #pragma omp parallel for
   for (int id = 0; id < count; ++id) {
     for (int axis = 0; axis < box.dimensions; ++axis) {
-      const long double share = (static_cast<long double>(configuration_.positions[id][axis]) - box.origin[axis]) / box.size[axis];
+      const long double share =
+          (static_cast<long double>(configuration_.positions[id][axis]) - box.origin[axis]) / box.size[axis];
       const long double ticks = box.periodic[axis] ? share : std::clamp<long double>(share, 0, 1) * walled_share;
       const auto whole = static_cast<__int128>(std::rint(ticks * ticks_in_word(is_double)));
       places[id].words[axis] = static_cast<Word>(whole);
@@ -92,7 +108,8 @@ void State::upload_particles() {
     places[id].words[3] = configuration_.types[id];
     motions[id].words[3] = id;
   }
-  for (const Buffer* records : {&positions, &anchors_}) device.upload(records->data(), std::as_bytes(std::span(places)));
+  for (const Buffer* records : {&positions, &anchors_})
+    device.upload(records->data(), std::as_bytes(std::span(places)));
   device.upload(velocities.data(), std::as_bytes(std::span(motions)));
   images_ = upload_new(device, images);
 }
@@ -100,7 +117,8 @@ void State::upload_particles() {
 void State::set_properties(std::size_t stage) {
   for (int property = 0; property < property_count; ++property) {
     std::vector<bool> is_set(configuration_.type_names.size());
-    for (int type = 0; type < std::ssize(is_set); ++type) is_set[type] = stage == 0 || properties_.changes(stage, property, type);
+    for (int type = 0; type < std::ssize(is_set); ++type)
+      is_set[type] = stage == 0 || properties_.changes(stage, property, type);
     if (properties_.column(property) < 0 || std::ranges::count(is_set, true) == 0) continue;
     std::byte* column = columns.data() + real_bytes() * padded * properties_.column(property);
     std::vector<double> values = download_reals(column, count);
@@ -133,14 +151,16 @@ std::vector<std::byte> State::as_reals(std::span<const double> values) const {
 }
 
 std::vector<double> State::download_reals(const void* source, std::size_t values) const {
-  return is_double ? download_as<double, double>(device, source, values) : download_as<float, double>(device, source, values);
+  return is_double ? download_as<double, double>(device, source, values)
+                   : download_as<float, double>(device, source, values);
 }
 
 std::vector<int> State::download_slots() const { return download_as<int, int>(device, slot_of_id_.data(), count); }
 
 std::vector<UInt64> State::download_words(const Buffer& records) const {
   const std::size_t words = std::size_t{4} * count;
-  return is_double ? download_as<UInt64, UInt64>(device, records.data(), words) : download_as<UInt32, UInt64>(device, records.data(), words);
+  return is_double ? download_as<UInt64, UInt64>(device, records.data(), words)
+                   : download_as<UInt32, UInt64>(device, records.data(), words);
 }
 
 }  // namespace sim::particles

@@ -9,11 +9,15 @@ namespace sim::particles {
 namespace {
 
 constexpr int warp = 32;
-double tune(const char* name, double usual) { const std::string v = environment_variable(name); return v.empty() ? usual : std::stod(v); }
+double tune(const char* name, double usual) {
+  const std::string v = environment_variable(name);
+  return v.empty() ? usual : std::stod(v);
+}
 
 int detached_parts(const Physics& physics, const Deployment& deployment) {
   int parts = 0;
-  for (int part = 0; part < part_count; ++part) parts |= physics.has(part) && deployment.postings.at(part) ? 1 << part : 0;
+  for (int part = 0; part < part_count; ++part)
+    parts |= physics.has(part) && deployment.postings.at(part) ? 1 << part : 0;
   return parts;
 }
 
@@ -25,7 +29,10 @@ int gpu_threads(const LaunchRequest& launch) { return launch.threads > 0 ? launc
 class Stepper::DetachedPart {
  public:
   DetachedPart(Stepper& stepper, int number, const Posting& posting)
-      : part(number), where(posting), shape(stepper.shape(*posting.device, posting.target, posting.launch)), stepper_(stepper) {}
+      : part(number),
+        where(posting),
+        shape(stepper.shape(*posting.device, posting.target, posting.launch)),
+        stepper_(stepper) {}
 
   const int part;
   const Posting& where;
@@ -36,7 +43,8 @@ class Stepper::DetachedPart {
 
   [[nodiscard]] Program program() const {
     Program program = stepper_.program(part_names.at(part), where.target, where.launch);
-    program.entries.push_back({"part", fmt::format("particles::Detached<Model, Team, {}>", part), gpu_threads(where.launch)});
+    program.entries.push_back(
+        {"part", fmt::format("particles::Detached<Model, Team, {}>", part), gpu_threads(where.launch)});
     return program;
   }
 
@@ -66,7 +74,8 @@ class Stepper::DetachedPart {
     mirror->carry("positions", world.state.positions, each_time, arguments.store.positions);
     mirror->carry("tables", stepper_.tables_, 0, interactions.tables);
     if (part == pair_part) {
-      if (stepper_.physics_.pairs.temperature) mirror->carry("velocities", world.state.velocities, each_time, arguments.store.velocities);
+      if (stepper_.physics_.pairs.temperature)
+        mirror->carry("velocities", world.state.velocities, each_time, arguments.store.velocities);
       mirror->carry("columns", world.state.columns, each_sort, arguments.store.columns);
       mirror->carry("rows", world.neighbours.rows, each_sort, interactions.lists.rows);
       mirror->carry("entries", world.neighbours.entries, each_sort, interactions.lists.entries);
@@ -94,7 +103,9 @@ double longest_move(const State& state, const Pairs& pairs) {
 }
 
 Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, double usual_move)
-    : world_(world), physics_(physics), deployment_(std::move(deployment)),
+    : world_(world),
+      physics_(physics),
+      deployment_(std::move(deployment)),
       expected_neighbours_(world.neighbours.expected_neighbours(physics.pairs, usual_move)),
       model_(physics, world.state.is_double, detached_parts(physics, deployment_)),
       shape_(shape(world.state.device, deployment_.target, deployment_.launch)) {
@@ -110,11 +121,16 @@ std::string Stepper::team(const Target& target, const LaunchRequest& launch) con
   if (target.backend == Backend::cpu) return "VectorTeam<Model::Real>";
   const int size = static_cast<int>(tune("SIM_TEAM", expected_neighbours_ > 40 ? 8 : 4));
   if (gpu_threads(launch) % warp != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
-  return fmt::format("WarpTeam<Model::Real, {}, {}>", size, tune("SIM_DEPTH", physics_.pairs.temperature ? 2 : expected_neighbours_ > 40 && !world_.state.is_double ? 6 : 4));
+  return fmt::format("WarpTeam<Model::Real, {}, {}>", size,
+                     tune("SIM_DEPTH", physics_.pairs.temperature                             ? 2
+                                       : expected_neighbours_ > 40 && !world_.state.is_double ? 6
+                                                                                              : 4));
 }
 
 Program Stepper::program(const std::string& name, const Target& target, const LaunchRequest& launch) const {
-  return {name, {"particles/kernels/baths.hpp"}, fmt::format("{}using Team = particles::{};\n", model_.code(), team(target, launch))};
+  return {name,
+          {"particles/kernels/baths.hpp"},
+          fmt::format("{}using Team = particles::{};\n", model_.code(), team(target, launch))};
 }
 
 Program Stepper::main_program() const {
@@ -122,15 +138,17 @@ Program Stepper::main_program() const {
   const int threads = gpu_threads(deployment_.launch);
   const bool has_baths = !physics_.integrators.baths.empty();
   all.entries.push_back({"closing", "particles::Step<Model, Team, particles::Phase::closing>", threads});
-  all.entries.push_back({"step", fmt::format("particles::Step<Model, Team, particles::Phase::{}>", has_baths ? "opening" : "whole"), threads,
-                         static_cast<int>(tune("SIM_RESIDENT", world_.state.is_double ? 512 : 1024))});
+  all.entries.push_back(
+      {"step", fmt::format("particles::Step<Model, Team, particles::Phase::{}>", has_baths ? "opening" : "whole"),
+       threads, static_cast<int>(tune("SIM_RESIDENT", world_.state.is_double ? 512 : 1024))});
   if (has_baths) {
     all.entries.push_back({"sum", "particles::SumForBaths<Model, Team>"});
     all.entries.push_back({"fold", "sets::Fold<particles::BathSums<Model::baths>>"});
     all.entries.push_back({"regulate", "particles::Regulate<Model::baths>"});
   }
   for (const int part : term_parts) {
-    if (physics_.has(part)) all.entries.push_back({part_names.at(part), fmt::format("particles::MeasureTerms<Model, Team, {}>", part)});
+    if (physics_.has(part))
+      all.entries.push_back({part_names.at(part), fmt::format("particles::MeasureTerms<Model, Team, {}>", part)});
   }
   return all;
 }
@@ -149,7 +167,9 @@ LaunchShape Stepper::shape(const Device& device, const Target& target, const Lau
   LaunchShape shape{divide_up(padded, gpu_threads(launch)), gpu_threads(launch)};
   if (target.backend == Backend::cpu) {
     // Here a thread stands for a group of slots.
-    shape.threads = launch.threads > 0 ? launch.threads : std::min(divide_up(shape_for_items(device, padded).threads, slot_group), most_threads);
+    shape.threads = launch.threads > 0
+                        ? launch.threads
+                        : std::min(divide_up(shape_for_items(device, padded).threads, slot_group), most_threads);
     shape.blocks = std::min<Int64>(divide_up(padded / slot_group, shape.threads), Int64{8} * device.workers());
   }
   if (launch.blocks > 0) shape.blocks = launch.blocks;
@@ -181,7 +201,9 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
   State& state = world_.state;
   if (tables_.data() == nullptr) tables_ = upload_new(state.device, state.as_reals(model_.tables()));
   const double closest = physics_.pairs.shortest / 100;
-  Interactions<AnyReal> interactions{.lists = world_.neighbours.lists(), .tables = tables_.data<AnyReal>(), .closest = closest * closest,
+  Interactions<AnyReal> interactions{.lists = world_.neighbours.lists(),
+                                     .tables = tables_.data<AnyReal>(),
+                                     .closest = closest * closest,
                                      .seed = static_cast<UInt32>(physics_.stage().seed())};
   for (const int part : term_parts) {
     const TermStore& terms = world_.terms.at(part);
@@ -192,8 +214,17 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
   }
   const Store<AnyReal> store = state.store();
   const Array<double, 3>& tick = store.geometry.tick;
-  return {store, interactions, {}, state.energies.data<Record<UInt64>>(), step, physics_.stage().dt(), {tick[0], tick[1], tick[2]}, world_.neighbours.reach(),
-          physics_.pairs.longest, longest_move(state, physics_.pairs), is_staggered};
+  return {store,
+          interactions,
+          {},
+          state.energies.data<Record<UInt64>>(),
+          step,
+          physics_.stage().dt(),
+          {tick[0], tick[1], tick[2]},
+          world_.neighbours.reach(),
+          physics_.pairs.longest,
+          longest_move(state, physics_.pairs),
+          is_staggered};
 }
 
 void Stepper::queue_closing(Int64 step, bool is_staggered) {
@@ -228,10 +259,15 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   }
 
   const formula::Context now{.step = static_cast<double>(common.step)};
-  RegulateArguments regulate{.status = common.store.status, .parts = last.out, .part_count = last.parts, .step = common.step, .dt = common.dt.wide,
+  RegulateArguments regulate{.status = common.store.status,
+                             .parts = last.out,
+                             .part_count = last.parts,
+                             .step = common.step,
+                             .dt = common.dt.wide,
                              .seed = common.interactions.seed};
   if (integrators.pressure) {
-    regulate.barostat = {integrators.pressure->evaluate(now), integrators.tau_pressure, state.box.volume(), state.box.dimensions};
+    regulate.barostat = {integrators.pressure->evaluate(now), integrators.tau_pressure, state.box.volume(),
+                         state.box.dimensions};
   }
   for (int i = 0; i < std::ssize(integrators.baths); ++i) {
     const Integrators::BathFormula& bath = integrators.baths[i];
@@ -243,8 +279,9 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
 void Stepper::queue_term_measures(int part, Int64 step) {
   const TermStore& terms = world_.terms.at(part);
   if (terms.count == 0) return;
-  kernel(part_names.at(part)).queue({shape_for_items(world_.state.device, terms.count),
-                                     bytes_of(arguments(step, false), terms.members.data(), terms.measures.data()), model_.numbers(step)});
+  kernel(part_names.at(part))
+      .queue({shape_for_items(world_.state.device, terms.count),
+              bytes_of(arguments(step, false), terms.members.data(), terms.measures.data()), model_.numbers(step)});
 }
 
 void Stepper::send_coefficient(int part, std::size_t place, double value) {
@@ -252,7 +289,8 @@ void Stepper::send_coefficient(int part, std::size_t place, double value) {
   const std::vector<std::byte> bytes = state.as_reals(std::span(&value, 1));
   state.device.upload(world_.terms.at(part).coefficients.data() + place * bytes.size(), bytes);
   for (const auto& detached : detached_) {
-    if (detached->part == part && detached->mirror) detached->mirror->patch("coefficients", place * bytes.size(), bytes);
+    if (detached->part == part && detached->mirror)
+      detached->mirror->patch("coefficients", place * bytes.size(), bytes);
   }
 }
 

@@ -12,7 +12,8 @@ namespace sim::particles {
 // Lines of words, each with an optional comment after a #. Every failure names the file and the line.
 class TextFile {
  public:
-  explicit TextFile(const std::filesystem::path& path) : path_(path), mapped_(path), records_(mapped_.text(), ' ', true) {}
+  explicit TextFile(const std::filesystem::path& path)
+      : path_(path), mapped_(path), records_(mapped_.text(), ' ', true) {}
 
   // Moves to the next line that holds anything, even just a comment.
   bool next_line() {
@@ -50,11 +51,14 @@ class TextFile {
 
   [[nodiscard]] int whole(std::size_t word, double least, double most, std::string_view what) const {
     const double value = number(word);
-    if (value != std::floor(value) || value < least || value > most) fail(fmt::format("the {} is {}, but must be a whole number from {} to {}", what, value, least, most));
+    if (value != std::floor(value) || value < least || value > most)
+      fail(fmt::format("the {} is {}, but must be a whole number from {} to {}", what, value, least, most));
     return static_cast<int>(value);
   }
 
-  [[noreturn]] void fail(const std::string& message) const { throw InputError(fmt::format("{}:{}: {}", path_.string(), std::max<std::size_t>(line(), 1), message)); }
+  [[noreturn]] void fail(const std::string& message) const {
+    throw InputError(fmt::format("{}:{}: {}", path_.string(), std::max<std::size_t>(line(), 1), message));
+  }
 
  private:
   std::filesystem::path path_;

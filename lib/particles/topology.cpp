@@ -23,7 +23,9 @@ struct Adjacency {
     }
   }
 
-  void append_to(std::vector<int>& list, int id) const { list.insert(list.end(), others.data() + starts[id], others.data() + starts[id + 1]); }
+  void append_to(std::vector<int>& list, int id) const {
+    list.insert(list.end(), others.data() + starts[id], others.data() + starts[id + 1]);
+  }
 };
 
 }  // namespace
@@ -41,13 +43,15 @@ LinkTable::LinkTable(const State& state, int ids_per_entry, const Source& source
   if (total == 0) return;
   // A few particles with very many terms must not set the room for all.
   capacity_ = static_cast<int>(std::min<Int64>(longest, 2 * total / state.count + 1));
-  if (Int64{capacity_} * state.padded + total > std::numeric_limits<UInt32>::max()) throw RunError("there are too many bonded terms for one device");
+  if (Int64{capacity_} * state.padded + total > std::numeric_limits<UInt32>::max())
+    throw RunError("there are too many bonded terms for one device");
   std::vector<Record<int>> all(total);
   source([&](int id, const Record<int>& entry) { all[by_id[id].start + by_id[id].count++] = entry; });
 
   std::vector<UInt32> pool_starts(longest > capacity_ ? state.count : 0);
   auto end = static_cast<UInt32>(Int64{capacity_} * state.padded);
-  for (std::size_t id = 0; id < pool_starts.size(); ++id) pool_starts[id] = std::exchange(end, end + (by_id[id].count > capacity_ ? by_id[id].count : 0));
+  for (std::size_t id = 0; id < pool_starts.size(); ++id)
+    pool_starts[id] = std::exchange(end, end + (by_id[id].count > capacity_ ? by_id[id].count : 0));
   rows_by_id_ = upload_new(state.device, by_id);
   entries_by_id_ = upload_new(state.device, all);
   pool_starts_ = upload_new(state.device, pool_starts);
@@ -60,25 +64,27 @@ double LinkTable::memory(const State& state, double entries) {
 }
 
 LinkArguments<AnyReal> LinkTable::arguments(const State& state) const {
-  return {state.store(), rows_by_id_.data<Row>(), entries_by_id_.data<Record<int>>(), pool_starts_.data<UInt32>(), linked(), ids_per_entry_};
+  return {state.store(), rows_by_id_.data<Row>(), entries_by_id_.data<Record<int>>(), pool_starts_.data<UInt32>(),
+          linked(),      ids_per_entry_};
 }
 
 TermStore::TermStore(const State& state, int part, const Terms& terms)
-    : links(state, part, [&](const auto& add) {
-        for (int term = 0; term < terms.count(); ++term) {
-          const int* ids = &terms.members[static_cast<std::size_t>(term) * (part + 1)];
-          for (int place = 0; place <= part; ++place) {
-            // The term is read from whichever end is nearer.
-            const bool is_reversed = 2 * place > part;
-            const int role = is_reversed ? part - place : place;
-            Record<int> entry{0, 0, 0, 2 * term + role};
-            for (int other = 0, word = 0; other <= part; ++other) {
-              if (other != role) entry.words[word++] = ids[is_reversed ? part - other : other];
-            }
-            add(ids[place], entry);
-          }
-        }
-      }),
+    : links(state, part,
+            [&](const auto& add) {
+              for (int term = 0; term < terms.count(); ++term) {
+                const int* ids = &terms.members[static_cast<std::size_t>(term) * (part + 1)];
+                for (int place = 0; place <= part; ++place) {
+                  // The term is read from whichever end is nearer.
+                  const bool is_reversed = 2 * place > part;
+                  const int role = is_reversed ? part - place : place;
+                  Record<int> entry{0, 0, 0, 2 * term + role};
+                  for (int other = 0, word = 0; other <= part; ++other) {
+                    if (other != role) entry.words[word++] = ids[is_reversed ? part - other : other];
+                  }
+                  add(ids[place], entry);
+                }
+              }
+            }),
       members(upload_new(state.device, terms.members)),
       kinds(upload_new(state.device, terms.kinds)),
       measures(state.device.allocate(2 * state.real_bytes() * terms.count())),
@@ -86,7 +92,8 @@ TermStore::TermStore(const State& state, int part, const Terms& terms)
 
 double TermStore::memory(const State& state, int part, const Terms& terms) {
   const double count = terms.count();
-  return LinkTable::memory(state, count * (part + 1)) + count * static_cast<double>((part + 2) * sizeof(int) + 2 * state.real_bytes());
+  return LinkTable::memory(state, count * (part + 1)) +
+         count * static_cast<double>((part + 2) * sizeof(int) + 2 * state.real_bytes());
 }
 
 LinkTable exclusions(const State& state, const Configuration& configuration, int part) {
@@ -104,7 +111,8 @@ LinkTable exclusions(const State& state, const Configuration& configuration, int
               near.erase(std::ranges::unique(near).begin(), near.end());
               std::erase(near, id);
               near.resize(round_up<std::size_t>(near.size(), 4), id);
-              for (std::size_t i = 0; i < near.size(); i += 4) add(id, {near[i], near[i + 1], near[i + 2], near[i + 3]});
+              for (std::size_t i = 0; i < near.size(); i += 4)
+                add(id, {near[i], near[i + 1], near[i + 2], near[i + 3]});
             }
           }};
 }

@@ -45,7 +45,8 @@ void describe_h5md(io::Hdf5File& file, const Configuration& all, const std::vect
   file.set_attribute(group + "box", "dimension", std::int64_t{3});
   file.set_attribute(group + "box", "boundary", boundary);
   for (const Quantity& quantity : quantities) {
-    for (const char* clock : {"/step", "/time"}) file.add_alias(group + quantity.name + clock, group + "box/edges" + clock);
+    for (const char* clock : {"/step", "/time"})
+      file.add_alias(group + quantity.name + clock, group + "box/edges" + clock);
   }
   write(file, group + "species", all.types);
   if (all.chain_count > 0) write(file, own_group + "/chain", all.chains);
@@ -62,7 +63,8 @@ void describe_h5md(io::Hdf5File& file, const Configuration& all, const std::vect
 }
 
 // PolyData: a vertex for each particle and a line for each bond, the same in every frame.
-void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vector<Quantity>& quantities, std::size_t frames) {
+void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vector<Quantity>& quantities,
+                  std::size_t frames) {
   const auto count = static_cast<std::size_t>(all.count());
   const Terms& bonds = all.terms[1];
   file.set_attribute("VTKHDF", "Version", std::vector<std::int64_t>{2, 0});
@@ -72,7 +74,8 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
     write(file, "VTKHDF/" + name + "/NumberOfCells", std::vector<Int64>{cells});
     write(file, "VTKHDF/" + name + "/NumberOfConnectivityIds", std::vector{Int64{cells} * size});
     write(file, "VTKHDF/" + name + "/Offsets", multiples(cells + 1, size));
-    write(file, "VTKHDF/" + name + "/Connectivity", size == 2 ? std::vector<Int64>(bonds.members.begin(), bonds.members.end()) : multiples(cells, 1));
+    write(file, "VTKHDF/" + name + "/Connectivity",
+          size == 2 ? std::vector<Int64>(bonds.members.begin(), bonds.members.end()) : multiples(cells, 1));
   };
   add_cells("Vertices", all.count(), 1);
   add_cells("Lines", bonds.count(), 2);
@@ -85,13 +88,15 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
   write(file, steps + "PartOffsets", multiples(frames, 0));
   write(file, steps + "NumberOfParts", std::vector<Int64>(frames, 1));
   write(file, steps + "PointOffsets", multiples(frames, all.count()));
-  for (const char* name : {"CellOffsets", "ConnectivityIdOffsets"}) write(file, steps + name, multiples(4 * frames, 0), {frames, 4});
+  for (const char* name : {"CellOffsets", "ConnectivityIdOffsets"})
+    write(file, steps + name, multiples(4 * frames, 0), {frames, 4});
   file.add_alias("VTKHDF/PointData/type", group + "species");
   file.add_alias(steps + "PointDataOffsets/type", steps + "PartOffsets");
   for (const Quantity& quantity : quantities) {
     io::Shape source{frames, count};
     io::Shape flat{frames * count};
-    for (io::Shape* shape : {&source, &flat}) shape->insert(shape->end(), quantity.components > 1 ? 1 : 0, quantity.components);
+    for (io::Shape* shape : {&source, &flat})
+      shape->insert(shape->end(), quantity.components > 1 ? 1 : 0, quantity.components);
     const bool is_points = quantity.name == "position";
     file.add_virtual_dataset(is_points ? "VTKHDF/Points" : "VTKHDF/PointData/" + quantity.name, quantity.type, flat,
                              {{".", group + quantity.name + "/value", source, frames}});
@@ -101,7 +106,8 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
 
 class RunReader {
  public:
-  explicit RunReader(const std::filesystem::path& path) : path_(path), in_(path), count_(in_.shape(group + "species")[0]) {}
+  explicit RunReader(const std::filesystem::path& path)
+      : path_(path), in_(path), count_(in_.shape(group + "species")[0]) {}
 
   [[nodiscard]] Configuration read() const {
     Configuration file{.box = scenario::Box{}, .type_names = in_.texts(own_group, "types")};
@@ -120,11 +126,13 @@ class RunReader {
       for (int axis = 0; axis < 3; ++axis) file.positions[id].at(axis) += images[id].at(axis) * box.size.at(axis);
     }
     file.chains.assign(count_, -1);
-    if (in_.has(own_group + "/chain")) std::ranges::copy(checked(in_.read(own_group + "/chain"), count_), file.chains.begin());
+    if (in_.has(own_group + "/chain"))
+      std::ranges::copy(checked(in_.read(own_group + "/chain"), count_), file.chains.begin());
     number_chains(file, 0);
     for (int property = 0; property < property_count; ++property) {
       const std::string name = property_names.at(property);
-      file.properties.at(property) = checked(in_.has(group + name + "/value") ? last(name) : in_.read(group + name), count_);
+      file.properties.at(property) =
+          checked(in_.has(group + name + "/value") ? last(name) : in_.read(group + name), count_);
     }
     for (const int part : term_parts) {
       if (!in_.has(members_path(part))) continue;
@@ -139,7 +147,9 @@ class RunReader {
  private:
   [[nodiscard]] std::vector<double> last(const std::string& name) const {
     const std::string path = group + name + "/value";
-    if (!in_.has(path)) throw InputError(fmt::format("{} holds no {}; add it to that run's output.save, or leave that out", path_.string(), name));
+    if (!in_.has(path))
+      throw InputError(
+          fmt::format("{} holds no {}; add it to that run's output.save, or leave that out", path_.string(), name));
     return in_.read_rows(path, in_.shape(path)[0] - 1, 1);
   }
 
@@ -158,11 +168,14 @@ class RunReader {
 
   [[nodiscard]] std::vector<int> indices(const std::string& path, std::size_t limit) const {
     const std::vector<double> values = in_.read(path);
-    if (!std::ranges::all_of(values, [&](double value) { return value >= 0 && value < static_cast<double>(limit); })) reject();
+    if (!std::ranges::all_of(values, [&](double value) { return value >= 0 && value < static_cast<double>(limit); }))
+      reject();
     return {values.begin(), values.end()};
   }
 
-  [[noreturn]] void reject() const { throw InputError(path_.string() + " has been changed since sim wrote it, and does not add up"); }
+  [[noreturn]] void reject() const {
+    throw InputError(path_.string() + " has been changed since sim wrote it, and does not add up");
+  }
 
   std::filesystem::path path_;
   io::Hdf5Reader in_;
@@ -195,7 +208,8 @@ io::FrameFormat trajectory_format(const Configuration& configuration, const std:
 
 Configuration read_earlier_run(const std::filesystem::path& folder) {
   const auto record = nlohmann::json::parse(read_file(folder / "run.json").value_or(""), nullptr, false);
-  if (!record.is_object() || !record.contains("status") || record["status"] != "done" || !std::filesystem::exists(folder / file_name)) {
+  if (!record.is_object() || !record.contains("status") || record["status"] != "done" ||
+      !std::filesystem::exists(folder / file_name)) {
     throw InputError(fmt::format("{} is not the folder of a finished run with {} in it", folder.string(), file_name));
   }
   return RunReader(folder / file_name).read();

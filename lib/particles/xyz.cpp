@@ -28,7 +28,8 @@ std::optional<scenario::Box> read_box(const TextFile& in, const std::string& com
   scenario::Box box;
   for (std::size_t i = 0; i < 9; ++i) {
     const std::optional<double> value = vectors.size() == 9 ? io::parse_number(vectors[i]) : std::nullopt;
-    if (!value || (i % 4 == 0 ? *value <= 0 : *value != 0)) in.fail("'Lattice' must give a rectangular box, as in Lattice=\"5 0 0 0 5 0 0 0 5\"");
+    if (!value || (i % 4 == 0 ? *value <= 0 : *value != 0))
+      in.fail("'Lattice' must give a rectangular box, as in Lattice=\"5 0 0 0 5 0 0 0 5\"");
     if (i % 4 != 0) continue;
     box.size.at(i / 4) = *value;
     box.periodic.at(i / 4) = periodic.size() != 3 || periodic[i / 4][0] == 't' || periodic[i / 4] == "1";
@@ -39,19 +40,22 @@ std::optional<scenario::Box> read_box(const TextFile& in, const std::string& com
 
 // Where each quantity starts in a line, and under "" the length of a line.
 std::map<std::string, std::size_t> read_columns(const TextFile& in, const std::string& comment) {
-  const std::map<std::string, std::string> usual_names{{"velo", "vel"}, {"velocities", "vel"}, {"velocity", "vel"}, {"masses", "mass"},
-                                                       {"charges", "charge"}, {"initial_charges", "charge"}, {"type", "species"}};
+  const std::map<std::string, std::string> usual_names{
+      {"velo", "vel"},       {"velocities", "vel"},         {"velocity", "vel"}, {"masses", "mass"},
+      {"charges", "charge"}, {"initial_charges", "charge"}, {"type", "species"}};
   const std::vector<std::string> parts = value_of(comment, "properties");
   if (parts.empty()) return {{"species", 0}, {"pos", 1}, {"", 4}};
   std::map<std::string, std::size_t> columns;
   for (std::size_t i = 0; i < parts.size(); i += 3) {
     const double width = i + 2 < parts.size() ? io::parse_number(parts[i + 2]).value_or(0) : 0;
-    if (width < 1 || width > 1000) in.fail("'Properties' must list name:type:count for each column, as in species:S:1:pos:R:3");
+    if (width < 1 || width > 1000)
+      in.fail("'Properties' must list name:type:count for each column, as in species:S:1:pos:R:3");
     columns.emplace(usual_names.contains(parts[i]) ? usual_names.at(parts[i]) : parts[i], columns[""]);
     columns[""] += static_cast<std::size_t>(width);
   }
   if (!columns.contains("pos")) in.fail("'Properties' has no 'pos'");
-  if (columns.contains("momenta") && !columns.contains("mass")) in.fail("'Properties' has 'momenta' and no 'masses', so the velocities are not known");
+  if (columns.contains("momenta") && !columns.contains("mass"))
+    in.fail("'Properties' has 'momenta' and no 'masses', so the velocities are not known");
   return columns;
 }
 
@@ -64,7 +68,8 @@ std::string line_after(std::string_view text, std::size_t line) {
 
 Configuration read_xyz(const std::filesystem::path& path) {
   TextFile in(path);
-  if (!in.next_words() || in.words().size() != 1) in.fail("an XYZ file starts with the count of its particles, on a line by itself");
+  if (!in.next_words() || in.words().size() != 1)
+    in.fail("an XYZ file starts with the count of its particles, on a line by itself");
   const int count = in.whole(0, 1, most_particles, "count");
   const std::size_t comment_line = in.line() + 1;
   const std::string comment = line_after(in.text(), in.line());
@@ -73,17 +78,26 @@ Configuration read_xyz(const std::filesystem::path& path) {
   const std::map<std::string, std::size_t> columns = read_columns(in, comment);
   if (in.line() == comment_line || in.words().empty()) in.next_words();
 
-  const auto point = [&](std::size_t first) { return Point{in.number(first), in.number(first + 1), in.number(first + 2)}; };
+  const auto point = [&](std::size_t first) {
+    return Point{in.number(first), in.number(first + 1), in.number(first + 2)};
+  };
   for (int done = 0; done < count; ++done, in.next_words()) {
-    if (in.words().empty()) in.fail(fmt::format("the file ends after {} particles, but its first line counts {}. The second line must be a comment.", done, count));
+    if (in.words().empty())
+      in.fail(fmt::format(
+          "the file ends after {} particles, but its first line counts {}. The second line must be a comment.", done,
+          count));
     if (in.words().size() != columns.at("")) {
-      in.fail(fmt::format("this line has {} columns, and should have {}. Name any further ones in the second line, as in "
-                          "Properties=species:S:1:pos:R:3:vel:R:3.", in.words().size(), columns.at("")));
+      in.fail(
+          fmt::format("this line has {} columns, and should have {}. Name any further ones in the second line, as in "
+                      "Properties=species:S:1:pos:R:3:vel:R:3.",
+                      in.words().size(), columns.at("")));
     }
-    file.add(columns.contains("species") ? place_of(in.words()[columns.at("species")], file.type_names) : 0, point(columns.at("pos")));
+    file.add(columns.contains("species") ? place_of(in.words()[columns.at("species")], file.type_names) : 0,
+             point(columns.at("pos")));
     if (file.type_names.size() > most_types) in.fail(fmt::format("there are more than {} types", most_types));
     for (int property = 0; property < property_count; ++property) {
-      if (columns.contains(property_names.at(property))) file.properties.at(property).push_back(in.number(columns.at(property_names.at(property))));
+      if (columns.contains(property_names.at(property)))
+        file.properties.at(property).push_back(in.number(columns.at(property_names.at(property))));
     }
     if (columns.contains("mass") && file.properties[mass_property].back() <= 0) in.fail("the mass must be positive");
     if (columns.contains("vel")) file.velocities.back() = point(columns.at("vel"));
@@ -91,7 +105,8 @@ Configuration read_xyz(const std::filesystem::path& path) {
       file.velocities.back().at(axis) = in.number(columns.at("momenta") + axis) / file.properties[mass_property].back();
     }
   }
-  if (!in.words().empty()) in.fail(fmt::format("there is more after the {} particles that the first line counts. Keep one frame.", count));
+  if (!in.words().empty())
+    in.fail(fmt::format("there is more after the {} particles that the first line counts. Keep one frame.", count));
   return file;
 }
 

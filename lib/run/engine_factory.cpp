@@ -15,7 +15,11 @@ namespace sim::run {
 std::span<const EngineKind> engine_kinds() {
   static const EngineKind kinds[] = {
       {"lattice", "MLUPS", lattice::options, lattice::largest_step, lattice::make_engine},
-      {"particles", "million particle-steps/s", particles::options, particles::largest_step, particles::make_engine,
+      {"particles",
+       "million particle-steps/s",
+       particles::options,
+       particles::largest_step,
+       particles::make_engine,
        {particles::part_names.begin(), particles::part_names.end()}},
       {"ensemble", "million system-steps/s", ensemble::options, ensemble::choose_tick, ensemble::make_engine},
   };
@@ -29,7 +33,8 @@ const EngineKind& engine_named_by(const scenario::Node& root) {
     names.push_back(kind.name);
     const scenario::Node* section = root.find(kind.name);
     if (section != nullptr && named != nullptr) {
-      throw InputError(section->key_position, "running '" + kind.name + "' with '" + named->name + "' is not built yet in this version of sim; keep one");
+      throw InputError(section->key_position, "running '" + kind.name + "' with '" + named->name +
+                                                  "' is not built yet in this version of sim; keep one");
     }
     if (section != nullptr) named = &kind;
   }

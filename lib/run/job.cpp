@@ -34,10 +34,11 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
       device_(device),
       will_run_(will_run),
       free_on_device_(static_cast<double>(device.free_memory())) {
-  engine_ = scenario.engine().make({scenario.stages(), scenario.timeline().steps(), device, target,
-                                    scenario.launch_requests(), [this](double bytes) { reserve(bytes, 0); },
-      [&scenario](std::size_t stage, const std::string& part) { return scenario.part_request(stage, part); },
-      [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; }});
+  engine_ = scenario.engine().make(
+      {scenario.stages(), scenario.timeline().steps(), device, target, scenario.launch_requests(),
+       [this](double bytes) { reserve(bytes, 0); },
+       [&scenario](std::size_t stage, const std::string& part) { return scenario.part_request(stage, part); },
+       [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; }});
   tables_.emplace(scenario.stages(), *engine_);
   for (std::size_t number = 0; number < scenario.stages().size(); ++number) stages_.emplace_back(*this, number);
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,

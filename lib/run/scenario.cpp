@@ -44,7 +44,8 @@ LaunchRequest read_launch(const Setting& blocks, const Setting& threads, const s
   const auto read = [&](const Setting& count, Int64 most) -> Int64 {
     if (count.is("auto")) return 0;
     if (const double asked = count.number(stage.constants()); asked < 1 || asked > static_cast<double>(most)) {
-      count.fail(fmt::format("is {}, but the device's limits are 1 to {} blocks of 1 to {} threads", asked, most_blocks, most_threads));
+      count.fail(fmt::format("is {}, but the device's limits are 1 to {} blocks of 1 to {} threads", asked, most_blocks,
+                             most_threads));
     }
     return count.integer(stage.constants(), 1, most);
   };
@@ -57,7 +58,8 @@ void reject_idle_placements(const scenario::Stage& stage) {
     std::vector<std::string> keys = kind.parts;
     keys.push_back(kind.name);
     for (const std::string& key : keys) {
-      if (stage["compute"][key].is_given()) stage["compute"][key].fail(fmt::format("has nothing to place, since there is no '{}'; remove it", kind.name));
+      if (stage["compute"][key].is_given())
+        stage["compute"][key].fail(fmt::format("has nothing to place, since there is no '{}'; remove it", kind.name));
     }
   }
 }
@@ -93,7 +95,8 @@ DeviceRequest Scenario::device_request() const {
 
 std::vector<LaunchRequest> Scenario::launch_requests() const {
   std::vector<LaunchRequest> requests;
-  for (const scenario::Stage& stage : stages_) requests.push_back(read_launch(placement(stage, "blocks"), placement(stage, "threads"), stage));
+  for (const scenario::Stage& stage : stages_)
+    requests.push_back(read_launch(placement(stage, "blocks"), placement(stage, "threads"), stage));
   return requests;
 }
 

@@ -57,7 +57,8 @@ std::vector<Option> with_cadence(std::vector<Option> keys) {
 
 Option observe_options() {
   return section("observe",
-                 "Rows of `observables.csv`. The first step and the last of each stage always have one; with `results` or `tables` "
+                 "Rows of `observables.csv`. The first step and the last of each stage always have one; with `results` "
+                 "or `tables` "
                  "and no cadence, about a thousand steps do.",
                  with_cadence({named("values", "The columns. Each may use those above it.", number("", "")).fixed(),
                                table_options()}));

@@ -3,7 +3,9 @@
 namespace sim {
 
 Simulation::Simulation(const run::Request& request)
-    : scenario_(request), device_(open_device(scenario_.device_request())), job_(scenario_, *device_, device_->target(), true) {
+    : scenario_(request),
+      device_(open_device(scenario_.device_request())),
+      job_(scenario_, *device_, device_->target(), true) {
   if (scenario_.stages().size() > 1) scenario_["stages"].fail("cannot be used by a program that steps for itself");
   device_->compiler().prepare(job_.engine().programs());
   job_.engine().start();
@@ -26,7 +28,9 @@ double Simulation::measure(const std::string& formula) {
 particles::Part& Simulation::part(int number) {
   auto* engine = dynamic_cast<particles::ParticleEngine*>(&job_.engine());
   if (engine == nullptr) throw InputError("the scenario has no particles");
-  const auto open = [this](Backend backend) -> Device& { return backend == device_->target().backend ? *device_ : job_.other_device(backend); };
+  const auto open = [this](Backend backend) -> Device& {
+    return backend == device_->target().backend ? *device_ : job_.other_device(backend);
+  };
   return parts_.try_emplace(number, *engine, number, open, scenario_.device_request().index.value_or(0)).first->second;
 }
 

@@ -13,7 +13,8 @@ namespace {
 void check_name(const scenario::Setting& table) {
   std::string name = table.name();
   std::ranges::replace(name, '-', '_');
-  if (!formula::is_name(name) || name.size() > 100) table.fail("names a file, so use only letters, digits, '_' and '-', and start with a letter");
+  if (!formula::is_name(name) || name.size() > 100)
+    table.fail("names a file, so use only letters, digits, '_' and '-', and start with a letter");
   for (const char* taken : {"observables", "timing", "systems", "events"}) {
     if (equal_ignoring_case(name, taken)) table.fail("has the name of a file that sim writes; choose another");
   }
@@ -37,11 +38,13 @@ Tables::Tables(const scenario::Stages& stages, sets::Engine& engine) {
   for (const scenario::Setting& settings : first["observe"]["tables"].items()) {
     check_name(settings);
     // A step's time may fall a rounding error short of the time that was meant.
-    Table& table = tables_.emplace_back(Table{settings.name(), settings["from"].number(first.constants()) - 1e-6 * first.dt()});
+    Table& table =
+        tables_.emplace_back(Table{settings.name(), settings["from"].number(first.constants()) - 1e-6 * first.dt()});
     for (const scenario::Stage& stage : stages) {
       table.plans.push_back(engine.table(table.plans.size(), stage["observe"]["tables"][table.name]));
       const auto places = [](const sets::TablePlan& plan) { return std::pair(plan.rows, plan.place(plan.rows - 1)); };
-      if (places(table.plans.back()) != places(table.plans.front())) settings.fail("must keep its bins through all stages");
+      if (places(table.plans.back()) != places(table.plans.front()))
+        settings.fail("must keep its bins through all stages");
     }
   }
 }

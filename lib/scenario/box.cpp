@@ -19,13 +19,16 @@ Box read_box(const Stage& stage, const std::optional<Box>& brought) {
   Box box = brought.value_or(Box{.periodic = {true, true, true}});
   if (!brought || settings["size"].is_given()) {
     box.dimensions = static_cast<int>(settings["size"].node().children.size());
-    if (box.dimensions != 2 && box.dimensions != 3) settings["size"].fail("needs two lengths for 2-D, or three for 3-D");
-    for (int axis = 0; axis < box.dimensions; ++axis) box.size.at(axis) = settings["size"].items()[axis].positive(stage.constants());
+    if (box.dimensions != 2 && box.dimensions != 3)
+      settings["size"].fail("needs two lengths for 2-D, or three for 3-D");
+    for (int axis = 0; axis < box.dimensions; ++axis)
+      box.size.at(axis) = settings["size"].items()[axis].positive(stage.constants());
   }
   const auto origin = read_vector(settings["origin"], box.dimensions, stage.constants());
   if (settings["origin"].is_given()) box.origin = {origin[0]->value, origin[1]->value, origin[2]->value};
   if (settings["periodic"].is_given()) box.periodic = {};
-  if (box.dimensions == 2) box = {2, {box.size[0], box.size[1]}, {box.origin[0], box.origin[1]}, {box.periodic[0], box.periodic[1]}};
+  if (box.dimensions == 2)
+    box = {2, {box.size[0], box.size[1]}, {box.origin[0], box.origin[1]}, {box.periodic[0], box.periodic[1]}};
   for (const Setting& name : settings["periodic"].items()) {
     const int axis = name.text()[0] - 'x';
     if (axis >= box.dimensions) name.fail("names z, but the box is 2-D");

@@ -70,7 +70,9 @@ class Engine {
   [[nodiscard]] virtual std::vector<SnapshotPlan> snapshots(std::size_t stage) const = 0;
 
   // One of `observe.tables` that only this engine can make.
-  virtual TablePlan table(std::size_t /*stage*/, const scenario::Setting& settings) { settings["rdf"].fail("needs particles"); }
+  virtual TablePlan table(std::size_t /*stage*/, const scenario::Setting& settings) {
+    settings["rdf"].fail("needs particles");
+  }
 
   // Begins stage 0.
   virtual void start() = 0;

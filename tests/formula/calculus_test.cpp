@@ -29,7 +29,8 @@ Expression bind(const std::string& text) {
 Expression random_formula(std::mt19937& random, int depth) {
   if (depth == 0) return random() % 3 == 0 ? Expression(std::uniform_real_distribution(0.2, 2.0)(random)) : x();
   const Function& function = functions()[random() % (random() % 2 == 0 ? 4 : functions().size())];
-  if (function.name[0] == '#' || function.type_of(function.arity()) == Type::condition) return random_formula(random, depth);
+  if (function.name[0] == '#' || function.type_of(function.arity()) == Type::condition)
+    return random_formula(random, depth);
   std::vector<Expression> arguments;
   for (std::size_t i = 0; i < function.arity(); ++i) {
     const Expression argument = random_formula(random, depth - 1);
@@ -58,11 +59,14 @@ TEST_CASE("derivatives of random formulas match finite differences") {
   CHECK(compared > 4000);
 }
 
-TEST_CASE("a logarithm has no slope where it has no value") { CHECK(std::isnan(at(derivative(bind("log(1 - x)"), x()), 2))); }
+TEST_CASE("a logarithm has no slope where it has no value") {
+  CHECK(std::isnan(at(derivative(bind("log(1 - x)"), x()), 2)));
+}
 
 TEST_CASE("collecting powers keeps a formula's value") {
   const Expression square = Expression::variable("square", 0);
-  for (const char* text : {"4*((2/x)^12 - (2/x)^6)", "3*(x - 1)^2/x", "exp(-2*x)/x^3 - x^5/7 + 1", "-(x*sin(x) - 2*x)/(3*x^2)", "x/x"}) {
+  for (const char* text :
+       {"4*((2/x)^12 - (2/x)^6)", "3*(x - 1)^2/x", "exp(-2*x)/x^3 - x^5/7 + 1", "-(x*sin(x) - 2*x)/(3*x^2)", "x/x"}) {
     const Expression formula = bind(text);
     CHECK(at(in_terms_of_square({formula}, x(), square)[0], 1.69) == doctest::Approx(at(formula, 1.3)).epsilon(1e-13));
   }

@@ -7,20 +7,20 @@
 namespace sim::quick {
 
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 35 && defined(__AVX512F__)
-#define SIM_VECTOR_FORMS(name, letters, ...)                                        \
+#define SIM_VECTOR_FORMS(name, letters, ...)                                                                       \
   Vector<float, 16> name(Vector<float, 16> __VA_OPT__(, Vector<float, 16>)) asm("_ZGVeN16" letters "_" #name "f"); \
   Vector<double, 8> name(Vector<double, 8> __VA_OPT__(, Vector<double, 8>)) asm("_ZGVeN8" letters "_" #name);
 #elif defined(__GLIBC__) && __GLIBC_MINOR__ >= 35 && defined(__AVX2__)
-#define SIM_VECTOR_FORMS(name, letters, ...)                                      \
+#define SIM_VECTOR_FORMS(name, letters, ...)                                                                   \
   Vector<float, 8> name(Vector<float, 8> __VA_OPT__(, Vector<float, 8>)) asm("_ZGVdN8" letters "_" #name "f"); \
   Vector<double, 4> name(Vector<double, 4> __VA_OPT__(, Vector<double, 4>)) asm("_ZGVdN4" letters "_" #name);
 #else
 #define SIM_VECTOR_FORMS(...)
 #endif
 
-#define SIM_LANE_FORM(name)                                          \
-  template <class... T>                                              \
-  inline auto name(T... values) {                                    \
+#define SIM_LANE_FORM(name)                                             \
+  template <class... T>                                                 \
+  inline auto name(T... values) {                                       \
     return per_lane([](auto... v) { return ::name(v...); }, values...); \
   }
 #define SIM_UNARY(name) SIM_LANE_FORM(name) SIM_VECTOR_FORMS(name, "v")
@@ -32,10 +32,10 @@ SIM_UNARY(sin) SIM_UNARY(cos) SIM_UNARY(tan) SIM_UNARY(asin) SIM_UNARY(acos) SIM
 SIM_UNARY(sinh) SIM_UNARY(cosh) SIM_UNARY(tanh) SIM_UNARY(asinh) SIM_UNARY(acosh) SIM_UNARY(atanh)
 SIM_BINARY(pow) SIM_BINARY(hypot) SIM_BINARY(atan2)
 SIM_LANE_FORM(floor) SIM_LANE_FORM(ceil) SIM_LANE_FORM(round)
-// clang-format on
+    // clang-format on
 
-template <class T>
-inline T sqrt(T value) {
+    template <class T>
+    inline T sqrt(T value) {
   return square_root(value);
 }
 

@@ -21,7 +21,8 @@ inline Array<Words, 2> multiply_wide(Words words, UInt32 factor) {
     };
     const Pairs even = multiply_low_halves(__builtin_bit_cast(Pairs, words));
     const Pairs odd = multiply_low_halves(__builtin_bit_cast(Pairs, words) >> 32);
-    return {__builtin_bit_cast(Words, (even >> 32) | (odd & ~low_half)), __builtin_bit_cast(Words, (even & low_half) | (odd << 32))};
+    return {__builtin_bit_cast(Words, (even >> 32) | (odd & ~low_half)),
+            __builtin_bit_cast(Words, (even & low_half) | (odd << 32))};
   } else
 #endif
   {

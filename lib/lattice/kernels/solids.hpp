@@ -60,12 +60,12 @@ struct Solids {
       unroll<Model::scalars>([&]<int K>() { held[K] = select(applies, own[K], held[K]); });
     };
     if constexpr (Model::active_faces != 0) {
-    unroll<2 * D>([&]<int Face>() {
-      constexpr int bit = word::beyond_face(Face);
-      if constexpr ((Model::active_faces >> Face & 1) != 0)
-        take(solid == word::active_face && (cell & bit) != 0,
-             Model::template face_values<T>(Index<Face>{}, site, numbers));
-    });
+      unroll<2 * D>([&]<int Face>() {
+        constexpr int bit = word::beyond_face(Face);
+        if constexpr ((Model::active_faces >> Face & 1) != 0)
+          take(solid == word::active_face && (cell & bit) != 0,
+               Model::template face_values<T>(Index<Face>{}, site, numbers));
+      });
     }
     if constexpr (Model::active_masks > 0) {
       unroll<Model::active_masks>([&]<int Mask>() {

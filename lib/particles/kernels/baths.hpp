@@ -51,7 +51,8 @@ struct SumForBaths {
       const Triple<double> force{L::real(load[0]), L::real(load[1]), L::real(load[2])};
       const Triple<double> velocity{body.velocity(0), body.velocity(1), body.velocity(2)};
       const double twice_kinetic = dot(velocity, velocity) / settings[1];
-      const Array<double, sums_per_bath> own{twice_kinetic, dot(force, velocity), dot(velocity, velocity), dot(force, force)};
+      const Array<double, sums_per_bath> own{twice_kinetic, dot(force, velocity), dot(velocity, velocity),
+                                             dot(force, force)};
       Array<double, Sums::count> sums;
       unroll<Sums::count - 2>([&]<int I>() {
         constexpr int bath = I / sums_per_bath;
@@ -66,7 +67,7 @@ struct SumForBaths {
 
 struct Barostat {
   double pressure;
-  double tau;  // 0 if there is none
+  double tau;     // 0 if there is none
   double volume;  // at scale 1
   int dimensions;
 };
@@ -99,7 +100,8 @@ class BathDraws {
       const double x = normal();
       const double root = 1 + x / ::sqrt(9 * centre);
       const double cube = root * root * root;
-      if (cube > 0 && ::log(uniform()) < x * x / 2 + centre * (1 - cube + ::log(cube))) return 2 * centre * cube * boost;
+      if (cube > 0 && ::log(uniform()) < x * x / 2 + centre * (1 - cube + ::log(cube)))
+        return 2 * centre * cube * boost;
     }
   }
 
@@ -196,7 +198,8 @@ struct Regulate {
       if (settings.kind == BathKind::nose_hoover) bath.scale = rescale_by_chain(settings, own[0], arguments.dt, bath);
       if (settings.kind == BathKind::fire) steer_downhill(own, bath);
     });
-    if (arguments.barostat.tau > 0) status.baths[0].scale *= move_piston(arguments, sums[count - 2], sums[count - 1], status);
+    if (arguments.barostat.tau > 0)
+      status.baths[0].scale *= move_piston(arguments, sums[count - 2], sums[count - 1], status);
   }
 };
 

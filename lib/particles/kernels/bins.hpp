@@ -24,7 +24,9 @@ struct Bins {
     return place;
   }
 
-  [[nodiscard]] int number(const Array<int, 3>& place) const { return place[0] + size[0] * (place[1] + size[1] * place[2]); }
+  [[nodiscard]] int number(const Array<int, 3>& place) const {
+    return place[0] + size[0] * (place[1] + size[1] * place[2]);
+  }
   [[nodiscard]] int count() const { return size[0] * size[1] * size[2]; }
 
   // Calls visit(from, to) for runs that hold, once each, the slots of all bins within `range` bins of a place.
@@ -41,7 +43,8 @@ struct Bins {
     for (int k = 0, z = low[2]; k < span[2]; ++k, z = z + 1 < size[2] ? z + 1 : 0) {
       for (int j = 0, y = low[1]; j < span[1]; ++j, y = y + 1 < size[1] ? y + 1 : 0) {
         const int* row = first + number({0, y, z});
-        for (int from = low[0], to = end, runs = wrapped_end > 0 ? 2 : 1; runs > 0; --runs, from = 0, to = wrapped_end) {
+        for (int from = low[0], to = end, runs = wrapped_end > 0 ? 2 : 1; runs > 0;
+             --runs, from = 0, to = wrapped_end) {
           visit(row[from], row[to]);
         }
       }

@@ -26,7 +26,9 @@ class ParticleElement {
   [[nodiscard]] double type() const { return static_cast<double>(store_.positions[slot_].words[3]); }
   [[nodiscard]] double chain() const { return view_.chain_of_id != nullptr ? view_.chain_of_id[id_] : -1; }
   [[nodiscard]] double own(int column) const { return store_.column(column)[slot_]; }
-  [[nodiscard]] double velocity(int axis) const { return with_bits_of<Real>(store_.next_velocities[slot_].words[axis]); }
+  [[nodiscard]] double velocity(int axis) const {
+    return with_bits_of<Real>(store_.next_velocities[slot_].words[axis]);
+  }
   [[nodiscard]] double force(int axis) const { return with_bits_of<Real>(store_.next_positions[slot_].words[axis]); }
   [[nodiscard]] double virial() const { return force(3); }
   [[nodiscard]] double energy(int part) const { return with_bits_of<Real>(view_.energies[slot_].words[part]); }
@@ -37,7 +39,9 @@ class ParticleElement {
 
   [[nodiscard]] double position(int axis) const { return place(axis, static_cast<double>(word(axis))); }
   [[nodiscard]] double unwrapped(int axis) const { return place(axis, unwrapped_ticks(axis)); }
-  [[nodiscard]] double travelled(int axis) const { return (unwrapped_ticks(axis) - view_.origins[id_][axis]) * tick(axis); }
+  [[nodiscard]] double travelled(int axis) const {
+    return (unwrapped_ticks(axis) - view_.origins[id_][axis]) * tick(axis);
+  }
 
   [[nodiscard]] double unwrapped_ticks(int axis) const {
     return static_cast<double>(word(axis)) + image(axis) * (sizeof(Real) == 4 ? 0x1p32 : 0x1p64);
@@ -66,7 +70,8 @@ struct MarkOrigins {
 
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& view, int id) {
-    for (int axis = 0; axis < 3; ++axis) view.origins[id][axis] = ParticleElement<Real>(view, nullptr, id).unwrapped_ticks(axis);
+    for (int axis = 0; axis < 3; ++axis)
+      view.origins[id][axis] = ParticleElement<Real>(view, nullptr, id).unwrapped_ticks(axis);
   }
 };
 
@@ -169,18 +174,19 @@ struct CountPairs {
     UInt64* shells = arguments.shells + block.worker() % histogram_copies * arguments.shell_count;
     const double unit = arguments.scale / arguments.shell_width;
     const double limit = static_cast<double>(arguments.shell_count) * arguments.shell_count;
-    arguments.bins.for_each_run_near(arguments.bins.place_of(store.anchors[slot]), arguments.range, [&](int from, int to) {
-      for (int other = from; other < to; ++other) {
-        const auto there = store.positions[other];
-        double square = 0;
-        unroll<3>([&]<int A>() {
-          const double gap = Lanes<Real, 1>::whole(there.words[A] - own.words[A]) * (store.geometry.tick[A] * unit);
-          square += gap * gap;
+    arguments.bins.for_each_run_near(
+        arguments.bins.place_of(store.anchors[slot]), arguments.range, [&](int from, int to) {
+          for (int other = from; other < to; ++other) {
+            const auto there = store.positions[other];
+            double square = 0;
+            unroll<3>([&]<int A>() {
+              const double gap = Lanes<Real, 1>::whole(there.words[A] - own.words[A]) * (store.geometry.tick[A] * unit);
+              square += gap * gap;
+            });
+            if (square >= limit || other == slot || static_cast<int>(there.words[3]) != arguments.types[1]) continue;
+            block.atomic_add(shells + smaller(static_cast<int>(::sqrt(square)), arguments.shell_count - 1), UInt64{1});
+          }
         });
-        if (square >= limit || other == slot || static_cast<int>(there.words[3]) != arguments.types[1]) continue;
-        block.atomic_add(shells + smaller(static_cast<int>(::sqrt(square)), arguments.shell_count - 1), UInt64{1});
-      }
-    });
   }
 };
 

@@ -52,7 +52,8 @@ struct Surroundings {
 template <class L>
 inline typename L::Records spread(const Record<typename L::Word>& record) {
   using Words = typename L::Words;
-  return {splat<Words>(record.words[0]), splat<Words>(record.words[1]), splat<Words>(record.words[2]), splat<Words>(record.words[3])};
+  return {splat<Words>(record.words[0]), splat<Words>(record.words[1]), splat<Words>(record.words[2]),
+          splat<Words>(record.words[3])};
 }
 
 // One particle and a batch of its neighbours.
@@ -100,8 +101,10 @@ inline Load<typename L::T, K> pair_load(const Surroundings<Model, L>& around, in
       const typename L::Records other = L::gather(store.positions, others);
       Pair<Model, L> pair{around, slot, others, L::whole(own[3] * Model::types + other[3]), around.gap(own, other)};
       pair.square = least_square<T>();
-      unroll<Model::dimensions>([&]<int A>() { pair.square = multiply_add(pair.apart[A], pair.apart[A], pair.square); });
-      if constexpr (Model::caps_moves) pair.square = larger(pair.square, splat<T>(around.interactions.closest.template as<typename L::Real>()));
+      unroll<Model::dimensions>(
+          [&]<int A>() { pair.square = multiply_add(pair.apart[A], pair.apart[A], pair.square); });
+      if constexpr (Model::caps_moves)
+        pair.square = larger(pair.square, splat<T>(around.interactions.closest.template as<typename L::Real>()));
       if constexpr (Model::pairs_see_motion) {
         pair.own_motion = own_motion;
         pair.other_motion = L::gather(store.velocities, others);
@@ -190,7 +193,8 @@ inline Load<typename L::T, K> term_load(const Surroundings<Model, L>& around, in
     const Term<Model, L, Part> term = make_term<Part>(around, members, numbers.items);
     const Array<T, 2> law = term.law();
     const Triple<T> gradient = term.gradient(is_inner);
-    unroll<Model::dimensions>([&]<int A>() { load[A] = select(is_present, multiply_add(-law[0], gradient[A], load[A]), load[A]); });
+    unroll<Model::dimensions>(
+        [&]<int A>() { load[A] = select(is_present, multiply_add(-law[0], gradient[A], load[A]), load[A]); });
     if constexpr (K == measured) {
       load[3] += select(is_present, law[1] * splat<T>(1.0 / (Part + 1)), T{});
       // Angles do not change when the box is scaled, so only bonds add to the pressure.

@@ -31,7 +31,10 @@ class ListWriter {
  public:
   template <class Block>
   ListWriter(const Block& block, int* list, int room)
-      : held_(static_cast<uint2*>(block.scratch) + block.thread), stride_(block.threads), list_(reinterpret_cast<Record<int>*>(list)), room_(room) {}
+      : held_(static_cast<uint2*>(block.scratch) + block.thread),
+        stride_(block.threads),
+        list_(reinterpret_cast<Record<int>*>(list)),
+        room_(room) {}
 
   void add(int first, UInt32 bits) {
     if (bits == 0) return;
@@ -95,7 +98,8 @@ class ListWriter {
     using Slots = Vector<int, 16>;
     for (Slots slots = Lanes<float, 16>::counting_from(first); total <= room_ && bits != 0; bits >>= 16, slots += 16) {
       const int count = __builtin_popcount(bits & 0xFFFF);
-      __builtin_ia32_storedqusi512_mask(list_ + found_, __builtin_ia32_compresssi512_mask(slots, slots, bits), (1 << count) - 1);
+      __builtin_ia32_storedqusi512_mask(list_ + found_, __builtin_ia32_compresssi512_mask(slots, slots, bits),
+                                        (1 << count) - 1);
       found_ += count;
     }
 #else
@@ -174,7 +178,9 @@ struct BuildLists {
     if constexpr (Excludes) excluded = build.excluded.rows[slot];
     build.bins.for_each_run_near(build.bins.place_of(own), build.range, [&](int from, int to) {
       for (int first = from; first < to; first += 32) {
-        const auto bit_of = [&](int other) { return static_cast<UInt32>(other - first) < 32 ? 1U << (other - first) : 0; };
+        const auto bit_of = [&](int other) {
+          return static_cast<UInt32>(other - first) < 32 ? 1U << (other - first) : 0;
+        };
         UInt32 bits = near_bits(build, own, first, smaller(to - first, 32)) & ~bit_of(slot);
         for (int i = 0; i < excluded.count; ++i) {
           const Record<int> four = build.excluded.begin(excluded)[i];
@@ -214,7 +220,8 @@ struct BuildLists {
       sum = T{} - L::gather(build.reaches + own.words[3] * build.types, types.items);
     }
     unroll<D>([&]<int A>() {
-      const T gap = L::ticks_between(others[A], splat<typename L::Words>(own.words[A])) * build.tick[A].template as<Real>();
+      const T gap =
+          L::ticks_between(others[A], splat<typename L::Words>(own.words[A])) * build.tick[A].template as<Real>();
       sum = multiply_add(gap, gap, sum);
     });
     return sum;

@@ -37,7 +37,8 @@ class Mover {
  public:
   Triple<T> velocity{};
 
-  Mover(const Body<Model, L, T>& body, const Triple<T>& force, Real dt) : body_(body), force_(force), dt_(splat<T>(dt)) {
+  Mover(const Body<Model, L, T>& body, const Triple<T>& force, Real dt)
+      : body_(body), force_(force), dt_(splat<T>(dt)) {
     const Array<T, 6> settings = Model::template mover<T>(body, body.numbers);
     mobility_ = settings[0];
     inverse_mass_ = settings[1];
@@ -57,14 +58,16 @@ class Mover {
   // Gives the particles without inertia the velocity of this instant.
   void follow_force() {
     unroll<D>([&]<int A>() {
-      if constexpr (Model::has_overdamped) velocity[A] = select(is(Mobility::overdamped), force_[A] / friction_, velocity[A]);
+      if constexpr (Model::has_overdamped)
+        velocity[A] = select(is(Mobility::overdamped), force_[A] / friction_, velocity[A]);
       if constexpr (Model::has_fixed) velocity[A] = select(is(Mobility::fixed), T{}, velocity[A]);
     });
   }
 
   // Returns the step's displacement.
   Triple<T> open() {
-    if constexpr (Model::baths > 0) velocity = combination(of_bath(&Bath::scale, 1), velocity, of_bath(&Bath::mix, 0), force_);
+    if constexpr (Model::baths > 0)
+      velocity = combination(of_bath(&Bath::scale, 1), velocity, of_bath(&Bath::mix, 0), force_);
     damp(opening_site);
     kick();
     follow_force();
@@ -88,7 +91,8 @@ class Mover {
 
   [[nodiscard]] T of_bath(double Bath::* member, Real otherwise) const {
     T value = splat<T>(otherwise);
-    unroll<Model::baths>([&]<int B>() { value = select(bath_ == Real{B}, splat<T>(body_.store.status->baths[B].*member), value); });
+    unroll<Model::baths>(
+        [&]<int B>() { value = select(bath_ == Real{B}, splat<T>(body_.store.status->baths[B].*member), value); });
     return value;
   }
 
@@ -139,7 +143,8 @@ class Mover {
 template <class L>
 inline typename L::Words whole_ticks(typename L::T ticks) {
   using T = typename L::T;
-  return with_bits_of<typename L::Words>(convert<typename L::Whole>(ticks + select(ticks < 0, splat<T>(-0.5), splat<T>(0.5))));
+  return with_bits_of<typename L::Words>(
+      convert<typename L::Whole>(ticks + select(ticks < 0, splat<T>(-0.5), splat<T>(0.5))));
 }
 
 // Turns back the particles that a move of `ticks` took through one face. Returns which went through.

@@ -23,7 +23,8 @@ class Noise {
 
   // In (-1/2, 1/2).
   [[nodiscard]] T centred(int word) const {
-    return multiply_add(convert<T>(with_bits_of<Pack<int, L::width>>(bits_[word])), splat<T>(0x1p-32), splat<T>(0x1p-33));
+    return multiply_add(convert<T>(with_bits_of<Pack<int, L::width>>(bits_[word])), splat<T>(0x1p-32),
+                        splat<T>(0x1p-33));
   }
 
   // By Box and Muller's method.
@@ -36,7 +37,8 @@ class Noise {
 
  private:
   [[nodiscard]] T radius(int word) const {
-    const T unit = multiply_add(convert<T>(with_bits_of<Pack<int, L::width>>(bits_[word] >> 1)), splat<T>(0x1p-31), splat<T>(0x1p-32));
+    const T unit = multiply_add(convert<T>(with_bits_of<Pack<int, L::width>>(bits_[word] >> 1)), splat<T>(0x1p-31),
+                                splat<T>(0x1p-32));
     const T square = logarithm(unit) * Real{-2};
     return square * inverse_root(select(square > Real(1e-12), square, splat<T>(1e-12)));
   }

@@ -180,8 +180,8 @@ struct Lanes {
       using Quarter [[gnu::may_alias]] = unsigned __int128;
       constexpr int each = sizeof(Record<Word>) / 16;
       const auto* pieces = reinterpret_cast<const Quarter*>(records);
-      return with_bits_of<Words>(
-          Vector<unsigned __int128, quarters>{pieces[UInt64{static_cast<UInt32>(slots[I / each])} * each + I % each]...});
+      return with_bits_of<Words>(Vector<unsigned __int128, quarters>{
+          pieces[UInt64{static_cast<UInt32>(slots[I / each])} * each + I % each]...});
 #endif
     }
   }

@@ -60,7 +60,9 @@ struct Shape<3, T> {
   T sine;
 
   explicit Shape(const Array<Triple<T>, 2>& both)
-      : legs(both), normal(cross(legs[0], legs[1])), inverse_area(inverse_root(dot(normal, normal) + least_square<T>())) {
+      : legs(both),
+        normal(cross(legs[0], legs[1])),
+        inverse_area(inverse_root(dot(normal, normal) + least_square<T>())) {
     const T inverse_lengths = inverse_root(dot(legs[0], legs[0]) * dot(legs[1], legs[1]));
     cosine = -dot(legs[0], legs[1]) * inverse_lengths;
     sine = dot(normal, normal) * inverse_area * inverse_lengths;

@@ -129,7 +129,8 @@ struct MoveToSlots : OverSlots<Real> {
       store.next_columns[column * store.padded + target] = store.columns[column * store.padded + slot];
     }
     unroll<3>([&]<int A>() {
-      if (const int crossed = crossing(position.words[A], anchor.words[A]); crossed != 0) store.images[id][A] += crossed;
+      if (const int crossed = crossing(position.words[A], anchor.words[A]); crossed != 0)
+        store.images[id][A] += crossed;
     });
   }
 };

@@ -11,12 +11,12 @@ template <class Real>
 struct StepArguments {
   Store<Real> store;
   Interactions<Real> interactions;
-  Array<Real*, part_count> detached;  // for a part with a kernel of its own: `measured` arrays over slots
+  Array<Real*, part_count> detached;             // for a part with a kernel of its own: `measured` arrays over slots
   Record<typename Store<Real>::Word>* energies;  // of each part
   Int64 step;
   Twofold dt;
   Array<Twofold, 3> tick;  // at scale 1
-  double reach;  // of the lists, when the box is at scale 1
+  double reach;            // of the lists, when the box is at scale 1
   double cutoff;
   double longest_move;
   bool is_staggered;
@@ -43,7 +43,10 @@ struct Stepping {
   template <class AnyLanes>
   static Surroundings<Model, AnyLanes> surroundings(const Arguments& arguments, const Numbers& numbers) {
     Array<Real, 3> tick;
-    unroll<3>([&]<int A>() { tick[A] = (Model::has_barostat ? Twofold(arguments.tick[A].wide * scale(arguments)) : arguments.tick[A]).template as<Real>(); });
+    unroll<3>([&]<int A>() {
+      tick[A] = (Model::has_barostat ? Twofold(arguments.tick[A].wide * scale(arguments)) : arguments.tick[A])
+                    .template as<Real>();
+    });
     return {arguments.store, arguments.interactions, numbers.laws.items, tick, arguments.step};
   }
 
@@ -60,11 +63,13 @@ struct Detached : Stepping<Model, Team> {
   using Base = Stepping<Model, Team>;
 
   template <class Block>
-  static void run(const Block& block, const typename Base::Arguments& arguments, const typename Base::Numbers& numbers) {
+  static void run(const Block& block, const typename Base::Arguments& arguments,
+                  const typename Base::Numbers& numbers) {
     Base::for_each_group(block, arguments, numbers, [&](const auto& around, int first) {
       const auto load = part_load<measured, Part, Team>(around, first);
       unroll<measured>([&]<int C>() {
-        *reinterpret_cast<typename Base::T*>(arguments.detached[Part] + Int64{C} * arguments.store.padded + first) = load[C];
+        *reinterpret_cast<typename Base::T*>(arguments.detached[Part] + Int64{C} * arguments.store.padded + first) =
+            load[C];
       });
     });
   }
@@ -106,13 +111,15 @@ struct Step : Stepping<Model, Team> {
         mover.follow_force();
         const T zero_if_finite = (load[0] + load[1] + load[2] + load[3]) * 0;
         if (any(zero_if_finite != 0)) report_lost(block, exact, zero_if_finite != 0, zero_if_finite);
-        L::store(store.next_positions + first, {L::words(load[0]), L::words(load[1]), L::words(load[2]), L::words(load[4])});
+        L::store(store.next_positions + first,
+                 {L::words(load[0]), L::words(load[1]), L::words(load[2]), L::words(load[4])});
       } else {
         const Triple<T> move = mover.open();
         drift(block, arguments, numbers, exact, move, mover.velocity);
       }
       const Triple<T>& velocity = mover.velocity;
-      L::store(store.next_velocities + first, {L::words(velocity[0]), L::words(velocity[1]), L::words(velocity[2]), motion[3]});
+      L::store(store.next_velocities + first,
+               {L::words(velocity[0]), L::words(velocity[1]), L::words(velocity[2]), motion[3]});
     });
   }
 
@@ -130,7 +137,9 @@ struct Step : Stepping<Model, Team> {
       if constexpr (Which != Phase::opening && (Model::parts >> Part & 1) != 0) {
         Load<T, K> load;
         if constexpr ((Model::detached_parts >> Part & 1) != 0) {
-          unroll<K>([&]<int C>() { load[C] = L::load(arguments.detached[Part] + Int64{C} * arguments.store.padded + first); });
+          unroll<K>([&]<int C>() {
+            load[C] = L::load(arguments.detached[Part] + Int64{C} * arguments.store.padded + first);
+          });
         } else {
           load = part_load<K, Part, Team>(around, first);
         }
@@ -143,8 +152,8 @@ struct Step : Stepping<Model, Team> {
   }
 
   template <class Block>
-  static void drift(const Block& block, const Arguments& arguments, const Numbers& numbers, const Body<Model, L, Wide>& body,
-                    const Triple<T>& move, Triple<T>& velocity) {
+  static void drift(const Block& block, const Arguments& arguments, const Numbers& numbers,
+                    const Body<Model, L, Wide>& body, const Triple<T>& move, Triple<T>& velocity) {
     const Store<Real>& store = arguments.store;
     const Real to_mid_step = Model::has_barostat ? static_cast<Real>(store.status->mid_scale / body.scale) : 1;
     Records place = body.place;
@@ -156,7 +165,8 @@ struct Step : Stepping<Model, Team> {
     auto is_lost = !(dot(move, move) <= static_cast<Real>(arguments.longest_move * arguments.longest_move));
     unroll<2 * D>([&]<int Number>() {
       if constexpr (Model::face(Number) != Face::periodic) {
-        const auto is_through = meet_face<Number>(body, numbers.fields.items, arguments.dt.template as<Real>(), place, velocity, ticks);
+        const auto is_through =
+            meet_face<Number>(body, numbers.fields.items, arguments.dt.template as<Real>(), place, velocity, ticks);
         if constexpr (Model::face(Number) == Face::potential) is_lost = is_lost || is_through;
       }
     });
@@ -191,7 +201,7 @@ struct Step : Stepping<Model, Team> {
 
 template <class Real>
 struct MeasureTermsArguments : StepArguments<Real> {
-  const int* members;  // ids
+  const int* members;   // ids
   Array<Real, 2>* out;  // the coordinate and the energy of each term
 };
 

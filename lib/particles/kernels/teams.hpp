@@ -32,7 +32,9 @@ struct WarpTeam {
     const int member = slot & (Size - 1);
     const Row own = lists.rows[slot];
     Array<Real, K> result{};
-    const auto row_of = [&](int turn) { return Row{__shfl_sync(~0U, own.start, turn, Size), __shfl_sync(~0U, own.count, turn, Size)}; };
+    const auto row_of = [&](int turn) {
+      return Row{__shfl_sync(~0U, own.start, turn, Size), __shfl_sync(~0U, own.count, turn, Size)};
+    };
     Row next = row_of(0);
     fetch_early(lists, next, member);
 #pragma unroll 1
