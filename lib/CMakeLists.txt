@@ -20,6 +20,10 @@ target_link_libraries(
   simlib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
   PRIVATE HDF5::HDF5 OpenMP::OpenMP_CXX PNG::PNG ${YAML_CPP_LIBRARIES} ${CMAKE_DL_LIBS})
+# Parsing these is most of the build's time.
+target_precompile_headers(
+  simlib PRIVATE <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <numeric>
+  <optional> <set> <span> <string> <vector> <fmt/format.h>)
 
 if(SIM_CUDA AND CUDAToolkit_FOUND)
   target_include_directories(simlib SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
