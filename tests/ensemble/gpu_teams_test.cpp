@@ -11,19 +11,21 @@
 
 #include "device/cpu/kernels/block.hpp"
 #include "ensemble/elements.hpp"
+#include "ensemble/kernels/hermite.hpp"
 #include "ensemble/kernels/loop_gpu.hpp"
 #include "ensemble/kernels/wisdom_holman.hpp"
 
 namespace sim::ensemble {
 namespace {
 
-struct Model {
+template <template <class> class Kind, bool IsKeplerian>
+struct SixBodies {
   template <class Gravity>
-  using Method = WisdomHolman<Gravity>;
-  static constexpr int bodies = 6, members = 5, work_fields = 81, number_count = 1;
-  static constexpr bool is_adaptive = false, is_keplerian = true, has_megno = false;
+  using Method = Kind<Gravity>;
+  static constexpr int bodies = 6, members = IsKeplerian ? 5 : 6, work_fields = 99, number_count = 1;
+  static constexpr bool is_adaptive = !IsKeplerian, is_keplerian = IsKeplerian, has_megno = false;
   static constexpr bool is_relativistic = false, is_oblate = false;
-  static constexpr bool has_formulas = false, watches_crossings = false, watches_transits = false;
+  static constexpr bool has_formulas = false, watches_crossings = true, watches_transits = false;
 
   template <class T, class Element>
   static Array<T, 1> formulas(const Element& /*element*/, const double* /*numbers*/) {
@@ -40,8 +42,12 @@ struct Meeting {
 
 struct HostCrew {
   static inline thread_local Meeting* meeting = nullptr;
+  static inline thread_local int arrivals = 0;
 
-  static void synchronise() { meeting->barrier.arrive_and_wait(); }
+  static void synchronise() {
+    ++arrivals;
+    meeting->barrier.arrive_and_wait();
+  }
   static bool any(bool vote) {
     meeting->votes += vote ? 1 : 0;
     synchronise();
@@ -56,13 +62,13 @@ struct HostThread : CpuBlock {
   int thread;
 };
 
-constexpr Layout layout{.bodies = Model::bodies, .monitors = cause::first_formula - cause::first_monitor};
+constexpr Layout layout{.bodies = 6, .monitors = cause::first_formula - cause::first_monitor};
 constexpr int systems = 9;
 
 // Crowded, with large planets, so that some merge.
 void fill(const Record& record, int system) {
   record.of(0, body_field::mass) = 1;
-  for (int body = 1; body < Model::bodies; ++body) {
+  for (int body = 1; body < layout.bodies; ++body) {
     record.of(body, body_field::mass) = 1e-5 * body;
     record.of(body, body_field::radius) = 0.05;
     record.set_motion(body, Conic{1, 1 + 0.04 * body, 0.1, 0.01 * body, 0.1 * system * body, 0}.motion_at(-0.1 * body));
@@ -73,7 +79,7 @@ void fill(const Record& record, int system) {
   record[field::next_sample] = never;
 }
 
-template <Mapping Kind>
+template <class Model, Mapping Kind>
 std::vector<double> run_block(int threads) {
   std::vector<double> records(Sheet::tile * layout.fields());
   std::vector<double> before(records.size());
@@ -82,19 +88,24 @@ std::vector<double> run_block(int threads) {
   std::iota(list.begin(), list.end(), 0);
   std::vector<Event> events(100);
   Tally tally{};
-  AdvanceArguments arguments{
-      .sheets = {{records.data(), layout.fields()},
-                 {before.data(), layout.fields()},
-                 {work.data(), Model::work_fields}},
-      .layout = layout,
-      .list = list.data(),
-      .count = systems,
-      .tally = &tally,
-      .events = events.data(),
-      .event_capacity = events.size(),
-      .target = 1,
-      .turns = 100,
-      .rules = {.constants = {.g = 1}, .dt = 0.125, .dt_to_four_thirds = 0.0625, .step_budget = never}};
+  AdvanceArguments arguments{.sheets = {{records.data(), layout.fields()},
+                                        {before.data(), layout.fields()},
+                                        {work.data(), Model::work_fields}},
+                             .layout = layout,
+                             .list = list.data(),
+                             .count = systems,
+                             .tally = &tally,
+                             .events = events.data(),
+                             .event_capacity = events.size(),
+                             .target = 1,
+                             .turns = 1000,
+                             .looks_ahead = true,
+                             .rules = {.constants = {.g = 1},
+                                       .dt = 0.125,
+                                       .dt_to_four_thirds = 0.0625,
+                                       .step_factor = 0.5,
+                                       .duration = 1,
+                                       .step_budget = never}};
   arguments.rules.monitors.actions[cause::collision] = Action::merge;
   for (int system = 0; system < systems; ++system) fill({arguments.sheets.records.row(system), Model::bodies}, system);
 
@@ -103,26 +114,32 @@ std::vector<double> run_block(int threads) {
   const int crew_size = Kind == Mapping::pair ? threads : warp_size;
   std::deque<Meeting> meetings;
   for (int first = 0; first < threads; first += crew_size) meetings.emplace_back(std::min(crew_size, threads - first));
+  std::vector<int> arrivals(threads);
   std::vector<std::jthread> running;
   for (int thread = 0; thread < threads; ++thread) {
     running.emplace_back([&, thread] {
       HostCrew::meeting = &meetings[thread / crew_size];
       GpuAdvance<Model, Kind, HostCrew>::run(HostThread{{0, 1, threads, scratch.data()}, thread}, arguments, {});
+      arrivals[thread] = HostCrew::arrivals;
+      HostCrew::meeting->barrier.arrive_and_drop();
     });
   }
   running.clear();
+  // A GPU needs every thread of a crew at every barrier.
+  for (int thread = 0; thread < threads; ++thread) CHECK(arrivals[thread] == arrivals[thread / crew_size * crew_size]);
   CHECK(tally.events > 3);
   for (int system = 0; system < systems; ++system)
-    CHECK(Record{arguments.sheets.records.row(system)}[field::time] == 1);
+    CHECK(Record{arguments.sheets.records.row(system)}[field::time] >= 1);
   return records;
 }
 
 }  // namespace
 
-TEST_CASE("the three mappings give the same bits, with spare threads and unfilled blocks") {
-  const std::vector<double> expected = run_block<Mapping::system>(4);
-  CHECK(run_block<Mapping::body>(39) == expected);
-  CHECK(run_block<Mapping::pair>(23) == expected);
+TEST_CASE_TEMPLATE("the three mappings give the same bits, with spare threads and unfilled blocks", Model,
+                   SixBodies<WisdomHolman, true>, SixBodies<HermiteAdaptive, false>) {
+  const std::vector<double> expected = run_block<Model, Mapping::system>(4);
+  CHECK(run_block<Model, Mapping::body>(39) == expected);
+  CHECK(run_block<Model, Mapping::pair>(33) == expected);
 }
 
 }  // namespace sim::ensemble

@@ -14,16 +14,29 @@ struct Point {
   Motion<double> motion;
 };
 
+// x - sin x, or x - sinh x if `sign` is -1. The series keeps the digits that the difference loses near e = 1.
+long double less_sine(long double x, long double sign) {
+  long double term = sign * x * x * x / 6;
+  long double sum = 0;
+  for (int power = 5; power < 99; power += 2) {
+    sum += term;
+    term *= -sign * x * x / (power * (power - 1));
+  }
+  return sum;
+}
+
 Point at_anomaly(long double e, long double anomaly) {
+  const long double sign = e < 1 ? 1 : -1;
+  const auto sine_of = [&](long double x) { return e < 1 ? std::sin(x) : std::sinh(x); };
   const long double a = 1 / (1 - e);
-  const long double sine = e < 1 ? std::sin(anomaly) : std::sinh(anomaly);
-  const long double cosine = e < 1 ? std::cos(anomaly) : std::cosh(anomaly);
+  const long double sine = sine_of(anomaly);
+  const long double versine = 2 * sign * std::pow(sine_of(anomaly / 2), 2);
   const long double root_a = std::sqrt(std::abs(a));
   const long double spin = std::sqrt(1 + e);
-  const long double r = a * (1 - e * cosine);
+  const long double r = 1 + a * e * versine;
   const auto narrow = [](long double x, long double y) { return Vec<double>{double(x), double(y), 0}; };
-  return {a * root_a * (anomaly - e * sine),
-          {narrow(a * (cosine - e), root_a * spin * sine), narrow(-root_a * sine / r, spin * cosine / r)}};
+  return {root_a * (sine + a * less_sine(anomaly, sign)),
+          {narrow(1 - a * versine, root_a * spin * sine), narrow(-root_a * sine / r, spin * (1 - versine) / r)}};
 }
 
 }  // namespace
@@ -47,7 +60,15 @@ TEST_CASE("the Kepler solver converges from anywhere to anywhere on any conic") 
       worst = maximum(length(moved.position - to.motion.position) / scale, worst);
     }
     CAPTURE(e);
-    CHECK(worst < 1e-12);
+    CHECK(worst < 1e-13);
+  }
+}
+
+TEST_CASE("steps as long as an orbit never take a wild guess for the solution") {
+  for (int trial = 0; trial < 300; ++trial) {
+    Motion<double> body = at_anomaly(0.9, trial / 50.0).motion;
+    for (int step = 0; step < 3000; ++step) drift_on_orbit(body, 1.0, 11.0);
+    CHECK(2 / length(body.position) - squared(body.velocity) == doctest::Approx(0.1).epsilon(1e-10));
   }
 }
 

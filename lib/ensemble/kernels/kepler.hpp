@@ -35,17 +35,19 @@ struct Stumpff {
   T c2, c3;
 };
 
-// Quarters the argument until the series holds, and then doubles the angle as often.
+// Quarters the argument until the series holds, and then doubles the angle as often. Past a billion turns it gives NaN,
+// since rounding would grow into values that could pass for a solution.
 template <class T>
 SIM_OUT_OF_LINE Stumpff<T> stumpff_of_any(T z) {
   using Real = PlainOf<T>;
-  constexpr int most_quarterings = 100;
+  constexpr int most_quarterings = 34;
   Real quarterings{};
   for (int i = 0; i < most_quarterings && any(absolute(plain(z)) > 0.5); ++i) {
     const auto is_large = absolute(plain(z)) > 0.5;
     z = select(is_large, 0.25 * z, z);
     quarterings = select(is_large, quarterings + 1, quarterings);
   }
+  z = select(absolute(plain(z)) > 0.5, not_a_number() * z, z);
   Stumpff<T> c{stumpff_series<2>(z), stumpff_series<3>(z)};
   for (; any(quarterings > 0); quarterings -= 1, z = 4.0 * z) {
     const T c0 = fused(-z, c.c2, 1.0);

@@ -47,7 +47,8 @@ class Stint {
       } else {
         alarm = calm > 0 ? Mask{} : lookout_.look_ahead(state_, now(), active_, foresight, calm);
       }
-      if constexpr (has_signature) alarm = alarm || signature() != signature_;
+      // Not ||, here or in plan_step: the threads of a crew must all come to the same barriers.
+      if constexpr (has_signature) alarm |= signature() != signature_;
       alarm = alarm && active_;
       if (turn == 0) {
         watched = alarm;
@@ -116,8 +117,9 @@ class Stint {
     wanted_step_ = minimum(state_.method.next_step(state_.gravity), splat<Real>(rules_.duration));
     step_end_ = time_ + wanted_step_;
     if (arguments_.lands) step_end_ = minimum(step_end_, splat<Real>(arguments_.target));
-    const Mask alarm = step_end_ > arguments_.target || has_collapsed(wanted_step_, time_);
-    return arguments_.looks_ahead ? alarm || lookout_.may_hold_event(state_, time_, step_end_ - time_, 0, 0) : alarm;
+    Mask alarm = step_end_ > arguments_.target || has_collapsed(wanted_step_, time_);
+    if (arguments_.looks_ahead) alarm |= lookout_.may_hold_event(state_, time_, step_end_ - time_, 0, 0);
+    return alarm;
   }
 
   void take_step() {
