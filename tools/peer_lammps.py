@@ -2,7 +2,8 @@
 """Times LAMMPS beside sim on the same cores, on the three particle benchmarks.
 
 sim prepares each system, and both then step it from the same state. LAMMPS runs a rank on each core, with its OPT
-styles where it has them, and like sim it checks its neighbour lists so that no pair is missed.
+styles where it has them, and like sim it checks its neighbour lists so that no pair is missed. Debian's build has no DPD;
+conda-forge's does, and --lammps names it.
 """
 
 import argparse
@@ -68,7 +69,9 @@ def write_data(trajectory: Path, path: Path) -> bool:
 def compare(name: str, case: Case, options: argparse.Namespace, folder: Path) -> str:
     scenario = ROOT / "scenarios" / "benchmarks" / f"{name}.yaml"
     flags = ["--set", case.size, "--set", "output.snapshots=true", "--cpu-threads", str(options.cores), "--quiet"]
-    subprocess.run([options.sim, "--config", scenario, "--backend", "cpu", "--output", folder / name, *flags], check=True)
+    subprocess.run(
+        [options.sim, "--config", scenario, "--backend", "cpu", "--output", folder / name, *flags], check=True
+    )
     ours = float(np.loadtxt(folder / name / "timing.csv", delimiter=",", skiprows=1)[-1, -1])
     count = int(json.loads((folder / name / "run.json").read_text())["derived"]["particles"].split(",")[0])
     style = "angle" if write_data(folder / name / "particles.h5md", folder / "start.data") else "atomic"
@@ -80,7 +83,13 @@ def compare(name: str, case: Case, options: argparse.Namespace, folder: Path) ->
             f"neighbor {skin} bin\nneigh_modify every 1 delay 0 check yes\nrun {options.steps}\n"
         )
         ranks = ["mpirun", "-n", str(options.cores)] if options.cores > 1 else []
-        log = subprocess.run([*ranks, "lmp", "-sf", "opt", "-in", "in.lammps"], cwd=folder, capture_output=True, text=True, check=True)
+        log = subprocess.run(
+            [*ranks, options.lammps, "-sf", "opt", "-in", "in.lammps"],
+            cwd=folder,
+            capture_output=True,
+            text=True,
+            check=True,
+        )
         theirs = max(theirs, count * options.steps / float(re.findall(r"Loop time of (\S+)", log.stdout)[0]))
     return f"{name}, {count} particles: sim {ours / 1e6:.1f}, LAMMPS {theirs / 1e6:.1f} million steps/s, {ours / theirs:.1f}x"
 
@@ -89,6 +98,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cores", type=int, default=1)
     parser.add_argument("--steps", type=int, default=300, help="for LAMMPS")
+    parser.add_argument("--lammps", default="lmp", help="its executable")
     parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

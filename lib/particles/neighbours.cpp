@@ -5,7 +5,6 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/process.hpp"
 #include "core/text.hpp"
 #include "particles/kernels/lists.hpp"
 
@@ -14,11 +13,6 @@ namespace {
 
 constexpr int unit = NeighbourRows::unit;
 constexpr int gpu_threads = 128;
-
-double tune(const char* name, double usual) {
-  const std::string v = environment_variable(name);
-  return v.empty() ? usual : std::stod(v);
-}
 
 // Room for all but about one list in a hundred, in a liquid. An odd number of units keeps lists out of each other's
 // cache sets and banks.
@@ -42,7 +36,7 @@ Program Neighbours::program(const Pairs& pairs, Backend backend) const {
           fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}>;\n",
                       fmt::format(fmt::runtime(lanes), state_.real_name()), state_.box.dimensions,
                       !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part),
-          {{"lists", "Build", gpu_threads, static_cast<int>(tune("SIM_LRES", 1024))}}};
+          {{"lists", "Build", gpu_threads, most_threads}}};
 }
 
 double Neighbours::neighbours_within(double reach) const {
@@ -56,7 +50,6 @@ double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowdin
   if (!pairs.exist())
     return std::min(widest,
                     std::max(60 * top_move, std::pow(state_.volume() / state_.count, 1.0 / state_.box.dimensions)));
-  if (tune("SIM_SKIN", 0) > 0) return tune("SIM_SKIN", 0);
   // Costs for each particle, in units of one entry of a list in one step. A GPU also pays for launches and a wait.
   const bool on_gpu = state_.device.target().backend == Backend::cuda;
   const double entry = pairs.temperature ? 3 : 1;

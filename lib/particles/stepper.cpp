@@ -2,17 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "core/process.hpp"
 #include "particles/mirror.hpp"
 
 namespace sim::particles {
 namespace {
 
 constexpr int warp = 32;
-double tune(const char* name, double usual) {
-  const std::string v = environment_variable(name);
-  return v.empty() ? usual : std::stod(v);
-}
 
 int detached_parts(const Physics& physics, const Deployment& deployment) {
   int parts = 0;
@@ -117,14 +112,17 @@ Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, do
 
 Stepper::~Stepper() = default;
 
+bool Stepper::loads_deeply() const {
+  return has_long_lists() && !physics_.pairs.temperature && !world_.state.is_double;
+}
+
 std::string Stepper::team(const Target& target, const LaunchRequest& launch) const {
   if (target.backend == Backend::cpu) return "VectorTeam<Model::Real>";
-  const int size = static_cast<int>(tune("SIM_TEAM", expected_neighbours_ > 40 ? 8 : 4));
+  const int size = has_long_lists() ? 8 : 4;
   if (gpu_threads(launch) % warp != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
-  return fmt::format("WarpTeam<Model::Real, {}, {}>", size,
-                     tune("SIM_DEPTH", physics_.pairs.temperature                             ? 2
-                                       : expected_neighbours_ > 40 && !world_.state.is_double ? 6
-                                                                                              : 4));
+  // How many loads a thread has in flight.
+  const int depth = physics_.pairs.temperature ? 2 : loads_deeply() ? 12 : 4;
+  return fmt::format("WarpTeam<Model::Real, {}, {}>", size, depth);
 }
 
 Program Stepper::program(const std::string& name, const Target& target, const LaunchRequest& launch) const {
@@ -140,7 +138,10 @@ Program Stepper::main_program() const {
   all.entries.push_back({"closing", "particles::Step<Model, Team, particles::Phase::closing>", threads});
   all.entries.push_back(
       {"step", fmt::format("particles::Step<Model, Team, particles::Phase::{}>", has_baths ? "opening" : "whole"),
-       threads, static_cast<int>(tune("SIM_RESIDENT", world_.state.is_double ? 512 : 1024))});
+       threads,
+       world_.state.is_double ? 512
+       : loads_deeply()       ? 768
+                              : 1024});
   if (has_baths) {
     all.entries.push_back({"sum", "particles::SumForBaths<Model, Team>"});
     all.entries.push_back({"fold", "sets::Fold<particles::BathSums<Model::baths>>"});

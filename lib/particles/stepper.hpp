@@ -57,6 +57,8 @@ class Stepper {
  private:
   class DetachedPart;
 
+  [[nodiscard]] bool has_long_lists() const { return expected_neighbours_ > 40; }
+  [[nodiscard]] bool loads_deeply() const;
   [[nodiscard]] std::string team(const Target& target, const LaunchRequest& launch) const;
   [[nodiscard]] Program program(const std::string& name, const Target& target, const LaunchRequest& launch) const;
   [[nodiscard]] Program main_program() const;

@@ -127,7 +127,9 @@ observe: {values: {error: max(abs(C/5 - exp(-rate*x)) over cells), salt: max(abs
 
 def test_a_sharp_front_with_next_to_no_diffusion_stays_bounded(sim):
     dye = "lattice.scalars={dye: {diffusivity: 1e-6, values: {x-: y > 0.2}}}"
-    dye_field = sim.run(EXAMPLES / "vortex_street.yaml", dye, "parameters.N=10", "expect=[]", "output={}").field("dye")[-1]
+    dye_field = sim.run(EXAMPLES / "vortex_street.yaml", dye, "parameters.N=10", "expect=[]", "output={}").field("dye")[
+        -1
+    ]
     assert np.mean(np.abs(dye_field - 0.5) > 0.6) < 0.01
     assert dye_field.mean() == pytest.approx(0.5, abs=0.05)
 

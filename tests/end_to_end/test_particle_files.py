@@ -68,7 +68,12 @@ def test_packings_keep_their_region_and_distance(cpu):
 
 
 def test_rdf_and_chain_sizes_equal_numpys(sim):
-    run = sim.run(CHAINS, "box.periodic=[x, y, z]", "observe.every=100", "observe.tables.g={rdf: [A, B], max: 3, bins: 6, from: 1}")
+    run = sim.run(
+        CHAINS,
+        "box.periodic=[x, y, z]",
+        "observe.every=100",
+        "observe.tables.g={rdf: [A, B], max: 3, bins: 6, from: 1}",
+    )
     size = np.array([6, 7, 8])
     counts = sum(np.histogram(distances(frame, size)[7:, :7], 6, (0, 3))[0] for frame in run.particles("position")[1:])
     ideal = 2 * 30 * 7 / size.prod() * np.diff(4 / 3 * np.pi * np.linspace(0, 3, 7) ** 3)
@@ -117,7 +122,9 @@ def test_files_as_people_save_them_give_the_same_particles(cpu, name):
 def test_a_changed_input_file_is_another_scenario(cpu):
     for x in (1, 2):
         cpu.write(f"1\n\nA {x} 1 1\n", "one.xyz")
-        assert cpu.run(BASE, "particles.create=[{file: one.xyz}]", output="out").particles("position")[0, 0, 0] == pytest.approx(x)
+        assert cpu.run(BASE, "particles.create=[{file: one.xyz}]", output="out").particles("position")[
+            0, 0, 0
+        ] == pytest.approx(x)
 
 
 @pytest.mark.parametrize(
@@ -143,7 +150,10 @@ def test_a_bad_file_is_refused_with_its_line(cpu, name, text, message):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("particles.pairs.p={types: [A, A], potential: lennard_jones, epsilon: 1, sigma: 1, cutoff: 3.1}", "half of the box"),
+        (
+            "particles.pairs.p={types: [A, A], potential: lennard_jones, epsilon: 1, sigma: 1, cutoff: 3.1}",
+            "half of the box",
+        ),
         ("particles.pairs.p={types: [A, A], potential: lennard_jones, epsilon: 1, cutoff: 2}", "needs 'sigma'"),
         ("particles.pairs.p={types: [A, A], potential: wca, epsilon: 1, sigma: 1, k: 2}", "not a coefficient of wca"),
         ("particles.pairs.p={types: [A, a], energy: r, cutoff: 1}", "Did you mean 'A'?"),

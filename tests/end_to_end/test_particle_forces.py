@@ -62,7 +62,9 @@ PAIRS = [
 def test_every_pair_potential_over_its_range(sim, precision, tolerance):
     """Each potential has its own type, and each distance its own two particles."""
     places = 0.5 + 2.2 * np.linspace(0, 1, 600) ** 1.3
-    np.savetxt(sim.folder / "table.csv", np.c_[places, np.cos(2 * places)], delimiter=",", header="r,energy", comments="")
+    np.savetxt(
+        sim.folder / "table.csv", np.c_[places, np.cos(2 * places)], delimiter=",", header="r,energy", comments=""
+    )
     r = np.linspace(0.8, 2.45, 12)
     direction = np.array([2, -3, 6]) / 7
     create, pairs = [], {}
@@ -127,7 +129,9 @@ def test_every_bonded_potential_against_finite_differences(sim):
             positions += points.tolist()
             total += energy(COORDINATES[part](points))
             for nudge in 1e-6 * np.eye(3 * size).reshape(-1, size, 3):
-                expected.append((energy(COORDINATES[part](points - nudge)) - energy(COORDINATES[part](points + nudge))) / 2e-6)
+                expected.append(
+                    (energy(COORDINATES[part](points - nudge)) - energy(COORDINATES[part](points + nudge))) / 2e-6
+                )
     run = sim.run(scenario({"size": [7, 8, 9]}, [{"positions": positions}], **parts))
     np.testing.assert_allclose(run.particles("force").ravel(), expected, rtol=1e-6, atol=1e-6)
     assert run.table()["U"][0] == pytest.approx(total, rel=1e-10)
@@ -173,7 +177,9 @@ def test_no_pair_is_ever_missed(sim, size, periodic, where, count):
     """The force has the same size up to the cutoff, so one pair too few would show."""
     pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
     create = [{"random": count, "where": where, "temperature": 30}]
-    run = sim.run(scenario({"size": size, "periodic": list(periodic)}, create, 60, 0.004, pairs=pairs), "output.every=7")
+    run = sim.run(
+        scenario({"size": size, "periodic": list(periodic)}, create, 60, 0.004, pairs=pairs), "output.every=7"
+    )
     is_periodic = np.array([axis in periodic for axis in "xyz"])
     for positions, forces in zip(run.particles("position"), run.particles("force"), strict=True):
         np.testing.assert_allclose(forces, soft_forces(positions, np.array([*size, 1][:3]), is_periodic, 1), atol=1e-9)
@@ -196,7 +202,9 @@ def test_each_particle_has_its_own_radius_and_each_bond_its_own_length(sim):
         pairs={"soft": {"types": ["A", "B"], **energy}},
         bonds={"link": {"potential": "harmonic", "k": 2, "r0": "1 + id/10"}},
     )
-    run = sim.run(text, "observe.values={U: particles.pair_energy, bonds: particles.bond_energy, r0: max(r0 over link)}")
+    run = sim.run(
+        text, "observe.values={U: particles.pair_energy, bonds: particles.bond_energy, r0: max(r0 over link)}"
+    )
     positions, radius = run.particles("position")[0], run.particles("radius")
     assert len(set(radius[:100])) == 100
     gaps = positions[:100, None] - positions[None, 100:]
@@ -220,7 +228,9 @@ def test_nist_energies_and_virials(sim):
             positions = np.loadtxt(REFERENCE / f"lj_sample_config_periodic{row['config']}.txt", skiprows=2)[:, 1:]
             side = float(row["L"])
             core = {"types": ["A", "A"], "potential": "lennard_jones", "epsilon": 1, "sigma": 1, "cutoff": row["rc"]}
-            table = sim.run(scenario({"size": [side] * 3}, [{"positions": positions.tolist()}], pairs={"core": core})).table()
+            table = sim.run(
+                scenario({"size": [side] * 3}, [{"positions": positions.tolist()}], pairs={"core": core})
+            ).table()
             assert table["U"][0] == pytest.approx(float(row["Upair"]), rel=1e-10)
             assert 3 * side**3 * table["P"][0] == pytest.approx(float(row["Wpair"]), rel=1e-9)
 
@@ -298,4 +308,6 @@ def test_trajectory_and_forces_equal_those_of_lammps(sim, exclude, weights):
     unwrapped = run.particles("position")[-1] + 6 * run.particles("image")[-1]
     ours = np.c_[unwrapped, run.particles("velocity")[-1], run.particles("force")[-1]]
     np.testing.assert_allclose(ours, theirs[:, 1:], rtol=1e-8, atol=1e-8)
-    np.testing.assert_allclose([run.table()["U"][-1], run.table()["P"][-1]], np.loadtxt(sim.folder / "totals"), rtol=1e-8)
+    np.testing.assert_allclose(
+        [run.table()["U"][-1], run.table()["P"][-1]], np.loadtxt(sim.folder / "totals"), rtol=1e-8
+    )

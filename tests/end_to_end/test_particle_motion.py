@@ -221,8 +221,16 @@ def test_moving_parts_between_backends_changes_only_rounding(sim):
     other = "cpu" if sim.backend == "cuda" else "cuda"
     expected = sim.run(MELT, backend="cpu").particles("position")[-1]
     rest = ", ".join(f"compute.{part}.backend: {other}" for part in ("pairs", "bonds", "dihedrals"))
-    run = sim.run(MELT, f"stages.1.set={{compute.angles.backend: {other}}}", f"stages.2.set={{compute.angles.backend: auto, {rest}}}")
-    assert [stage["placement"]["angles"]["backend"] for stage in run.record["stages"]] == [sim.backend, other, sim.backend]
+    run = sim.run(
+        MELT,
+        f"stages.1.set={{compute.angles.backend: {other}}}",
+        f"stages.2.set={{compute.angles.backend: auto, {rest}}}",
+    )
+    assert [stage["placement"]["angles"]["backend"] for stage in run.record["stages"]] == [
+        sim.backend,
+        other,
+        sim.backend,
+    ]
     np.testing.assert_allclose(run.particles("position")[-1], expected, atol=1e-9)
 
 
@@ -242,7 +250,9 @@ def test_auto_precision_avoids_the_traps_of_fixed_point(cpu, sets, precision):
 
 
 def test_a_slow_drift_is_not_lost(sim):
-    run = sim.run(GAS, "particles.create=[{random: 3000, velocity: [1e-8, 0, 0]}]", "observe.values.d=sqrt(particles.msd)")
+    run = sim.run(
+        GAS, "particles.create=[{random: 3000, velocity: [1e-8, 0, 0]}]", "observe.values.d=sqrt(particles.msd)"
+    )
     assert run.table()["d"][-1] == pytest.approx(2e-8, rel=1e-6)
 
 
@@ -257,8 +267,14 @@ def test_a_slow_drift_is_not_lost(sim):
             ["particles.pairs.core={types: [A, A], potential: lennard_jones, epsilon: 1, sigma: 1.7, cutoff: 4}"],
             ["at step 0 ", "particles.pairs.core", "particles 0, 1", "r = 0.5"],
         ),
-        (["box.periodic=[]", "particles.faces.y+={type: potential, energy: -r, cutoff: 1}"], ["particle 2 ", "face y+"]),
-        (["particles.forces.f.force=[0, 0, 'if(id == 1, sqrt(0.05 - t), 0)']"], ["at step 3 ", "particle 1 ", "not a number"]),
+        (
+            ["box.periodic=[]", "particles.faces.y+={type: potential, energy: -r, cutoff: 1}"],
+            ["particle 2 ", "face y+"],
+        ),
+        (
+            ["particles.forces.f.force=[0, 0, 'if(id == 1, sqrt(0.05 - t), 0)']"],
+            ["at step 3 ", "particle 1 ", "not a number"],
+        ),
     ],
     ids=["fene", "overlap", "face", "force"],
 )
@@ -270,7 +286,8 @@ def test_a_run_that_goes_wrong_names_the_step_the_ids_and_the_term(sim, sets, wo
 
 
 @pytest.mark.parametrize(
-    ("name", "size"), [("lennard_jones", "parameters.n=10"), ("polymer_melt", "parameters.M=100"), ("dpd", "parameters.L=20")]
+    ("name", "size"),
+    [("lennard_jones", "parameters.n=10"), ("polymer_melt", "parameters.M=100"), ("dpd", "parameters.L=20")],
 )
 def test_benchmark_meets_its_expectations_at_a_small_size(sim, name, size):
     run = sim.run(BENCHMARKS / f"{name}.yaml", size)
