@@ -2,8 +2,8 @@
 """Times LAMMPS beside sim on the same cores, on the three particle benchmarks.
 
 sim prepares each system, and both then step it from the same state. LAMMPS runs a rank on each core, with its OPT
-styles where it has them, and like sim it checks its neighbour lists so that no pair is missed. Debian's build has no DPD;
-conda-forge's does, and --lammps names it.
+styles where it has them, and like sim it checks its neighbour lists so that no pair is missed.
+Debian's build has no DPD; conda-forge's does, and --lammps names it.
 """
 
 import argparse
@@ -91,7 +91,8 @@ def compare(name: str, case: Case, options: argparse.Namespace, folder: Path) ->
             check=True,
         )
         theirs = max(theirs, count * options.steps / float(re.findall(r"Loop time of (\S+)", log.stdout)[0]))
-    return f"{name}, {count} particles: sim {ours / 1e6:.1f}, LAMMPS {theirs / 1e6:.1f} million steps/s, {ours / theirs:.1f}x"
+    rates = f"sim {ours / 1e6:.1f}, LAMMPS {theirs / 1e6:.1f} million steps/s"
+    return f"{name}, {count} particles: {rates}, {ours / theirs:.1f}x"
 
 
 def main() -> None:

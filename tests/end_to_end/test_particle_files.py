@@ -23,7 +23,11 @@ particles:
   bonds: {link: {potential: harmonic, k: 100, r0: 1}}
   angles: {bend: {potential: cosine, k: 1}}
 observe:
-  values: {U: particles.potential_energy, K: particles.kinetic_energy, R: mean(gyration_radius over chains), ends: max(end_to_end over chains)}
+  values:
+    U: particles.potential_energy
+    K: particles.kinetic_energy
+    R: mean(gyration_radius over chains)
+    ends: max(end_to_end over chains)
 output: {every: 100, save: [velocity, force]}
 """
 
@@ -95,15 +99,18 @@ def test_an_earlier_run_brings_all_it_holds(sim):
     assert "holds the input" in sim.run(CHAINS, "particles.create=[{file: first}]", output="first", status=2).stderr
 
 
-DATA = "{title}\n\n2 atoms\n2 atom types\n0 6 xlo xhi\n0 6 ylo yhi\n0 6 zlo zhi\n\nMasses\n\n1 1\n2 3\n\nAtoms{style}\n\n{atoms}\n"
+HEADER = "{title}\n\n2 atoms\n2 atom types\n0 6 xlo xhi\n0 6 ylo yhi\n0 6 zlo zhi\n\n"
+DATA = HEADER + "Masses\n\n1 1\n2 3\n\nAtoms{style}\n\n{atoms}\n"
 VELOCITIES = "\nVelocities\n\n4 0.5 0 0\n9 0 0 -1\n"
 SAME_PARTICLES = {
     "a.csv": "type,x,y,z,vx,vy,vz,mass\n1,1.125,2,3,0.5,0,0,1\n2,4,5,0.123456789012,0,0,-1,3\n",
-    "b.CSV": "\ufeffMy particles\r\n\r\nID;Mass;X;Y;Z;VX;VZ;Type\r\n9;3;4;5;0,123456789012;0;-1;2\r\n;;;\r\n4;1;1,125;2;3;0,5;0;1\r\n",
+    "b.CSV": "\ufeffMy particles\r\n\r\nID;Mass;X;Y;Z;VX;VZ;Type\r\n"
+    "9;3;4;5;0,123456789012;0;-1;2\r\n;;;\r\n4;1;1,125;2;3;0,5;0;1\r\n",
     "c.xyz": '2\nLattice="6 0 0 0 6 0 0 0 6" Properties=species:S:1:pos:R:3:masses:R:1:momenta:R:3\n'
     "1 1.125 2 3 1 0.5 0 0\n2\t4 5 0.123456789012 3 0 0 -3\n\n",
     "d.data": DATA.format(title="2 of them", style="", atoms="9 2 4 5 0.123456789012\n4 1 1.125 2 3") + VELOCITIES,
-    "data.e": (DATA.format(title="", style=" # molecular", atoms="4 0 1 1.125 2 3 0 0 0 #first\n9 0 2 4 5 0.123456789012 0 0 0")
+    "data.e": (DATA.format(title="", style=" # molecular",
+                           atoms="4 0 1 1.125 2 3 0 0 0 #first\n9 0 2 4 5 0.123456789012 0 0 0")
     + "\nPair Coeffs # lj/cut\n\n1 1 1\n2 1 1\n" + VELOCITIES).replace("\n", "\r\n"),
     "f.lmp": DATA.format(title="# t", style="", atoms="4 1 0.0 1.125 2 3\n9 2 0.0 4 5 0.123456789012") + VELOCITIES,
 }  # fmt: skip

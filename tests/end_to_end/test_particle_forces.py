@@ -50,10 +50,11 @@ PAIRS = [
     ({"potential": "linear", "k": -3}, lambda r: -3 * r),
     ({"potential": "power", "k": 2, "r0": 1.23, "alpha": 2.5}, lambda r: 2 * abs(r - 1.23) ** 2.5),
     ({"potential": "well", "k": 2, "r0": 3, "n": 4}, lambda r: 2 / (3 - r) ** 4),
-    ({"potential": "morse", "d": 2, "a": 3, "r0": 1.1}, lambda r: 2 * (np.exp(-6 * (r - 1.1)) - 2 * np.exp(-3 * (r - 1.1)))),
+    ({"potential": "morse", "d": 2, "a": 3, "r0": 1.1}, lambda r: 2 * (1 - np.exp(-3 * (r - 1.1))) ** 2 - 2),
     ({"potential": "overlapping_spheres", "mu": 2, "kc": 3}, spheres),
     ({"potential": "dpd", "a": 25, "gamma": 0, "temperature": 1}, lambda r: 31.25 * (1 - r / 2.5) ** 2),
-    ({"energy": "tanh(r)/(r + radius_i*radius_j)", "shift": True}, lambda r: np.tanh(r) / (r + 0.25) - np.tanh(2.5) / 2.75),
+    ({"energy": "tanh(r)/(r + radius_i*radius_j)", "shift": True},
+     lambda r: np.tanh(r) / (r + 0.25) - np.tanh(2.5) / 2.75),
     ({"potential": "table", "file": "table.csv"}, lambda r: np.cos(2 * r)),
 ]  # fmt: skip
 
