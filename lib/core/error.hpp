@@ -8,7 +8,7 @@
 
 namespace sim {
 
-enum class ExitStatus { done = 0, check_failed = 1, bad_input = 2, run_failed = 3 };
+enum class ExitStatus { done = 0, check_failed = 1, bad_input = 2, run_failed = 3, stopped = 75 };
 
 // Text that a user wrote: a file, or one command-line argument.
 struct Source {

@@ -37,6 +37,7 @@ std::optional<ProcessResult> run_process(std::vector<std::string> command) {
   int status = 0;
   ::waitpid(child, &status, 0);
   result.succeeded = status == 0;
+  result.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
   return result;
 }
 

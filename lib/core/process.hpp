@@ -8,6 +8,7 @@ namespace sim {
 
 struct ProcessResult {
   bool succeeded = false;
+  int status = 0;      // as a shell gives it: 128 + N after signal N
   std::string output;  // standard output and standard error together
 };
 

@@ -73,16 +73,21 @@ void Driver::begin(const Model& model, double time) {
 }
 
 double Driver::advance(double time) {
-  const UInt64 before = std::exchange(steps_, reach(state_.systems(), time, false));
+  const UInt64 steps = reach(state_.systems(), time, false, true);
   if (model_->method().is_adaptive()) {
     run_chore("copy", chore_arguments(state_.systems(), time));
     reach(state_.copy(), time, true);
     state_.show_copy();
   }
-  return static_cast<double>(steps_ - before);
+  return static_cast<double>(steps - std::exchange(steps_, steps));
 }
 
 void Driver::close() { run_chore("close", chore_arguments({.records = state_.shown()}, 0)); }
+
+void Driver::keep(io::StateArchive& archive) {
+  archive.list("held events", held_);
+  archive.value("system steps", steps_);
+}
 
 std::vector<Event> Driver::take_events(double time, bool is_last) {
   const auto due = std::ranges::partition(
@@ -120,7 +125,7 @@ void Driver::run_chore(const std::string& name, const ChoreArguments& arguments)
   chores_.at(name).queue({device_.shape_for(items), bytes_of(arguments)});
 }
 
-UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy) {
+UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy, bool may_pause) {
   AdvanceArguments arguments{.sheets = sheets,
                              .layout = roster_.layout,
                              .list = list_.data<Int64>(),
@@ -133,6 +138,7 @@ UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy) {
                              .rules = is_copy ? rules_for_copy(rules_) : rules_};
   Tally tally{};
   do {
+    if (may_pause && arguments.count > 0) pause_();
     const Stopwatch stopwatch;
     arguments.count = static_cast<Int64>(tally.listed);
     arguments.turns = turns_;

@@ -9,7 +9,9 @@ namespace sim::ensemble {
 // Launches the kernels that take the systems from one time to another, and collects their events.
 class Driver {
  public:
-  Driver(Device& device, const Roster& roster, State& state) : device_(device), roster_(roster), state_(state) {}
+  // `pause` is called between the launches of an advance().
+  Driver(Device& device, const Roster& roster, State& state, std::function<void()> pause)
+      : device_(device), roster_(roster), state_(state), pause_(std::move(pause)) {}
 
   [[nodiscard]] static Program chores();
   [[nodiscard]] double memory(const Model& model) const;
@@ -20,6 +22,7 @@ class Driver {
   double advance(double time);
   // Makes the checks that belong at the end of a run.
   void close();
+  void keep(io::StateArchive& archive);
 
   // Hands over, in order, the events before `time`, and with `is_last` those at it. The rest may yet gain company.
   std::vector<Event> take_events(double time, bool is_last);
@@ -29,12 +32,13 @@ class Driver {
   [[nodiscard]] ChoreArguments chore_arguments(const Sheets& sheets, double time) const;
   void run_chore(const std::string& name, const ChoreArguments& arguments);
   // Returns the steps that the systems have taken since the run began.
-  UInt64 reach(const Sheets& sheets, double time, bool is_copy);
+  UInt64 reach(const Sheets& sheets, double time, bool is_copy, bool may_pause = false);
   void adapt_turns(double seconds, bool is_finished);
 
   Device& device_;
   const Roster& roster_;
   State& state_;
+  std::function<void()> pause_;
   const Model* model_ = nullptr;
   Rules rules_{};
   Kernel advance_;

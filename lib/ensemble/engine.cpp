@@ -35,7 +35,7 @@ class EnsembleEngine : public sets::Engine {
         models_(make_models(context, roster_, clock_.duration())),
         state_(roster_, std::ranges::max_element(models_, {}, &Model::work_fields)->work_fields(),
                std::ranges::any_of(models_, [](const Model& model) { return model.method().is_adaptive(); })),
-        driver_(device_, roster_, state_) {
+        driver_(device_, roster_, state_, context.pause) {
     for (const Model& model : models_) systems_.emplace_back(context.stages[systems_.size()], roster_, model, state_);
   }
 
@@ -91,20 +91,28 @@ class EnsembleEngine : public sets::Engine {
   }
 
   double advance(Int64 steps, bool /*observed*/) override {
+    const double updates = driver_.advance(clock_.time(step_ + steps));
     step_ += steps;
-    const double updates = driver_.advance(clock_.time(step_));
-    if (clock_.has_ended(step_)) driver_.close();
     write_events(false);
     return updates;
   }
 
-  // A system that goes wrong stops by itself.
-  void check() override {}
+  // A system that goes wrong stops by itself. The closing checks wait until now, so that no checkpoint holds them.
+  void check() override {
+    if (clock_.has_ended(step_)) driver_.close();
+  }
+
+  void keep(io::StateArchive& archive) override {
+    archive.value("step", step_);
+    state_.keep(archive, device_);
+    driver_.keep(archive);
+    if (tables_) tables_->keep(archive);
+  }
 
   void open_output(const std::filesystem::path& folder) override { tables_.emplace(roster_, folder); }
 
   void close_output() override {
-    if (!clock_.has_ended(step_)) driver_.close();
+    driver_.close();
     write_events(true);
     tables_->write_systems(device_, state_, models_[stage_].rules().constants);
   }

@@ -49,6 +49,18 @@ void State::adopt_shown() {
   shows_copy_ = false;
 }
 
+void State::keep(io::StateArchive& archive, Device& device) {
+  const auto keep_sheet = [&](const char* name, const Sheet& sheet) {
+    archive.memory(name, device, sheet.data, bytes_for(roster_.population.count, sheet.fields));
+  };
+  keep_sheet("records", systems_.records);
+  keep_sheet("records before", systems_.before);
+  keep_sheet("integrator", systems_.work);
+  archive.value("shows copy", shows_copy_);
+  // The rest of the copy is derived from its records whenever it is stepped.
+  if (shows_copy_) keep_sheet("shown records", copy_.records);
+}
+
 void State::download(Device& device, const std::function<void(const Sheet&, Int64)>& visit) const {
   std::vector<double> values;
   for (Int64 first = 0; first < roster_.population.count; first += piece) {

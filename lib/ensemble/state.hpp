@@ -3,6 +3,7 @@
 #include "device/device.hpp"
 #include "ensemble/kernels/arguments.hpp"
 #include "ensemble/roster.hpp"
+#include "io/state_archive.hpp"
 
 namespace sim::ensemble {
 
@@ -23,6 +24,7 @@ class State {
   void show_copy() { shows_copy_ = true; }
   // Makes what is shown the systems themselves.
   void adopt_shown();
+  void keep(io::StateArchive& archive, Device& device);
 
   // Calls visit(records, count) for each run of the shown systems, brought to the host.
   void download(Device& device, const std::function<void(const Sheet&, Int64)>& visit) const;

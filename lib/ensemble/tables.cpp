@@ -19,7 +19,7 @@ constexpr std::pair<int, const char*> advice[] = {
     {cause::unresolved, "time.dt was too long for a close passage; use a shorter one, or gauss_radau"}};
 
 // Appends the lines in order, though they are made side by side.
-void append_lines(File& file, Int64 count, const std::function<std::string(Int64)>& line) {
+void append_lines(auto& file, Int64 count, const std::function<std::string(Int64)>& line) {
   constexpr Int64 piece = 1 << 16;
   for (Int64 first = 0; first < count; first += piece) {
     std::vector<std::string> lines(std::min(piece, count - first));
@@ -31,14 +31,16 @@ void append_lines(File& file, Int64 count, const std::function<std::string(Int64
 }  // namespace
 
 Tables::Tables(const Roster& roster, std::filesystem::path folder)
-    : roster_(roster), folder_(std::move(folder)), events_(folder_ / "events.csv", O_WRONLY | O_CREAT | O_EXCL) {
-  events_.append("system,time,monitor,body,other,value\n");
+    : roster_(roster),
+      folder_(std::move(folder)),
+      events_(folder_ / "events.csv", "system,time,monitor,body,other,value\n") {
   std::ranges::transform(roster.cause_names, std::back_inserter(cause_cells_), io::csv_cell);
 }
 
 void Tables::write_events(const std::vector<Event>& events) {
   const Population& population = roster_.population;
   event_count_ += std::ssize(events);
+  events_.append("");  // the header, even if there is no event
   append_lines(events_, std::ssize(events), [&](Int64 i) {
     const Event& event = events[i];
     const bool is_filed = !population.ids.empty();
@@ -65,6 +67,11 @@ void Tables::write_systems(Device& device, const State& state, const Constants& 
   file.sync();
   events_.sync();
   std::filesystem::rename(draft, folder_ / "systems.csv");
+}
+
+void Tables::keep(io::StateArchive& archive) {
+  events_.keep(archive);
+  archive.value("event count", event_count_);
 }
 
 std::vector<std::string> Tables::summary() const {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "core/files.hpp"
 #include "ensemble/state.hpp"
+#include "io/growing_file.hpp"
 
 namespace sim::ensemble {
 
@@ -14,6 +14,7 @@ class Tables {
 
   void write_events(const std::vector<Event>& events);
   void write_systems(Device& device, const State& state, const Constants& constants);
+  void keep(io::StateArchive& archive);
   [[nodiscard]] std::vector<std::string> summary() const;
 
  private:
@@ -22,7 +23,7 @@ class Tables {
 
   const Roster& roster_;
   std::filesystem::path folder_;
-  File events_;
+  io::GrowingFile events_;
   std::vector<std::string> cause_cells_;
   std::vector<Int64> statuses_;  // how many systems have each
   Int64 event_count_ = 0;

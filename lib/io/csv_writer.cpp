@@ -1,18 +1,22 @@
 #include "io/csv_writer.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <cmath>
 
 namespace sim::io {
+namespace {
 
-CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns)
-    : file_(path, O_WRONLY | O_CREAT | O_EXCL) {
+std::string header_of(const std::vector<std::string>& columns) {
   std::string header = "step";
   for (const std::string& column : columns) header += "," + csv_cell(column);
-  file_.append(header + "\n");
+  return header + "\n";
 }
+
+}  // namespace
+
+CsvWriter::CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns)
+    : file_(path, header_of(columns)) {}
 
 void CsvWriter::write_row(std::int64_t step, const std::vector<double>& values) {
   std::string row = std::to_string(step);

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/files.hpp"
+#include "io/growing_file.hpp"
 
 namespace sim::io {
 
@@ -14,9 +14,10 @@ class CsvWriter {
   CsvWriter(const std::filesystem::path& path, const std::vector<std::string>& columns);
 
   void write_row(std::int64_t step, const std::vector<double>& values);
+  void keep(StateArchive& archive) { file_.keep(archive); }
 
  private:
-  File file_;
+  GrowingFile file_;
 };
 
 // A comma, and then the shortest text that reads back as this number.

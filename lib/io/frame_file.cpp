@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "core/version.hpp"
+#include "io/hdf5_reader.hpp"
 
 namespace sim::io {
 namespace fs = std::filesystem;
@@ -16,14 +17,11 @@ void close_with_version(Hdf5File& file) {
   file.close();
 }
 
-std::vector<std::size_t> create_segment(const fs::path& path, const FrameFormat& format, std::size_t frames) {
+void create_segment(const fs::path& path, const FrameFormat& format, std::size_t frames) {
   Hdf5File file(path);
-  std::vector<std::size_t> offsets;
-  for (const Series& series : format.series)
-    offsets.push_back(file.reserve_dataset(series.path, series.type, series.shape(frames)));
+  for (const Series& series : format.series) file.reserve_dataset(series.path, series.type, series.shape(frames));
   format.describe(file, frames);
   close_with_version(file);
-  return offsets;
 }
 
 void copy_bytes(const File& source, std::size_t from, const File& destination, std::size_t to, std::size_t count) {
@@ -37,20 +35,61 @@ void copy_bytes(const File& source, std::size_t from, const File& destination, s
 
 }  // namespace
 
-FrameFile::Segment::Segment(fs::path segment_path, const FrameFormat& format, std::size_t frame_capacity)
-    : path(std::move(segment_path)),
-      capacity(frame_capacity),
-      offsets(create_segment(path, format, capacity)),
-      file(path, O_RDWR) {}
+FrameFile::Segment::Segment(fs::path segment_path, const FrameFormat& format)
+    : path(std::move(segment_path)), file(path, O_RDWR) {
+  const Hdf5Reader reader(path);
+  capacity = reader.shape(format.series.front().path).front();
+  for (const Series& series : format.series) {
+    const std::optional<std::size_t> offset = reader.offset(series.path);
+    if (!offset || reader.shape(series.path) != series.shape(capacity))
+      throw StateMismatch(fmt::format("'{}' in {} has changed", series.path, path.string()));
+    offsets.push_back(*offset);
+  }
+}
 
 FrameFile::FrameFile(const fs::path& folder, FrameFormat format, std::size_t expected_frames)
-    : path_(folder / format.file_name), format_(std::move(format)) {
-  add_segment(std::max<std::size_t>(expected_frames, 1));
+    : path_(folder / format.file_name), format_(std::move(format)), expected_frames_(expected_frames) {}
+
+void FrameFile::require_frames(std::size_t frames) const {
+  try {
+    std::ignore = find_segments(frames);
+  } catch (const InputError& unreadable) {
+    throw StateMismatch(unreadable.what());
+  }
+}
+
+// The index is cut back first, since the frames after it will be written over.
+void FrameFile::reopen(std::size_t frames) {
+  if (frames == 0) {
+    fs::remove(path_);
+    return remove_segments_from(0);
+  }
+  if (is_finished()) fs::rename(path_, segment_path(0));
+  segments_ = find_segments(frames);
+  frames_ = frames;
+  commit();
+  remove_segments_from(segments_.size());
+}
+
+void FrameFile::copy_last_frame(const fs::path& folder) const {
+  if (!is_finished()) return;
+  const Segment whole(path_, format_);
+  std::vector<std::byte> frame(format_.bytes());
+  for (std::size_t i = 0; i < format_.series.size(); ++i) {
+    const std::size_t bytes = format_.series[i].bytes();
+    whole.file.read_at(whole.offsets[i] + (whole.capacity - 1) * bytes, {&frame[format_.offset(i)], bytes});
+  }
+  FrameFile copy(folder, format_, 1);
+  copy.append(frame);
+  copy.finish();
 }
 
 void FrameFile::append(std::span<const std::byte> frame) {
+  if (frames_ == 0) reopen(0);
   // Doubling keeps the segments few: an index reads NaN from any that are past the limit on open files.
-  Segment& segment = segments_.back().frames < segments_.back().capacity ? segments_.back() : add_segment(frames_);
+  if (segments_.empty() || segments_.back().frames == segments_.back().capacity)
+    add_segment(frames_ < expected_frames_ ? expected_frames_ - frames_ : std::max<std::size_t>(frames_, 1));
+  Segment& segment = segments_.back();
   for (std::size_t i = 0; i < format_.series.size(); ++i) {
     const std::size_t bytes = format_.series[i].bytes();
     segment.file.write_at(segment.offsets[i] + segment.frames * bytes, frame.subspan(format_.offset(i), bytes));
@@ -75,17 +114,45 @@ void FrameFile::commit() {
 }
 
 void FrameFile::finish() {
-  if (frames_ > 0) {
-    if (segments_.front().capacity != frames_) merge_segments();
-    segments_.back().file.sync();
-    publish(segments_.back().path);
-  }
-  for (const Segment& segment : segments_) fs::remove(segment.path);
+  if (frames_ == 0) return reopen(0);
+  if (segments_.front().capacity != frames_) merge_segments();
+  segments_.back().file.sync();
+  publish(segments_.back().path);
   segments_.clear();
+  remove_segments_from(0);
+}
+
+fs::path FrameFile::segment_path(std::size_t number) const { return fmt::format("{}.part{}", path_.string(), number); }
+
+bool FrameFile::is_finished() const {
+  return fs::exists(path_) && Hdf5Reader(path_).offset(format_.series.front().path).has_value();
+}
+
+// All segments but the last are full, so their capacities say which frames they hold.
+std::deque<FrameFile::Segment> FrameFile::find_segments(std::size_t frames) const {
+  std::deque<Segment> found;
+  const bool is_whole = frames > 0 && is_finished();
+  while (frames > 0) {
+    const fs::path path = is_whole ? path_ : segment_path(found.size());
+    if (!fs::exists(path) || (is_whole && !found.empty())) throw StateMismatch(path_.string() + " has lost frames");
+    Segment& segment = found.emplace_back(path, format_);
+    segment.frames = std::min(frames, segment.capacity);
+    frames -= segment.frames;
+  }
+  return found;
+}
+
+// The last goes first, so that a kill leaves no gap to hide the rest.
+void FrameFile::remove_segments_from(std::size_t number) const {
+  if (!fs::exists(segment_path(number))) return;
+  remove_segments_from(number + 1);
+  fs::remove(segment_path(number));
 }
 
 FrameFile::Segment& FrameFile::add_segment(std::size_t capacity) {
-  return segments_.emplace_back(fmt::format("{}.part{}", path_.string(), segments_.size()), format_, capacity);
+  const fs::path path = segment_path(segments_.size());
+  create_segment(path, format_, capacity);
+  return segments_.emplace_back(path, format_);
 }
 
 void FrameFile::merge_segments() {

@@ -5,6 +5,7 @@
 
 #include "core/files.hpp"
 #include "io/frame_format.hpp"
+#include "io/state_archive.hpp"
 
 namespace sim::io {
 
@@ -14,8 +15,16 @@ namespace sim::io {
 // itself is an index of virtual datasets over the committed frames, and is only ever replaced whole.
 class FrameFile {
  public:
-  // If exactly `expected_frames` arrive, finishing copies nothing.
+  // If exactly `expected_frames` arrive, finishing copies nothing. An earlier run's frames are dropped when the first
+  // arrives, unless they are reopened.
   FrameFile(const std::filesystem::path& folder, FrameFormat format, std::size_t expected_frames);
+
+  // Throws a StateMismatch unless this many frames are on the disk.
+  void require_frames(std::size_t frames) const;
+  // Goes on from the first frames of an earlier run, finished or not.
+  void reopen(std::size_t frames);
+  // Writes the last frame of a finished file to a file of its own in another folder.
+  void copy_last_frame(const std::filesystem::path& folder) const;
 
   void append(std::span<const std::byte> frame);
   // Makes the appended frames durable and visible.
@@ -25,15 +34,21 @@ class FrameFile {
 
  private:
   struct Segment {
-    Segment(std::filesystem::path segment_path, const FrameFormat& format, std::size_t frame_capacity);
+    // Of a file that is there. Throws a StateMismatch if it is not in this format.
+    Segment(std::filesystem::path segment_path, const FrameFormat& format);
 
     std::filesystem::path path;
-    std::size_t capacity;
+    std::size_t capacity = 0;
     std::size_t frames = 0;
     std::vector<std::size_t> offsets;  // of each series
     File file;
   };
 
+  [[nodiscard]] std::filesystem::path segment_path(std::size_t number) const;
+  [[nodiscard]] bool is_finished() const;
+  // Those on the disk that hold the first frames.
+  [[nodiscard]] std::deque<Segment> find_segments(std::size_t frames) const;
+  void remove_segments_from(std::size_t number) const;
   Segment& add_segment(std::size_t capacity);
   void merge_segments();
   void publish(const std::filesystem::path& finished) const;
@@ -41,6 +56,7 @@ class FrameFile {
   std::filesystem::path path_;
   FrameFormat format_;
   std::deque<Segment> segments_;
+  std::size_t expected_frames_;
   std::size_t frames_ = 0;
 };
 

@@ -44,6 +44,31 @@ void FrameWriter::finish() {
   file_.finish();
 }
 
+void FrameWriter::check() { await_commit(0); }
+
+std::size_t FrameWriter::backlog() {
+  const std::scoped_lock lock(mutex_);
+  return (filled_ - committed_) * frame_bytes_;
+}
+
+void FrameWriter::keep(StateArchive& archive) {
+  std::size_t frames = filled_;
+  archive.value("frames", frames);
+  if (!archive.is_restoring()) return archive.on_commit([this, frames] { await_commit(frames); });
+  file_.require_frames(frames);
+  archive.on_commit([this, frames] {
+    const std::scoped_lock lock(mutex_);
+    file_.reopen(frames);
+    filled_ = written_ = committed_ = frames;
+  });
+}
+
+void FrameWriter::await_commit(std::size_t frames) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return failure_ || committed_ >= frames; });
+  if (failure_) std::rethrow_exception(failure_);
+}
+
 void FrameWriter::work() {
   std::unique_lock lock(mutex_);
   try {
@@ -59,6 +84,8 @@ void FrameWriter::work() {
       lock.unlock();
       file_.commit();
       lock.lock();
+      committed_ = end;
+      changed_.notify_all();
     }
   } catch (...) {
     lock.lock();

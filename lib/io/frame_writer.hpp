@@ -25,8 +25,16 @@ class FrameWriter {
   // Calls `fill` with a free frame, waiting for one if the disk is behind.
   void write(const std::function<void(std::span<std::byte>)>& fill);
   void finish();
+  // Throws if a write has failed.
+  void check();
+  // The bytes that have yet to reach the disk.
+  std::size_t backlog();
+  // A checkpoint waits for the frames before it, and restoring drops those after it.
+  void keep(StateArchive& archive);
+  [[nodiscard]] const FrameFile& file() const { return file_; }
 
  private:
+  void await_commit(std::size_t frames);
   void work();
   void stop();
   [[nodiscard]] std::span<std::byte> slot(std::size_t frame) const;
@@ -40,6 +48,7 @@ class FrameWriter {
   std::condition_variable changed_;
   std::size_t filled_ = 0;
   std::size_t written_ = 0;
+  std::size_t committed_ = 0;
   bool stopping_ = false;
   std::exception_ptr failure_;
   std::thread thread_;

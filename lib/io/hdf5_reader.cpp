@@ -45,20 +45,62 @@ Shape Hdf5Reader::shape(const std::string& dataset) const {
   return {lengths.begin(), lengths.end()};
 }
 
-void Hdf5Reader::read_rows(const std::string& dataset, std::size_t first, std::size_t rows, Type type,
-                           void* destination) const {
+std::vector<std::string> Hdf5Reader::datasets() const {
+  const auto turn = take_hdf5_turn();
+  std::vector<std::string> all;
+  const auto add = [](hid_t, const char* name, const H5O_info_t* object, void* list) -> herr_t {
+    if (object->type == H5O_TYPE_DATASET) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+#if H5_VERSION_GE(1, 12, 0)
+  check(H5Ovisit3(file_, H5_INDEX_NAME, H5_ITER_INC, add, &all, H5O_INFO_BASIC), "/");
+#else
+  check(H5Ovisit2(file_, H5_INDEX_NAME, H5_ITER_INC, add, &all, H5O_INFO_BASIC), "/");
+#endif
+  std::erase_if(all, [&](const std::string& name) {
+    const Hdf5Handle data = open(name);
+    const Hdf5Handle properties(H5Dget_create_plist(*data));
+    std::array<char, 3> source{};
+    if (H5Pget_layout(*properties) == H5D_VIRTUAL)
+      H5Pget_virtual_filename(*properties, 0, source.data(), source.size());
+    const H5T_class_t kind = H5Tget_class(*Hdf5Handle(H5Dget_type(*data)));
+    return std::string_view(source.data()) == "." || (kind != H5T_INTEGER && kind != H5T_FLOAT);
+  });
+  return all;
+}
+
+bool Hdf5Reader::holds_integers(const std::string& dataset) const {
+  const auto turn = take_hdf5_turn();
+  return H5Tget_class(*Hdf5Handle(H5Dget_type(*open(dataset)))) == H5T_INTEGER;
+}
+
+std::optional<std::size_t> Hdf5Reader::offset(const std::string& dataset) const {
+  const auto turn = take_hdf5_turn();
+  const haddr_t address = H5Dget_offset(*open(dataset));
+  return address == HADDR_UNDEF ? std::nullopt : std::optional<std::size_t>(address);
+}
+
+void Hdf5Reader::read_block(const std::string& dataset, const Shape& start, const Shape& extent, Type type,
+                            void* destination) const {
+  if (std::ranges::count(extent, 0) > 0) return;
   const auto turn = take_hdf5_turn();
   const Hdf5Handle data = open(dataset);
   const Hdf5Handle source(H5Dget_space(*data));
-  check(select_rows(*source, shape(dataset), first, rows), dataset);
-  const hsize_t count = H5Sget_select_npoints(*source);
-  if (count == 0) return;
+  const std::vector<hsize_t> first(start.begin(), start.end());
+  const std::vector<hsize_t> lengths(extent.begin(), extent.end());
+  check(H5Sselect_hyperslab(*source, H5S_SELECT_SET, first.data(), nullptr, lengths.data(), nullptr), dataset);
   // A destination of the same shape lets HDF5 copy runs, not single values.
-  Shape wanted = shape(dataset);
-  wanted[0] = rows;
-  const std::vector<hsize_t> lengths(wanted.begin(), wanted.end());
   const Hdf5Handle memory(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
   check(H5Dread(*data, native(type), *memory, *source, H5P_DEFAULT, destination), dataset);
+}
+
+void Hdf5Reader::read_rows(const std::string& dataset, std::size_t first, std::size_t rows, Type type,
+                           void* destination) const {
+  Shape extent = shape(dataset);
+  Shape start(extent.size());
+  start[0] = first;
+  extent[0] = rows;
+  read_block(dataset, start, extent, type, destination);
 }
 
 std::vector<double> Hdf5Reader::read_rows(const std::string& dataset, std::size_t first, std::size_t rows) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "io/hdf5.hpp"
 
 namespace sim::io {
@@ -16,7 +18,14 @@ class Hdf5Reader {
   // What a group holds.
   [[nodiscard]] std::vector<std::string> names(const std::string& group) const;
   [[nodiscard]] Shape shape(const std::string& dataset) const;
+  // All that hold numbers, each under one name. Those that only show another part of this file are left out.
+  [[nodiscard]] std::vector<std::string> datasets() const;
+  [[nodiscard]] bool holds_integers(const std::string& dataset) const;
+  // Where its values start in the file. Nothing if they do not lie together there.
+  [[nodiscard]] std::optional<std::size_t> offset(const std::string& dataset) const;
 
+  void read_block(const std::string& dataset, const Shape& start, const Shape& extent, Type type,
+                  void* destination) const;
   // Some of a dataset along its first axis, converted to the type asked for.
   void read_rows(const std::string& dataset, std::size_t first, std::size_t rows, Type type, void* destination) const;
   [[nodiscard]] std::vector<double> read_rows(const std::string& dataset, std::size_t first, std::size_t rows) const;

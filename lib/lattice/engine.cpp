@@ -122,6 +122,19 @@ class LatticeEngine : public sets::Engine {
     watch_.check_smoothness(statistics().top_speed, state_, steppers_[stage_]);
   }
 
+  void keep(io::StateArchive& archive) override {
+    archive.require("collision", name_of(plan_.method().automatic_collision));
+    archive.field("lattice", device_, state_.present);
+    archive.value("step", state_.step);
+    archive.value("outlet surge", state_.outlet_surge);
+    archive.value("lasting outflow", state_.lasting_outflow);
+    archive.value("first excess mass", state_.first_excess_mass);
+    archive.value("statistics", statistics_);
+    watch_.keep(archive);
+    loads_[stage_].keep(archive);
+    for (Stream& stream : streams_) stream.keep(archive);
+  }
+
  private:
   [[nodiscard]] const Grid& grid() const { return plan_.method().grid; }
   [[nodiscard]] const Units& units() const { return plan_.method().units; }

@@ -61,6 +61,16 @@ void Loads::remember(Int64 step) {
   for (Exchange& exchange : exchanges_) exchange.earlier = exchange.coming.evaluate(context);
 }
 
+void Loads::keep(io::StateArchive& archive) {
+  std::vector<double> earlier;
+  for (const Exchange& exchange : exchanges_) earlier.push_back(exchange.earlier);
+  archive.list("earlier loads", earlier);
+  archive.value("step of the earlier loads", remembered_step_);
+  // Those of `expect` come last, and a run that is extended may have more or fewer of them.
+  if (earlier.size() < exchanges_.size()) remembered_step_.reset();
+  for (std::size_t i = 0; i < std::min(earlier.size(), exchanges_.size()); ++i) exchanges_[i].earlier = earlier[i];
+}
+
 Expression Loads::total(int mask, bool is_torque, int axis, sets::Measurements& measurements) {
   if (!cells_.model().physics().masks[mask - 1].fluid) {
     const Expression term = member(fmt::format("{}[{}]", is_torque ? "torque" : "force", axis));

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "io/state_archive.hpp"
 #include "lattice/cells.hpp"
 #include "sets/measurements.hpp"
 
@@ -19,6 +20,7 @@ class Loads {
   [[nodiscard]] bool look_back() const { return !exchanges_.empty(); }
   // To be called one step before they are observed.
   void remember(Int64 step);
+  void keep(io::StateArchive& archive);
 
  private:
   struct Exchange {

@@ -141,4 +141,11 @@ void Stream::sample_if_due(std::size_t stage, Int64 step) {
   ++samples_;
 }
 
+void Stream::keep(io::StateArchive& archive) {
+  archive.buffer("sums", device_, sums_);
+  archive.value("samples", samples_);
+  // Samples must stay evenly spaced when a run is extended.
+  archive.value("stride", stride_);
+}
+
 }  // namespace sim::lattice

@@ -24,6 +24,7 @@ class Stream : public sets::Elements {
   // The first step after this one that an average samples.
   [[nodiscard]] Int64 next_sample(Int64 step) const;
   void sample_if_due(std::size_t stage, Int64 step);
+  void keep(io::StateArchive& archive);
 
  private:
   void plan_average(const scenario::Setting& settings, const sets::EngineContext& context);

@@ -11,6 +11,10 @@ class Watch {
   Watch(const Plan& plan, const sets::EngineContext& context);
 
   void begin_stage(Int64 step) { stage_start_ = step; }
+  void keep(io::StateArchive& archive) {
+    archive.value("stage start", stage_start_);
+    archive.value("first roughness", first_roughness_);
+  }
   void reject_fault(const Report& report) const;
   // `top_speed` is in lattice units.
   void check_speed(double top_speed, const State& state, Stepper& stepper) const;

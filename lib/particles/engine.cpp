@@ -155,6 +155,20 @@ void ParticleEngine::begin_stage(std::size_t stage) {
   state.device.await();
 }
 
+void ParticleEngine::keep(io::StateArchive& archive) {
+  Device& device = world_.state.device;
+  world_.state.keep(archive);
+  archive.value("settled at", settled_at_);
+  archive.buffer("origins", device, viewpoint_.origins);
+  std::vector<const LinkTable*> links;
+  for (const int part : term_parts) {
+    archive.buffer("coefficients", device, world_.terms.at(part).coefficients);
+    links.push_back(&world_.terms.at(part).links);
+  }
+  world_.neighbours.keep(archive, links);
+  if (archive.is_restoring()) is_measured_ = {};
+}
+
 void ParticleEngine::send_coefficients(int part, const std::vector<double>& values) {
   world_.terms.at(part).coefficients = upload_new(world_.state.device, world_.state.as_reals(values));
 }

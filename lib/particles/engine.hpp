@@ -30,6 +30,7 @@ class ParticleEngine : public sets::Engine {
   void begin_stage(std::size_t stage) override;
   double advance(Int64 steps, bool observed) override;
   void check() override { measure(pair_part); }
+  void keep(io::StateArchive& archive) override;
 
  private:
   friend class Part;

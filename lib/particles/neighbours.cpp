@@ -105,17 +105,13 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables) {
   skin_ = best_skin(*pairs_, top_move_, crowding_);
   reach_ = (pairs_->longest + skin_) / scale;
   built_at_ = state_.step;
+  built_scale_ = scale;
   tables.push_back(&excluded_);
   sorter_.sort(reach_ * scale, tables);
   ++version_;
   if (!pairs_->exist()) return;
 
-  if (skin_ != earlier_skin && !pairs_->have_one_cutoff()) {
-    std::vector<double> squares;
-    for (const double cutoff : pairs_->cutoffs)
-      squares.push_back(cutoff > 0 ? std::pow((cutoff + skin_) * (1 + 1e-6), 2) : 0);
-    state_.device.upload(reaches_.data(), state_.as_reals(squares));
-  }
+  if (skin_ != earlier_skin) send_reaches();
   // Lists in the pool are searched for twice, so many of them call for more room all round.
   const double neighbours = crowding_ * neighbours_within(reach_ * scale);
   if (neighbours > 0.93 * capacity_ || capacity_ == 0) make_room(neighbours, 0);
@@ -131,6 +127,27 @@ bool Neighbours::grow_if_short() {
   queue_lists();
   ++version_;
   return true;
+}
+
+void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> tables) {
+  archive.value("skin", skin_);
+  archive.value("reach", reach_);
+  archive.value("top move", top_move_);
+  archive.value("crowding", crowding_);
+  archive.value("built at", built_at_);
+  archive.value("built scale", built_scale_);
+  archive.value("capacity", capacity_);
+  archive.value("pool size", pool_size_);
+  if (!archive.is_restoring()) return;
+  tables.push_back(&excluded_);
+  if (capacity_ > 0) make_room(0, pool_size_);
+  state_.at_anchors(built_scale_, [&] {
+    sorter_.sort(reach_ * built_scale_, tables);
+    if (!pairs_->exist()) return;
+    send_reaches();
+    queue_lists();
+  });
+  ++version_;
 }
 
 Int64 Neighbours::steps_left() const {
@@ -156,6 +173,14 @@ void Neighbours::make_room(double neighbours, UInt64 pool) {
                     state_.step, format_bytes(static_cast<double>(bytes))));
   }
   entries = state_.device.allocate(bytes);
+}
+
+void Neighbours::send_reaches() {
+  if (pairs_->have_one_cutoff()) return;
+  std::vector<double> squares;
+  for (const double cutoff : pairs_->cutoffs)
+    squares.push_back(cutoff > 0 ? std::pow((cutoff + skin_) * (1 + 1e-6), 2) : 0);
+  state_.device.upload(reaches_.data(), state_.as_reals(squares));
 }
 
 void Neighbours::queue_lists() {

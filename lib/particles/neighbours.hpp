@@ -23,6 +23,8 @@ class Neighbours {
   void rebuild(std::vector<const LinkTable*> tables);
   // After the status is fetched. If the pool was too small, queues the lists again with more, and returns true.
   bool grow_if_short();
+  // After the state. The lists are not saved, since sorting and searching at the anchors makes the same ones again.
+  void keep(io::StateArchive& archive, std::vector<const LinkTable*> tables);
 
   [[nodiscard]] NeighbourRows lists() const { return {rows.data<Row>(), entries.data<int>(), capacity_}; }
   // As `StepArguments` wants it.
@@ -39,6 +41,7 @@ class Neighbours {
   [[nodiscard]] double neighbours_within(double reach) const;
   [[nodiscard]] double best_skin(const Pairs& pairs, double top_move, double crowding) const;
   void make_room(double neighbours, UInt64 pool);
+  void send_reaches();
   void queue_lists();
 
   State& state_;
@@ -52,6 +55,7 @@ class Neighbours {
   double top_move_ = 0;  // by the fastest particle in a step, as the lists' lives show it
   double crowding_ = 1;  // the neighbours found, over those at the mean density
   Int64 built_at_ = -1;
+  double built_scale_ = 1;
   Int64 version_ = 0;
   int capacity_ = 0;
   UInt64 pool_size_ = 0;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace sim::particles {
 namespace {
@@ -142,6 +143,36 @@ void State::reset_baths() {
   for (double& side : box.size) side *= status.scale;
   status = {};
   send_status();
+}
+
+void State::keep(io::StateArchive& archive) {
+  archive.require("precision", is_double ? "double" : "single");
+  archive.value("step", step);
+  archive.value("box", box.size);
+  archive.value("fetched status", status);
+  archive.buffer("status", device, status_on_device);
+  archive.buffer("positions", device, positions);
+  archive.buffer("velocities", device, velocities);
+  archive.buffer("anchors", device, anchors_);
+  archive.buffer("columns", device, columns);
+  archive.buffer("slots", device, slot_of_id_);
+  archive.buffer("images", device, images_);
+}
+
+void State::at_anchors(double scale, const std::function<void()>& work) {
+  const auto download = [&](const Buffer& source) {
+    std::vector<std::byte> bytes(source.size());
+    device.download(bytes, source.data());
+    return bytes;
+  };
+  const std::vector<std::byte> present_positions = download(positions);
+  const std::vector<std::byte> present_status = download(status_on_device);
+  const double present_scale = std::exchange(status.scale, scale);
+  device.upload(positions.data(), download(anchors_));
+  work();
+  status.scale = present_scale;
+  device.upload(positions.data(), present_positions);
+  device.upload(status_on_device.data(), present_status);
 }
 
 std::vector<std::byte> State::as_reals(std::span<const double> values) const {

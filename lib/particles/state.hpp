@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/device.hpp"
+#include "io/state_archive.hpp"
 #include "particles/properties.hpp"
 
 namespace sim::particles {
@@ -57,6 +58,9 @@ class State {
   void send_status();
   // Takes a barostat's scale into the box, and puts thermostats at rest.
   void reset_baths();
+  void keep(io::StateArchive& archive);
+  // Does `work` with the particles where they were at the last sort, in a box of that `scale`, and puts them back.
+  void at_anchors(double scale, const std::function<void()>& work);
 
   [[nodiscard]] std::vector<std::byte> as_reals(std::span<const double> values) const;
   [[nodiscard]] std::vector<double> download_reals(const void* source, std::size_t values) const;

@@ -54,15 +54,6 @@ void apply_override(Node& root, const Node& change, const Option& schema) {
   node->children = change.children;
 }
 
-bool mentions(const Node& node, const std::string& name) {
-  for (std::size_t at = node.text.find(name); at != std::string::npos; at = node.text.find(name, at + 1)) {
-    const bool starts_word = at == 0 || !formula::is_name("_" + node.text.substr(at - 1, 1));
-    const std::string next = node.text.substr(at + name.size(), 1);
-    if (starts_word && (next.empty() || !formula::is_name("_" + next))) return true;
-  }
-  return std::ranges::any_of(node.children, [&](const Node& child) { return mentions(child, name); });
-}
-
 // A misspelt `--set parameters.Ree=400` would otherwise change nothing, and say nothing.
 void reject_idle_parameters(const Node& root) {
   const Node* parameters = root.find("parameters");
@@ -114,6 +105,15 @@ void apply_overrides(Node& root, const std::vector<Node>& overrides, const Optio
     validate(root, schema);
   }
   reject_idle_parameters(root);
+}
+
+bool mentions(const Node& node, const std::string& name) {
+  for (std::size_t at = node.text.find(name); at != std::string::npos; at = node.text.find(name, at + 1)) {
+    const bool starts_word = at == 0 || !formula::is_name("_" + node.text.substr(at - 1, 1));
+    const std::string next = node.text.substr(at + name.size(), 1);
+    if (starts_word && (next.empty() || !formula::is_name("_" + next))) return true;
+  }
+  return std::ranges::any_of(node.children, [&](const Node& child) { return mentions(child, name); });
 }
 
 void reject_fixed_changes(const Node& before, const Node& after, const Option& schema, const Position& position) {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "io/state_archive.hpp"
 #include "scenario/stage.hpp"
 #include "sets/measurements.hpp"
 #include "sets/snapshot.hpp"
@@ -27,6 +28,9 @@ struct EngineContext {
   std::function<PartRequest(std::size_t stage, const std::string& part)> part_request;
   // For a part that runs on the other backend. A job that will not run is given a stand-in.
   std::function<Device&(Backend)> other_device;
+  // For an engine whose steps can be long to call within advance(). It may call keep(), and throw to stop the run.
+  // A run that is restored from there asks for the same advance() again.
+  std::function<void()> pause = [] {};
 };
 
 // Something that was derived from the scenario, for the user to read.
@@ -82,9 +86,12 @@ class Engine {
   virtual double advance(Int64 steps, bool observed) = 0;
   // Throws a RunError if the present state is no longer to be trusted. It comes before each observation.
   virtual void check() = 0;
+  // Names all that later steps and observations depend on. It comes after an advance(), before that step is observed.
+  // Restoring comes after start(), open_output() and, past stage 0, one begin_stage() for the stage that was saved.
+  virtual void keep(io::StateArchive& archive) = 0;
 
-  // For tables of its own. They come after start(), and after the last step even of a run that failed. A run with no
-  // output, such as a benchmark, calls neither.
+  // For tables of its own. They come after start(), and after the last step even of a run that failed, but not of one
+  // that stops early. A run with no output, such as a benchmark, calls neither.
   virtual void open_output(const std::filesystem::path& /*folder*/) {}
   virtual void close_output() {}
   // Lines for the user at the end of a run.
