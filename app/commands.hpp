@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "ensemble/export.hpp"
-#include "run/scenario.hpp"
+#include "regression/suite.hpp"
+#include "run/run.hpp"
 
 namespace sim::app {
 
@@ -17,6 +18,10 @@ struct ExportRequest {
   ensemble::Selection ensemble;
 };
 
+ExitStatus run_scenario(const run::Request& request, const run::OutputRequest& output, const std::string& walltime);
+ExitStatus test(const regression::SuiteRequest& request, const std::filesystem::path& junit);
+ExitStatus diff(const Paths& folders, const run::Comparison& allowed);
+ExitStatus info(const std::filesystem::path& folder);
 ExitStatus check(run::Request request, const Paths& files);
 ExitStatus compile(const run::Request& request, const std::string& architecture,
                    const std::filesystem::path& keep_source);

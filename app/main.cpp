@@ -6,12 +6,11 @@
 #include "commands.hpp"
 #include "core/log.hpp"
 #include "core/version.hpp"
-#include "run/run.hpp"
 
 namespace sim::app {
 namespace {
 
-void add_scenario_flags(CLI::App& command, run::Request& request) {
+void add_override_flags(CLI::App& command, run::Request& request) {
   command.add_option("--set", request.sets, "Replace the value at a dotted path")
       ->type_name("PATH=VALUE")
       ->allow_extra_args(false);
@@ -22,6 +21,38 @@ void add_scenario_flags(CLI::App& command, run::Request& request) {
   command.add_option("--threads", request.threads, "Threads in each of those blocks")->type_name("N");
   command.add_option("--cpu-threads", request.cpu_threads, "Cores to use on the CPU")->check(CLI::Range(1, 4096));
   command.add_flag_callback("--quiet", [] { log::set_quiet(true); }, "Print only warnings and errors");
+}
+
+void add_scenario_flags(CLI::App& command, run::Request& request) {
+  command.add_option("--member", request.member, "One member of a sweep, counted from 0")
+      ->type_name("K")
+      ->check(CLI::Range(0, std::numeric_limits<int>::max()).description(""));
+  add_override_flags(command, request);
+}
+
+CLI::App& add_test_command(CLI::App& app, regression::SuiteRequest& suite, std::filesystem::path& junit) {
+  CLI::App& command = *app.add_subcommand("test", "Run scenarios afresh, and judge each");
+  command.add_option("PATH", suite.paths, "Scenarios, and folders of them")->required();
+  command.add_option("--output", suite.output, "Where each gets its folder; out/test if left out")->type_name("DIR");
+  command.add_option("--jobs", suite.jobs, "How many to run at once")->check(CLI::Range(1, 4096));
+  command.add_option("--junit", junit, "Write the verdicts here, as JUnit XML")->type_name("FILE");
+  command.add_option("--baseline", suite.baseline, "The output of an earlier test, to compare with")
+      ->type_name("DIR")
+      ->check([](const std::string& folder) { return folder.empty() ? "needs a folder" : ""; });
+  command.add_flag("--strict", suite.is_strict, "Also fail a scenario that warns, or that checks nothing");
+  return command;
+}
+
+CLI::App& add_diff_command(CLI::App& app, Paths& folders, run::Comparison& allowed) {
+  CLI::App& command = *app.add_subcommand("diff", "Compare two output folders, timings aside");
+  command.add_option("DIR", folders, "The two folders")->required()->expected(2);
+  command.add_option("--tolerance", allowed.tolerance, "As a share of each dataset's largest magnitude");
+  command.add_option("--absolute", allowed.absolute, "Allowed on top of that");
+  command.add_option("--only", allowed.only, "Files, datasets or columns to compare")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  return command;
 }
 
 CLI::App& add_export_command(CLI::App& app, ExportRequest& request) {
@@ -51,10 +82,7 @@ void refuse_unbuilt(CLI::App& app) {
   const auto refusal = [](const std::string& name) {
     return InputError(fmt::format("'{}' is not built yet in this version of sim", name));
   };
-  for (const std::string name : {"--walltime", "--member"}) {
-    app.add_option_function<std::string>(name, [=](const std::string&) { throw refusal(name); })->group("");
-  }
-  for (const std::string name : {"test", "diff", "report", "info", "example", "schema"}) {
+  for (const std::string name : {"report", "example", "schema"}) {
     app.add_subcommand(name)->group("")->allow_extras()->callback([=] { throw refusal("sim " + name); });
   }
 }
@@ -68,7 +96,9 @@ ExitStatus dispatch(int argc, char** argv) {
   run::OutputRequest output;
   app.add_option("--config", request.config, "The scenario to run")->type_name("FILE");
   app.add_option("--output", output.folder, "The output folder")->type_name("DIR");
-  app.add_flag("--fresh", output.fresh, "Run even if the folder holds this run, finished");
+  app.add_flag("--fresh", output.fresh, "Start from the beginning, whatever the folder holds");
+  std::string walltime;
+  app.add_option("--walltime", walltime, "Stop with a checkpoint within this time")->type_name("1h30m");
   add_scenario_flags(app, request);
 
   Paths files;
@@ -94,6 +124,17 @@ ExitStatus dispatch(int argc, char** argv) {
   bench_command.add_option("--json", json, "Write the rates here")->type_name("FILE");
   add_scenario_flags(bench_command, request);
 
+  regression::SuiteRequest suite;
+  std::filesystem::path junit;
+  CLI::App& test_command = add_test_command(app, suite, junit);
+  add_override_flags(test_command, request);
+
+  run::Comparison allowed;
+  const CLI::App& diff_command = add_diff_command(app, files, allowed);
+
+  CLI::App& info_command = *app.add_subcommand("info", "Say what an output folder holds");
+  info_command.add_option("DIR", output.folder)->required();
+
   ExportRequest exported;
   const CLI::App& export_command = add_export_command(app, exported);
 
@@ -106,17 +147,25 @@ ExitStatus dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& failure) {
     return app.exit(failure) == 0 ? ExitStatus::done : ExitStatus::bad_input;
   }
-  if (!app.get_subcommands().empty() && app.count("--config") + app.count("--output") + app.count("--fresh") > 0) {
-    throw InputError("--config, --output and --fresh are for a run, and do not go with a subcommand");
+  if (!app.get_subcommands().empty() &&
+      app.count("--config") + app.count("--output") + app.count("--fresh") + app.count("--walltime") > 0) {
+    throw InputError("--config, --output, --fresh and --walltime are for a run, and do not go with a subcommand");
   }
   if (check_command.parsed()) return check(request, files);
   if (compile_command.parsed()) return compile(request, architecture, keep_source);
   if (bench_command.parsed()) return bench(request, files, runs, json);
+  if (test_command.parsed()) {
+    if (request.member) throw InputError("sim test runs whole sweeps; remove --member");
+    suite.each = request;
+    return test(suite, junit);
+  }
+  if (diff_command.parsed()) return diff(files, allowed);
+  if (info_command.parsed()) return info(output.folder);
   if (export_command.parsed()) return export_run(exported);
   if (devices_command.parsed()) return devices();
   if (reference_command.parsed()) return reference();
   if (request.config.empty()) throw InputError("name a scenario, as in 'sim --config run.yaml'. See 'sim --help'.");
-  return run::run_scenario(request, output);
+  return run_scenario(request, output, walltime);
 }
 
 }  // namespace

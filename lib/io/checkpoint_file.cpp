@@ -190,18 +190,17 @@ void CheckpointWriter::finish() {
 }
 
 CheckpointReader::CheckpointReader(const fs::path& path) : StateArchive(true) {
-  const auto unusable = [&](const char* cause) { return RunError(fmt::format("{} {}", path.string(), cause)); };
   const File file(path, O_RDONLY);
   const std::size_t size = fs::file_size(path);
-  if (size < header().size() + sizeof(UInt64)) throw unusable("is cut short");
+  if (size < header().size() + sizeof(UInt64)) throw StateMismatch("it is cut short");
   void* memory = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.descriptor(), 0);
   if (memory == MAP_FAILED) throw_system_error("cannot read " + path.string());
   mapped_ = {memory, size, [size](void* held) { ::munmap(held, size); }};
   unread_ = {mapped_.data(), size - sizeof(UInt64)};
   const UInt64 checksum = XXH3_64bits(unread_.data(), unread_.size());
   if (std::memcmp(&checksum, mapped_.data() + unread_.size(), sizeof checksum) != 0)
-    throw unusable("is damaged: its checksum is wrong");
-  if (as_text(take(header().size())) != header()) throw unusable("is in the format of another version of sim");
+    throw StateMismatch("it is damaged: its checksum is wrong");
+  if (as_text(take(header().size())) != header()) throw StateMismatch("it is in the format of another version of sim");
 }
 
 void CheckpointReader::restore(const Keep& keep) {

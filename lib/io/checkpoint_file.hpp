@@ -46,7 +46,7 @@ class CheckpointWriter {
 // A checkpoint that has passed its checksum.
 class CheckpointReader : public StateArchive {
  public:
-  // Throws a RunError that says what is wrong with the file.
+  // Throws a StateMismatch that says what is wrong with the file.
   explicit CheckpointReader(const std::filesystem::path& path);
 
   // If this throws a StateMismatch, no file has been changed.

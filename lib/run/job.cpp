@@ -12,7 +12,7 @@ namespace {
 Int64 default_observation_stride(const Scenario& scenario) {
   constexpr Int64 observations_for_results = 1000;
   if (scenario["results"].items().empty() && scenario["observe"]["tables"].items().empty()) return most_steps;
-  return std::max<Int64>(1, scenario.timeline().steps() / observations_for_results);
+  return std::max<Int64>(1, scenario.timeline().first_steps / observations_for_results);
 }
 
 }  // namespace
@@ -38,7 +38,8 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
       {scenario.stages(), scenario.timeline().steps(), device, target, scenario.launch_requests(),
        [this](double bytes) { reserve(bytes, 0); },
        [&scenario](std::size_t stage, const std::string& part) { return scenario.part_request(stage, part); },
-       [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; }});
+       [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; },
+       [this] { pause_(); }});
   tables_.emplace(scenario.stages(), *engine_);
   for (std::size_t number = 0; number < scenario.stages().size(); ++number) stages_.emplace_back(*this, number);
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,

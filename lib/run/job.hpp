@@ -36,6 +36,8 @@ class Job {
   // The device of the backend that the job's own is not.
   Device& other_device(Backend backend);
   Judge& judge() { return *judge_; }
+  // What to do when the engine pauses within an advance().
+  void on_pause(std::function<void()> work) { pause_ = std::move(work); }
 
   [[nodiscard]] std::vector<sets::Fact> facts() const;
   std::vector<Program> programs();
@@ -52,6 +54,7 @@ class Job {
   bool will_run_;
   double free_on_device_;
   double memory_ = 0;
+  std::function<void()> pause_ = [] {};
   std::unique_ptr<Device> other_device_;
   std::unique_ptr<sets::Engine> engine_;
   std::optional<Tables> tables_;

@@ -9,6 +9,8 @@ namespace sim::run {
 using formula::Expression;
 using scenario::Setting;
 
+std::string Verdict::describe() const { return fmt::format("{} = {:.8g}, expected {}", formula, actual, expected); }
+
 Judge::Judge(const scenario::Stage& stage, std::size_t stage_number, const Observer& observer, sets::Engine& engine,
              Device& device, const Timeline& timeline)
     : formulas_(stage, stage_number, engine, device) {
@@ -30,6 +32,10 @@ void Judge::record(const Observer& observer, Int64 step, double time) {
     if (time < series_[i].from) continue;
     series_[i].samples.push_back({time, observer.result_inputs()[i].evaluate({.step = static_cast<double>(step)})});
   }
+}
+
+void Judge::keep(io::StateArchive& archive) {
+  for (Series& series : series_) archive.list("samples", series.samples);
 }
 
 std::vector<Result> Judge::results() const {

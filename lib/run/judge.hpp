@@ -15,6 +15,8 @@ struct Verdict {
   double actual;
   std::string expected;
   bool passed;
+
+  [[nodiscard]] std::string describe() const;
 };
 
 // Works out `results` from the observations, and checks `expect` at the end.
@@ -27,6 +29,7 @@ class Judge {
   std::vector<Program> programs() { return formulas_.programs(); }
 
   void record(const Observer& observer, Int64 step, double time);
+  void keep(io::StateArchive& archive);
   [[nodiscard]] std::vector<Result> results() const;
   [[nodiscard]] std::vector<Verdict> verdicts(Int64 step) const;
 

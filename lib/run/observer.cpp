@@ -57,6 +57,10 @@ bool Observer::until_holds(Int64 step) {
   return until_ && until_->evaluate(context) != 0;
 }
 
+void Observer::keep(io::StateArchive& archive) {
+  for (Change& change : changes_) archive.value("last check", change.previous);
+}
+
 void Observer::read_values(const Setting& values) {
   for (const Setting& value : values.items()) {
     if (value.name() == "step" || value.name() == "time")

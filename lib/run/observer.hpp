@@ -41,6 +41,7 @@ class Observer {
   [[nodiscard]] Int64 check_every() const { return check_every_; }
   // Each call is one check, from which the next measures change().
   bool until_holds(Int64 step);
+  void keep(io::StateArchive& archive);
 
  private:
   struct Change {

@@ -8,6 +8,7 @@ struct Seconds {
   double stepping = 0;
   double observing = 0;
   double output = 0;
+  double earlier = 0;  // all that earlier commands took, up to the checkpoint that this one resumed from
 };
 
 // How far a run has come, and what it found.
@@ -20,12 +21,15 @@ struct Outcome {
   };
 
   Int64 step = 0;
+  Int64 goal = 0;  // the step that the engine is advancing to
   double updates = 0;
   Seconds seconds;
   std::vector<Stage> stages;
   std::vector<Result> results;
   std::vector<Verdict> verdicts;
+  std::vector<Int64> resumed_at;
   std::string failure;  // why it did not reach its end
+  std::string stopped_by;
   ExitStatus exit_status = ExitStatus::done;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 
 #include <cerrno>
@@ -11,6 +12,8 @@
 namespace sim::run {
 namespace fs = std::filesystem;
 namespace {
+
+constexpr const char* room_name = "run.json.room.tmp";
 
 bool contains(const fs::path& folder, const fs::path& file) {
   return std::ranges::mismatch(folder, file).in1 == folder.end();
@@ -25,8 +28,8 @@ bool holds_nothing(const fs::path& folder) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(const fs::path& path, const std::vector<fs::path>& inputs)
-    : path_(fs::weakly_canonical(fs::absolute(path))) {
+OutputFolder::OutputFolder(const fs::path& path, const std::vector<fs::path>& inputs, Hold how)
+    : path_(fs::weakly_canonical(fs::absolute(path))), how_(how) {
   if (!path_.has_filename()) path_ = path_.parent_path();
   for (const fs::path& input : inputs) {
     const fs::path folder_as_named = fs::canonical(fs::absolute(input).parent_path());
@@ -48,12 +51,39 @@ void OutputFolder::make_ready() {
     lock_.reset();
   }
   if (lock_) return;
-  fs::create_directories(path_);
+  if (std::error_code failure; !fs::create_directories(path_, failure) && failure)
+    throw RunError(fmt::format("cannot create the output folder {}: {}", path_.string(), failure.message()));
   hold();
-  if (earlier_run_)
+  if (earlier_run_ && how_ == Hold::alone)
     throw InputError(
         fmt::format("another sim has just written to {}. Choose another folder with --output.", path_.string()));
 }
+
+fs::path OutputFolder::preserve_end() const {
+  fs::path kept = path_ / "earlier-ends" / std::to_string(earlier_run_->steps);
+  fs::create_directories(kept);
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const fs::path& file = entry.path();
+    if (fs::is_regular_file(file) &&
+        (file.extension() == ".csv" || file.filename() == record_name || file.filename() == "scenario.yaml"))
+      fs::copy_file(file, kept / file.filename(), fs::copy_options::overwrite_existing);
+  }
+  return kept;
+}
+
+void OutputFolder::remove_drafts() const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const fs::path& file = entry.path();
+    if (::fnmatch("*.????????.tmp", file.filename().c_str(), 0) == 0) fs::remove(file);
+  }
+}
+
+void OutputFolder::reserve_room() const {
+  const std::size_t bytes = 2 * fs::file_size(path_ / record_name) + 16384;
+  File(path_ / room_name, O_WRONLY | O_CREAT).append(std::string(bytes, ' '));
+}
+
+void OutputFolder::release_room() const { fs::remove(path_ / room_name); }
 
 void OutputFolder::hold() {
   const auto refuse = [&](const char* cause) {
@@ -62,12 +92,15 @@ void OutputFolder::hold() {
   if (!fs::is_directory(path_)) throw refuse("is a file");
   // The kernel drops this lock when the process ends, however it ends. Some cluster file systems have none to give.
   const int descriptor = lock_.emplace(path_, O_RDONLY | O_DIRECTORY).descriptor();
-  const bool is_taken = ::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+  const bool is_taken =
+      ::flock(descriptor, (how_ == Hold::alone ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   // Another process may have moved the folder aside just before it was locked.
   if (is_taken || !fs::equivalent(fmt::format("/proc/self/fd/{}", descriptor), path_))
     throw refuse("is in use by another sim");
+  // In this order, since another member of a sweep may write the record, and then more, at any moment.
+  const bool is_empty = holds_nothing(path_);
   earlier_run_ = read_record(path_);
-  if (!earlier_run_ && !holds_nothing(path_)) throw refuse("is not empty, and is not a run of sim");
+  if (!earlier_run_ && !is_empty) throw refuse("is not empty, and is not a run of sim");
 }
 
 }  // namespace sim::run

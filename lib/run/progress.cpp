@@ -11,7 +11,7 @@ Progress::Progress(const Job& job) : job_(job), draws_bar_(log::has_status_line(
 
 void Progress::update(const Outcome& so_far) {
   const double elapsed = stopwatch_.seconds();
-  if (elapsed < next_report_) return;
+  if (elapsed < next_report_ || so_far.step == first_step_) return;
   constexpr double redraw_period = 0.1;
   constexpr double longest_silence = 60;
   next_report_ = elapsed + (draws_bar_ ? redraw_period : std::min(elapsed, longest_silence));
@@ -20,10 +20,10 @@ void Progress::update(const Outcome& so_far) {
   const Int64 left =
       std::accumulate(planned.begin() + std::ssize(so_far.stages) - 1, planned.end(), -so_far.stages.back().steps);
   const double done = static_cast<double>(so_far.step) / static_cast<double>(so_far.step + left);
-  const std::string line =
-      fmt::format("{:3.0f}%  step {}  {}  {} left", 100 * done, so_far.step,
-                  format_rate(rate(so_far.updates, so_far.seconds.stepping), job_.scenario().engine()),
-                  format_duration(elapsed * (1 - done) / done));
+  const std::string line = fmt::format(
+      "{:3.0f}%  step {}  {}  {} left", 100 * done, so_far.step,
+      format_rate(rate(so_far.updates, so_far.seconds.stepping), job_.scenario().engine()),
+      format_duration(elapsed * static_cast<double>(left) / static_cast<double>(so_far.step - first_step_)));
   if (!draws_bar_) return log::info(line);
   constexpr int width = 20;
   log::status(fmt::format("[{:<{}}] {}", std::string(static_cast<int>(done * width), '#'), width, line));

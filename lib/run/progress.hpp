@@ -11,6 +11,7 @@ class Progress {
  public:
   explicit Progress(const Job& job);
 
+  void resume_at(Int64 step) { first_step_ = step; }
   void update(const Outcome& so_far);
 
  private:
@@ -18,6 +19,7 @@ class Progress {
   bool draws_bar_;
   Stopwatch stopwatch_;
   double next_report_;
+  Int64 first_step_ = 0;
 };
 
 std::string format_rate(double updates_per_second, const EngineKind& engine);

@@ -2,24 +2,33 @@
 
 #include "io/csv_writer.hpp"
 #include "io/frame_writer.hpp"
+#include "run/checkpoints.hpp"
 #include "run/progress.hpp"
 #include "run/time_loop.hpp"
 
 namespace sim::run {
 
-// Writes a run's tables and snapshots, and shows its progress.
+// Writes a run's tables, snapshots and checkpoints, and shows its progress.
 class Recorder : public Listener {
  public:
   // `wall` has run since the command began.
-  Recorder(Job& job, const std::filesystem::path& folder, const Stopwatch& wall);
+  Recorder(Job& job, Outcome& outcome, const std::filesystem::path& folder, const Stopwatch& wall,
+           const Deadline& deadline);
 
   void observed(const Outcome& so_far, const std::vector<double>& values) override;
   void snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) override;
   void progressed(const Outcome& so_far) override { progress_.update(so_far); }
+  void paused(bool is_at_end) override;
   void finish();
+
+  // All of the run: how far it has come, its state, and how much of each file is written.
+  void keep(io::StateArchive& archive);
+  // Before a finished run is extended: the frames that it has only because it ended at this step.
+  void copy_closing_frames(const std::filesystem::path& folder, Int64 step) const;
 
  private:
   Job& job_;
+  Outcome& outcome_;
   std::filesystem::path folder_;
   const Stopwatch& wall_;
   io::CsvWriter observables_;
@@ -29,6 +38,7 @@ class Recorder : public Listener {
   Progress progress_;
   double previous_updates_ = 0;
   Seconds previous_seconds_;
+  Checkpoints checkpoints_;  // last, since one that is being written waits for the files
 };
 
 }  // namespace sim::run

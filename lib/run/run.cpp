@@ -3,85 +3,91 @@
 #include <fmt/core.h>
 
 #include "core/log.hpp"
-#include "core/text.hpp"
-#include "run/output_folder.hpp"
-#include "run/recorder.hpp"
+#include "core/version.hpp"
+#include "run/session.hpp"
 
 namespace sim::run {
 namespace {
 
-// Runs one part of the work. Only the first failure is kept, since later ones tend to follow from it.
-void attempt(Outcome& outcome, const std::function<void()>& work) {
-  try {
-    work();
-  } catch (const std::exception& failure) {
-    if (outcome.exit_status != ExitStatus::run_failed) outcome.failure = failure.what();
-    outcome.exit_status = ExitStatus::run_failed;
-  }
+namespace fs = std::filesystem;
+
+bool has_finished(const RecordSummary& earlier, const Scenario& scenario) {
+  return earlier.is_finished() && earlier.build == build_id() && earlier.digests == scenario.digests();
 }
 
-void summarise(Job& job, const Outcome& outcome, const std::filesystem::path& folder, double seconds) {
-  for (const std::string& line : job.engine().summary()) log::info(line);
-  for (const Result& result : outcome.results) log::info(fmt::format("{} = {:.8g}", result.name, result.value));
-  for (const Verdict& verdict : outcome.verdicts) {
-    const std::string line = fmt::format("{} = {:.8g}, expected {}", verdict.formula, verdict.actual, verdict.expected);
-    verdict.passed ? log::info("pass: " + line) : log::error("expectation failed: " + line);
+ExitStatus report_finished(const OutputFolder& folder) {
+  const RecordSummary& earlier = *folder.earlier_run();
+  const bool passed = earlier.exit_status == ExitStatus::done;
+  (passed ? log::info : log::error)(
+      fmt::format("{} already holds this run, finished on the {} backend{}. Use --fresh to run it again.",
+                  folder.path().string(), earlier.backend, passed ? "" : " with a check that failed"));
+  return *earlier.exit_status;
+}
+
+bool has_same_physics(const RecordSummary& earlier, const Scenario& scenario) {
+  const std::size_t stages = earlier.stage_steps.size();
+  return stages > 0 && stages <= scenario.timeline().stage_steps.size() &&
+         earlier.digests.inputs == scenario.digests().inputs &&
+         earlier.digests.physics == scenario.physics_digest(stages);
+}
+
+// Whether the timeline is the earlier one, or that one carried on.
+bool carries_on(const RecordSummary& earlier, const Timeline& timeline, const OutputFolder& folder) {
+  const std::size_t last = earlier.stage_steps.size() - 1;
+  const bool has_more_stages = last + 1 < timeline.stage_steps.size();
+  if (timeline.dt != earlier.clock.dt || (has_more_stages && timeline.dt > timeline.longest_dt * (1 + 1e-9))) {
+    log::warning(fmt::format("the run in {} cannot go on: its time step of {:.8g} does not suit the new end",
+                             folder.path().string(), earlier.clock.dt));
+    return false;
   }
-  if (outcome.failure.empty()) {
-    log::info(fmt::format("Done: {} steps in {}, at {}", outcome.step, format_duration(seconds),
-                          format_rate(rate(outcome.updates, outcome.seconds.stepping), job.scenario().engine())));
-  } else {
-    log::error(outcome.failure);
+  const Int64 added = timeline.stage_steps[last] - earlier.stage_steps[last];
+  return added > 0 || (added == 0 && (has_more_stages || !earlier.is_finished()));
+}
+
+// Nothing if the run must start again in a new folder.
+std::optional<ExitStatus> resume(Scenario& scenario, Device& device, OutputFolder& folder, const Deadline& deadline) {
+  const RecordSummary earlier = *folder.earlier_run();
+  bool had_checkpoint = false;
+  for (const fs::path& path : io::checkpoint_paths(folder.path())) {
+    if (!fs::exists(path)) continue;
+    had_checkpoint = true;
+    try {
+      return Session(scenario, device, folder, deadline).resume(path);
+    } catch (const io::StateMismatch& mismatch) {
+      log::warning(fmt::format("cannot resume from {}: {}", path.string(), mismatch.what()));
+    }
   }
-  log::info("The output is in " + folder.string());
-  for (const Job::Stream& stream : job.stages().front().streams) {
-    const io::FrameFormat& format = stream.sampler.format();
-    const std::string& view = format.view_name.empty() ? format.file_name : format.view_name;
-    log::info(view.ends_with(".vtkhdf")
-                  ? fmt::format("Open {} in ParaView, or read {} with h5py", view, format.file_name)
-                  : fmt::format("Read {} with h5py", format.file_name));
-  }
+  // A run that was cut off before its first checkpoint wrote nothing that starting again will not.
+  const bool was_cut_off = earlier.steps == 0 || earlier.exit_status == ExitStatus::run_failed;
+  if (!had_checkpoint && was_cut_off && earlier.build == build_id())
+    return Session(scenario, device, folder, deadline).start_in_place();
+  log::warning(fmt::format("the run in {} has no checkpoint to go on from", folder.path().string()));
+  return std::nullopt;
 }
 
 }  // namespace
 
-ExitStatus run_scenario(const Request& request, const OutputRequest& output) {
-  const Stopwatch wall;
-  Scenario scenario(request);
-  const std::unique_ptr<Device> device = open_device(scenario.device_request());
+Device& Runner::device_for(const Scenario& scenario) {
+  const DeviceRequest request = scenario.device_request();
+  std::unique_ptr<Device>& device = devices_[request.backend];
+  if (!device) device = open_device(request);
+  return *device;
+}
+
+ExitStatus Runner::run(const Request& request, const scenario::Node& tree, const OutputRequest& output) {
+  Scenario scenario(request, tree);
+  Device& device = device_for(scenario);
   OutputFolder folder(output.folder.empty() ? scenario.output_folder() : output.folder, scenario.inputs());
-  if (const std::optional<RecordSummary>& earlier = folder.earlier_run();
-      !output.fresh && earlier && earlier->finished_with && earlier->identity == identity_of(scenario, *device)) {
-    const bool passed = earlier->finished_with == ExitStatus::done;
-    (passed ? log::info : log::error)(fmt::format("{} already holds this run, finished{}. Use --fresh to run it again.",
-                                                  folder.path().string(), passed ? "" : " with a check that failed"));
-    return *earlier->finished_with;
+  if (const std::optional<RecordSummary>& earlier = folder.earlier_run(); earlier && !output.fresh) {
+    if (has_finished(*earlier, scenario)) return report_finished(folder);
+    if (has_same_physics(*earlier, scenario)) {
+      Scenario continued(request, tree, earlier->clock);
+      if (carries_on(*earlier, continued.timeline(), folder)) {
+        if (const std::optional<ExitStatus> status = resume(continued, device, folder, deadline_)) return *status;
+      }
+    }
   }
-
-  Job job(scenario, *device, device->target(), true);
-  log::info(fmt::format("{} on {}\n{}", scenario.path().string(), device->name(), format_facts(job.facts())));
-  device->compiler().prepare(job.programs());
-  job.engine().start();
-
-  folder.make_ready();
-  Outcome outcome;
-  WallTimes times{wall.seconds(), wall.seconds() - device->compiler().seconds()};
-  write_record(folder.path(), job, outcome, times, true);
-  std::optional<Recorder> recorder;
-  attempt(outcome, [&] {
-    replace_file(folder.path() / "scenario.yaml", scenario.yaml());
-    recorder.emplace(job, folder.path(), wall);
-    times.setup = wall.seconds() - device->compiler().seconds();
-    run_stages(job, *recorder, outcome);
-  });
-  attempt(outcome, [&] {
-    const ScopedTimer timer(outcome.seconds.output);
-    if (recorder) recorder->finish();
-  });
-  times.total = wall.seconds();
-  attempt(outcome, [&] { write_record(folder.path(), job, outcome, times, false); });
-  summarise(job, outcome, folder.path(), times.total);
-  return outcome.exit_status;
+  return Session(scenario, device, folder, deadline_).start();
 }
 
 }  // namespace sim::run

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <map>
+
 #include "run/scenario.hpp"
+#include "run/stop.hpp"
 
 namespace sim::run {
 
@@ -9,7 +12,20 @@ struct OutputRequest {
   bool fresh = false;
 };
 
-// Runs a scenario into its output folder, and tells the user how it went.
-ExitStatus run_scenario(const Request& request, const OutputRequest& output);
+// Runs scenarios one after another. They share its devices, with the kernels loaded there, and its time limit.
+class Runner {
+ public:
+  explicit Runner(const std::string& walltime) : deadline_(walltime) {}
+
+  Device& device_for(const Scenario& scenario);
+  [[nodiscard]] const Deadline& deadline() const { return deadline_; }
+
+  // Runs a scenario into its output folder, going on from what that holds if it can, and tells the user how it went.
+  ExitStatus run(const Request& request, const scenario::Node& tree, const OutputRequest& output);
+
+ private:
+  Deadline deadline_;
+  std::map<std::optional<Backend>, std::unique_ptr<Device>> devices_;
+};
 
 }  // namespace sim::run

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "core/files.hpp"
@@ -25,47 +26,85 @@ Json describe_stages(const Job& job, const Outcome& outcome) {
   return stages;
 }
 
+// Numbers that JSON cannot hold are written as null.
+double number_in(const Json& value) { return value.is_number() ? value.get<double>() : std::nan(""); }
+
+void read_run(const Json& record, RecordSummary& summary) {
+  summary.backend = record.value("backend", "");
+  summary.device = record.value("device", "");
+  summary.steps = record.value("steps", Int64{0});
+  summary.time = record.value("time", 0.0);
+  summary.seconds = record.value("seconds", Json::object()).value("total", 0.0);
+  summary.clock.dt = record.value("dt", 0.0);
+  const Json results = record.value("results", Json::object());
+  for (const auto& result : results.items()) summary.results.push_back({result.key(), number_in(result.value())});
+  for (const Json& verdict : record.value("expectations", Json::array())) {
+    summary.verdicts.push_back(
+        {verdict.at("value"), number_in(verdict.at("actual")), verdict.at("expected"), verdict.at("passed")});
+  }
+}
+
+Json begin_record(std::optional<ExitStatus> exit_status, bool has_failed) {
+  Json record{{"program", "sim"}, {"format_version", output_format_version}, {"version", version()}};
+  record["status"] = !exit_status                         ? "running"
+                     : exit_status == ExitStatus::stopped ? "stopped"
+                     : has_failed                         ? "failed"
+                                                          : "done";
+  if (exit_status) record["exit_status"] = *exit_status;
+  return record;
+}
+
+std::string text_of(const Json& record) { return record.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
 }  // namespace
 
 std::optional<RecordSummary> read_record(const std::filesystem::path& folder) {
   try {
     const Json record = Json::parse(read_file(folder / record_name).value_or(""));
     if (record.at("program") != "sim") return std::nullopt;
-    RecordSummary summary{record.value("identity", "")};
-    const auto status = record.value("exit_status", ExitStatus::run_failed);
-    if (status == ExitStatus::done || status == ExitStatus::check_failed) summary.finished_with = status;
+    const Json identity =
+        record.contains("identity") && record["identity"].is_object() ? record["identity"] : Json::object();
+    RecordSummary summary{
+        .status = record.value("status", ""),
+        .error = record.value("error", ""),
+        .version = record.value("version", ""),
+        .build = identity.value("build", ""),
+        .digests = {identity.value("settings", ""), identity.value("physics", ""), identity.value("inputs", "")},
+        .stage_steps = identity.value("stage_steps", std::vector<Int64>{}),
+        .clock = {.first_steps = identity.value("first_steps", Int64{0})},
+        .members = record.value("members", std::size_t{0})};
+    if (record.contains("exit_status")) summary.exit_status = record["exit_status"].get<ExitStatus>();
+    read_run(record, summary);
     return summary;
   } catch (const Json::exception&) {
     return std::nullopt;
   }
 }
 
-std::string identity_of(const Scenario& scenario, const Device& device) {
-  return fmt::format("{}-{}-{}", scenario.digest(), build_id(), name_of(device.target().backend));
+std::string sweep_record(const ScenarioFile& file, std::optional<ExitStatus> exit_status) {
+  Json record = begin_record(exit_status, exit_status > ExitStatus::check_failed);
+  record["members"] = file.members();
+  record["identity"]["physics"] = file.sweep_digest();
+  return text_of(record);
 }
 
 void write_record(const std::filesystem::path& folder, const Job& job, const Outcome& outcome, const WallTimes& times,
                   bool is_running) {
   const Scenario& scenario = job.scenario();
-  Json record{{"program", "sim"},
-              {"format_version", output_format_version},
-              {"version", version()},
-              {"identity", identity_of(scenario, job.device())},
-              {"status", is_running                ? "running"
-                         : outcome.failure.empty() ? "done"
-                                                   : "failed"}};
-  if (!is_running) record["exit_status"] = outcome.exit_status;
+  Json record = begin_record(is_running ? std::nullopt : std::optional(outcome.exit_status), !outcome.failure.empty());
+  if (!outcome.stopped_by.empty()) record["stopped_by"] = outcome.stopped_by;
   if (!outcome.failure.empty()) record["error"] = outcome.failure;
   record["backend"] = name_of(job.device().target().backend);
   record["device"] = job.device().name();
   for (const sets::Fact& fact : job.facts()) record["derived"][fact.label] = fact.value;
   record["stages"] = describe_stages(job, outcome);
   record["steps"] = outcome.step;
+  record["resumed_at"] = outcome.resumed_at;
   record["dt"] = scenario.timeline().dt;
   record["time"] = scenario.timeline().time(outcome.step);
   record["seconds"] = {{"total", times.total},
                        {"setup", times.setup},
-                       {"compile", job.device().compiler().seconds()},
+                       {"compile", times.compile},
                        {"stepping", outcome.seconds.stepping},
                        {"observing", outcome.seconds.observing},
                        {"output", outcome.seconds.output}};
@@ -79,7 +118,13 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                                       {"expected", verdict.expected},
                                       {"passed", verdict.passed}});
   }
-  replace_file(folder / record_name, record.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+  record["identity"] = {{"build", build_id()},
+                        {"settings", scenario.digests().settings},
+                        {"physics", scenario.digests().physics},
+                        {"inputs", scenario.digests().inputs},
+                        {"stage_steps", scenario.timeline().stage_steps},
+                        {"first_steps", scenario.timeline().first_steps}};
+  replace_file(folder / record_name, text_of(record));
 }
 
 }  // namespace sim::run

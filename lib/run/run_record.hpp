@@ -9,24 +9,45 @@ namespace sim::run {
 
 constexpr const char* record_name = "run.json";
 
-// What a later command needs to know of an earlier run.
+// What a later command needs to know of an earlier run, or of a sweep.
 struct RecordSummary {
-  std::string identity;
-  std::optional<ExitStatus> finished_with;
+  std::string status;
+  std::optional<ExitStatus> exit_status;
+  std::string error;
+  std::string version;
+  std::string backend;
+  std::string device;
+  Int64 steps = 0;
+  double time = 0;
+  double seconds = 0;
+  std::vector<Result> results;
+  std::vector<Verdict> verdicts;
+
+  // Of its scenario.
+  std::string build;
+  Digests digests;
+  std::vector<Int64> stage_steps;
+  EarlierClock clock;
+  std::size_t members = 0;  // of a sweep
+
+  [[nodiscard]] bool is_finished() const {
+    return exit_status == ExitStatus::done || exit_status == ExitStatus::check_failed;
+  }
 };
 
 // Nothing if the folder has no record that sim wrote.
 std::optional<RecordSummary> read_record(const std::filesystem::path& folder);
 
-// Equal for two runs if repeating the first could give nothing new.
-std::string identity_of(const Scenario& scenario, const Device& device);
-
 struct WallTimes {
-  double total = 0;
-  double setup = 0;  // before the first step, compiling aside
+  double total = 0;  // over all the commands that it took
+  double setup = 0;  // before this command's first step, compiling aside
+  double compile = 0;
 };
 
 void write_record(const std::filesystem::path& folder, const Job& job, const Outcome& outcome, const WallTimes& times,
                   bool is_running);
+
+// With no `exit_status`, some member is still to finish.
+std::string sweep_record(const ScenarioFile& file, std::optional<ExitStatus> exit_status);
 
 }  // namespace sim::run

@@ -4,10 +4,11 @@
 
 #include "core/files.hpp"
 #include "core/text.hpp"
+#include "run/digests.hpp"
 #include "run/schema.hpp"
+#include "run/stop.hpp"
 #include "scenario/input_files.hpp"
 #include "scenario/overrides.hpp"
-#include "scenario/validation.hpp"
 #include "scenario/yaml.hpp"
 
 namespace sim::run {
@@ -19,20 +20,12 @@ namespace {
 
 constexpr std::size_t most_stages = 1000;
 
-// Drops the order of declared keys, the names of files, and the options that change no result.
-void make_canonical(Node& node, const scenario::Option& option) {
-  if (option.kind == scenario::Option::Kind::section) {
-    for (const char* key : {"description", "directory", "backend", "blocks", "threads", "steps_per_sweep", "layout"})
-      node.erase(key);
-    std::ranges::sort(node.children, {}, &Node::key);
-  }
-  if (option.kind == scenario::Option::Kind::file) node.text.clear();
-  if (!option.holds_others()) return;
-  for (Node& child : node.children) make_canonical(child, *option.child(child.key));
-  if (option.kind == scenario::Option::Kind::section) {
-    std::erase_if(node.children,
-                  [](const Node& child) { return child.kind == Node::Kind::map && child.children.empty(); });
-  }
+std::optional<double> read_checkpoint_period(const Setting& period) {
+  if (period.is("false") || period.is("off")) return std::nullopt;
+  const std::optional<double> seconds = parse_duration(period.text());
+  if (!seconds)
+    period.fail(fmt::format("is '{}', but must be a duration such as 30s, 10m or 1h, or false", period.text()));
+  return seconds;
 }
 
 std::optional<Backend> read_backend(const Setting& backend) {
@@ -66,27 +59,28 @@ void reject_idle_placements(const scenario::Stage& stage) {
 
 }  // namespace
 
-Scenario::Scenario(Request request) : request_(std::move(request)), tree_(scenario::read_yaml_file(request_.config)) {
-  scenario::validate(tree_, schema());
-  std::vector<Node> overrides;
-  for (const std::string& assignment : request_.sets)
-    overrides.push_back(scenario::parse_override(assignment, "--set " + assignment));
-  scenario::apply_overrides(tree_, overrides, schema());
+Scenario::Scenario(const Request& request)
+    : Scenario(request, ScenarioFile(request.config, request.sets).tree(request.member)) {}
+
+Scenario::Scenario(Request request, Node tree, const std::optional<EarlierClock>& earlier)
+    : request_(std::move(request)), tree_(std::move(tree)) {
   engine_ = &engine_named_by(tree_);
   apply_flags(tree_);
 
   scenario::resolve_files(tree_, schema(), path().parent_path());
   std::vector<Node> trees = stage_trees();
   inputs_ = {path()};
-  for (Node& tree : trees) {
-    for (const std::filesystem::path& file : scenario::resolve_files(tree, schema(), path().parent_path())) {
+  for (Node& stage : trees) {
+    for (const std::filesystem::path& file : scenario::resolve_files(stage, schema(), path().parent_path())) {
       if (std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(file);
     }
   }
-  timeline_ = plan_timeline(trees, *engine_);
-  for (Node& tree : trees) stages_.emplace_back(std::move(tree), schema()).set_dt(timeline_.dt);
+  timeline_ = plan_timeline(trees, *engine_, earlier);
+  for (Node& stage : trees) stages_.emplace_back(std::move(stage), schema()).set_dt(timeline_.dt);
   std::ranges::for_each(stages_, reject_idle_placements);
-  digest_ = compute_digest();
+  checkpoint_period_ = read_checkpoint_period((*this)["output"]["checkpoint"]);
+  comparison_ = read_comparison(stages_.front());
+  digests_ = {settings_digest(tree_), physics_digest(stages_.size()), hash_inputs()};
 }
 
 DeviceRequest Scenario::device_request() const {
@@ -112,10 +106,10 @@ std::filesystem::path Scenario::output_folder() const {
 
 std::string Scenario::yaml() const { return scenario::write_yaml(tree_); }
 
-std::string Scenario::compute_digest() const {
-  Node canonical = tree_;
-  make_canonical(canonical, schema());
-  std::string text = scenario::write_yaml(canonical);
+std::string Scenario::physics_digest(std::size_t stages) const { return run::physics_digest(tree_, stages); }
+
+std::string Scenario::hash_inputs() const {
+  std::string text;
   for (const std::filesystem::path& input : std::span(inputs_).subspan(1)) {
     text += hash_file(std::filesystem::is_directory(input) ? input / "run.json" : input);
   }

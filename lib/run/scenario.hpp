@@ -3,6 +3,8 @@
 #include <filesystem>
 
 #include "device/backends.hpp"
+#include "run/comparison.hpp"
+#include "run/scenario_file.hpp"
 #include "run/timeline.hpp"
 
 namespace sim::run {
@@ -16,12 +18,23 @@ struct Request {
   std::string threads;
   std::optional<int> device;
   int cpu_threads = 0;
+  std::optional<std::size_t> member;
+};
+
+struct Digests {
+  std::string settings;
+  std::string physics;
+  std::string inputs;  // of the files' contents
+
+  bool operator==(const Digests&) const = default;
 };
 
 // A scenario file with its overrides applied, cut into stages, and with its clock settled.
 class Scenario {
  public:
-  explicit Scenario(Request request);
+  explicit Scenario(const Request& request);
+  // `tree` is from the request's ScenarioFile.
+  Scenario(Request request, scenario::Node tree, const std::optional<EarlierClock>& earlier = {});
   Scenario(const Scenario&) = delete;
   Scenario& operator=(const Scenario&) = delete;
 
@@ -38,13 +51,18 @@ class Scenario {
   [[nodiscard]] std::vector<LaunchRequest> launch_requests() const;
   [[nodiscard]] sets::PartRequest part_request(std::size_t stage, const std::string& part) const;
   [[nodiscard]] std::filesystem::path output_folder() const;
+  // In seconds. Nothing if checkpoints are off.
+  [[nodiscard]] std::optional<double> checkpoint_period() const { return checkpoint_period_; }
+  [[nodiscard]] const Comparison& comparison() const { return comparison_; }
 
   [[nodiscard]] std::string yaml() const;
   // The same for two scenarios that would write the same results.
-  [[nodiscard]] const std::string& digest() const { return digest_; }
+  [[nodiscard]] const Digests& digests() const { return digests_; }
+  // As it would be if the scenario had only this many stages.
+  [[nodiscard]] std::string physics_digest(std::size_t stages) const;
 
  private:
-  [[nodiscard]] std::string compute_digest() const;
+  [[nodiscard]] std::string hash_inputs() const;
   void apply_flags(scenario::Node& tree) const;
   [[nodiscard]] std::vector<scenario::Node> stage_trees() const;
   [[nodiscard]] scenario::Setting placement(const scenario::Stage& stage, const char* key) const;
@@ -53,7 +71,9 @@ class Scenario {
   scenario::Node tree_;
   const EngineKind* engine_ = nullptr;
   std::vector<std::filesystem::path> inputs_;
-  std::string digest_;
+  Digests digests_;
+  std::optional<double> checkpoint_period_;
+  Comparison comparison_;
   Timeline timeline_;
   scenario::Stages stages_;
 };

@@ -1,7 +1,9 @@
 #include "run/schema.hpp"
 
 #include "lattice/options.hpp"
+#include "run/comparison.hpp"
 #include "run/engine_factory.hpp"
+#include "run/scenario_file.hpp"
 #include "run/tables.hpp"
 #include "scenario/box.hpp"
 
@@ -75,7 +77,12 @@ Option output_options() {
            list("save", "What a snapshot holds, in place of the usual fields. Each engine's page lists them.",
                 text("", ""))
                .fixed(),
-           lattice::stream_options(), unbuilt("checkpoint")}));
+           lattice::stream_options(),
+           text("checkpoint",
+                "The wall-clock time between [checkpoints](batch.md), such as `30s` or `1h`. With `false`, only a run "
+                "that is stopped writes one.")
+               .defaults_to("10m")
+               .fixed()}));
 }
 
 Option results_options() {
@@ -124,8 +131,8 @@ Option build_schema() {
                    scenario::box_options(), time_options()};
   for (const EngineKind& kind : engine_kinds()) keys.push_back(kind.options());
   keys.insert(keys.end(), {compute_options(), observe_options(), output_options(), results_options(), expect_options(),
-                           stages_options()});
-  for (const char* name : {"objects", "kernels", "compare", "sweep"}) keys.push_back(unbuilt(name));
+                           stages_options(), compare_options(), sweep_options()});
+  for (const char* name : {"objects", "kernels"}) keys.push_back(unbuilt(name));
   return section("", "", keys);
 }
 

@@ -67,6 +67,13 @@ void Tables::record(std::size_t stage, Int64 step, double time) {
   }
 }
 
+void Tables::keep(io::StateArchive& archive) {
+  for (Table& table : tables_) {
+    archive.list("sums", table.sums);
+    archive.value("observations", table.observations);
+  }
+}
+
 void Tables::write(const std::filesystem::path& folder) const {
   for (const Table& table : tables_) {
     const sets::TablePlan& plan = table.plans.front();

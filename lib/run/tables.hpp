@@ -15,6 +15,7 @@ class Tables {
 
   [[nodiscard]] std::vector<Program> programs() const;
   void record(std::size_t stage, Int64 step, double time);
+  void keep(io::StateArchive& archive);
   void write(const std::filesystem::path& folder) const;
 
  private:

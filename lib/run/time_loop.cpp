@@ -11,14 +11,29 @@ namespace {
 
 class TimeLoop {
  public:
-  TimeLoop(Job& job, Listener& listener, Outcome& outcome) : job_(job), listener_(listener), outcome_(outcome) {}
+  TimeLoop(Job& job, Listener& listener, Outcome& outcome) : job_(job), listener_(listener), outcome_(outcome) {
+    job_.on_pause([this] {
+      count_stepping();
+      pause(false);
+      stepping_ = {};
+    });
+  }
+  TimeLoop(const TimeLoop&) = delete;
+  TimeLoop& operator=(const TimeLoop&) = delete;
+  ~TimeLoop() {
+    job_.on_pause([] {});
+  }
 
   void run() {
-    observe(job_.stages().front());
-    snapshot(job_.stages().front(), [](const Job::Stream& stream) { return stream.sampler.has_first_frame(); });
-    std::size_t number = 0;
-    while (run_stage(number) && number + 1 < job_.stages().size()) ++number;
-    snapshot(job_.stages()[number], [](const Job::Stream&) { return true; });
+    if (outcome_.stages.empty()) {
+      observe(job_.stages().front());
+      snapshot(job_.stages().front(), [](const Job::Stream& stream) { return stream.sampler.has_first_frame(); });
+      begin_stage();
+    } else {
+      reach_goal();
+    }
+    while (finish_stage() && outcome_.stages.size() < job_.stages().size()) begin_stage();
+    snapshot(stage(), [](const Job::Stream&) { return true; });
     if (!outcome_.failure.empty()) {
       outcome_.exit_status = ExitStatus::check_failed;
       return;
@@ -30,57 +45,92 @@ class TimeLoop {
   }
 
  private:
-  // Returns whether the run may go on.
-  bool run_stage(std::size_t number) {
-    Job::Stage& stage = job_.stages()[number];
-    const Int64 first = outcome_.step;
-    const Int64 end = first + job_.scenario().timeline().stage_steps[number];
-    const Cadence checks(stage.observer.check_every());
-    job_.scenario().stages()[number].begin_at(first);
-    if (number > 0) job_.engine().begin_stage(number);
+  [[nodiscard]] std::size_t number() const { return outcome_.stages.size() - 1; }
+  [[nodiscard]] Job::Stage& stage() const { return job_.stages()[number()]; }
+  [[nodiscard]] scenario::Setting stage_settings() const { return job_.scenario()["stages"].items()[number()]; }
+  [[nodiscard]] const std::vector<Int64>& lengths() const { return job_.scenario().timeline().stage_steps; }
+  [[nodiscard]] Int64 first_step() const { return outcome_.step - outcome_.stages.back().steps; }
+  [[nodiscard]] Int64 last_step() const { return first_step() + lengths()[number()]; }
+  [[nodiscard]] bool is_met() const { return outcome_.stages.back().until_met.value_or(false); }
+  [[nodiscard]] bool stage_is_over() const { return is_met() || outcome_.step == last_step(); }
+  [[nodiscard]] bool lacks_until() const {
+    return stage().observer.has_until() && !is_met() && stage_settings()["required"].flag();
+  }
+
+  void begin_stage() {
     outcome_.stages.emplace_back();
-
+    job_.scenario().stages()[number()].begin_at(outcome_.step);
+    if (number() > 0) job_.engine().begin_stage(number());
     // This first check only gives change() something to compare with.
-    until_holds(stage);
-    bool met = false;
-    while (outcome_.step < end && !met) {
-      const Int64 next_check = first + checks.next_after(outcome_.step - first);
-      const Int64 next_look = std::min({end, next_check, stage.observations.next_after(outcome_.step)});
-      Int64 next = std::min(next_look, outcome_.step + stride_);
-      for (const Job::Stream& stream : stage.streams) next = std::min(next, stream.cadence.next_after(outcome_.step));
-      advance(next - outcome_.step, next == next_look);
-      met = next == next_check && until_holds(stage);
-      if (met || next == end || stage.observations.is_due(next)) observe(stage);
-      snapshot(stage, [next](const Job::Stream& stream) { return stream.cadence.is_due(next); });
-      listener_.progressed(outcome_);
-    }
-    if (!stage.observer.has_until()) return true;
+    until_holds(stage());
+    if (stage().observer.has_until()) outcome_.stages.back().until_met = false;
+  }
 
-    outcome_.stages.back().until_met = met;
-    const scenario::Setting settings = job_.scenario()["stages"].items()[number];
-    if (met || !settings["required"].flag()) return true;
+  // Returns whether the run may go on.
+  bool finish_stage() {
+    while (!stage_is_over()) {
+      outcome_.goal = std::min(next_look(), outcome_.step + stride_);
+      for (const Job::Stream& stream : stage().streams)
+        outcome_.goal = std::min(outcome_.goal, stream.cadence.next_after(outcome_.step));
+      reach_goal();
+    }
+    if (!lacks_until()) return true;
     outcome_.failure =
-        InputError(
-            settings["until"].position(),
-            fmt::format("this was not met in the stage's {} steps; allow more, or add 'required: false'", end - first))
+        InputError(stage_settings()["until"].position(),
+                   fmt::format("this was not met in the stage's {} steps; allow more, or add 'required: false'",
+                               lengths()[number()]))
             .what();
     return false;
   }
 
+  [[nodiscard]] Int64 next_check() const {
+    return first_step() + Cadence(stage().observer.check_every()).next_after(outcome_.stages.back().steps);
+  }
+
+  [[nodiscard]] Int64 next_look() const {
+    return std::min({last_step(), next_check(), stage().observations.next_after(outcome_.step)});
+  }
+
+  // The pause comes before the step is observed, so a checkpoint holds nothing that depends on where the run ends.
+  void reach_goal() {
+    if (outcome_.step < outcome_.goal) {
+      const bool is_checked = outcome_.goal == next_check();
+      advance(outcome_.goal - outcome_.step, outcome_.goal == next_look());
+      if (is_checked && until_holds(stage())) outcome_.stages.back().until_met = true;
+      const auto later = std::span(lengths()).subspan(number() + 1);
+      pause(stage_is_over() && (lacks_until() || std::ranges::all_of(later, [](Int64 steps) { return steps == 0; })));
+    }
+    if (stage_is_over() || stage().observations.is_due(outcome_.step)) observe(stage());
+    snapshot(stage(), [this](const Job::Stream& stream) { return stream.cadence.is_due(outcome_.step); });
+    listener_.progressed(outcome_);
+  }
+
   void advance(Int64 steps, bool observed) {
     const Stopwatch stopwatch;
+    stepping_ = {};
     const double updates = job_.engine().advance(steps, observed);
-    const double seconds = stopwatch.seconds();
+    count_stepping();
     outcome_.step += steps;
     outcome_.updates += updates;
     outcome_.stages.back().updates += updates;
-    outcome_.seconds.stepping += seconds;
     outcome_.stages.back().steps += steps;
-    outcome_.stages.back().stepping_seconds += seconds;
 
-    constexpr double seconds_between_progress = 0.2;
-    const double affordable = std::clamp(static_cast<double>(steps) * seconds_between_progress / seconds, 1.0, 1e6);
-    stride_ = round_up(static_cast<Int64>(affordable), stride_unit);
+    constexpr double seconds_between_pauses = 0.2;
+    const double affordable =
+        std::clamp(static_cast<double>(steps) * seconds_between_pauses / stopwatch.seconds(), 1.0, 1e6);
+    // Steps so slow that a whole unit of them would hold up a signal are taken in pairs.
+    stride_ = affordable < shortest_stride ? shortest_stride : round_up(static_cast<Int64>(affordable), stride_unit);
+  }
+
+  void count_stepping() {
+    const double seconds = stepping_.seconds();
+    outcome_.seconds.stepping += seconds;
+    outcome_.stages.back().stepping_seconds += seconds;
+  }
+
+  void pause(bool is_at_end) {
+    const ScopedTimer timer(outcome_.seconds.output);
+    listener_.paused(is_at_end);
   }
 
   bool until_holds(Job::Stage& stage) {
@@ -114,16 +164,38 @@ class TimeLoop {
 
   // Any number of steps that an engine fuses divides this.
   static constexpr Int64 stride_unit = 12;
+  static constexpr Int64 shortest_stride = 2;
 
   Job& job_;
   Listener& listener_;
   Outcome& outcome_;
-  Int64 stride_ = stride_unit;  // the most steps between reports of progress
+  Int64 stride_ = shortest_stride;  // the most steps between pauses
+  Stopwatch stepping_;
   std::vector<Int64> last_snapshots_;
 };
 
 }  // namespace
 
 void run_stages(Job& job, Listener& listener, Outcome& outcome) { TimeLoop(job, listener, outcome).run(); }
+
+void keep_run(io::StateArchive& archive, Job& job, Outcome& outcome) {
+  archive.value("step", outcome.step);
+  archive.value("goal", outcome.goal);
+  archive.value("updates", outcome.updates);
+  archive.value("seconds", outcome.seconds);
+  archive.list("stages", outcome.stages);
+  archive.list("resumed at", outcome.resumed_at);
+  if (outcome.stages.empty() || outcome.stages.size() > job.stages().size())
+    throw io::StateMismatch("it is of a stage that this run does not have");
+  const std::size_t stage = outcome.stages.size() - 1;
+  if (archive.is_restoring()) {
+    job.scenario().stages()[stage].begin_at(outcome.step - outcome.stages.back().steps);
+    if (stage > 0) job.engine().begin_stage(stage);
+  }
+  job.engine().keep(archive);
+  job.stages()[stage].observer.keep(archive);
+  job.tables().keep(archive);
+  job.judge().keep(archive);
+}
 
 }  // namespace sim::run

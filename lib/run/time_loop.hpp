@@ -16,9 +16,15 @@ class Listener {
   virtual void observed(const Outcome& /*so_far*/, const std::vector<double>& /*values*/) {}
   virtual void snapshot_due(std::size_t /*stream*/, sets::FrameSampler& /*sampler*/, Int64 /*step*/) {}
   virtual void progressed(const Outcome& /*so_far*/) {}
+  // A moment at which the run can be saved, or stopped by an exception. `is_at_end` if no step is to follow.
+  virtual void paused(bool /*is_at_end*/) {}
 };
 
-// Runs a job whose engine has started. `outcome` is kept up to date, so it holds even if this throws.
+// Runs a job whose engine has started, or goes on with one that was restored. `outcome` is kept up to date, so it holds
+// even if this throws.
 void run_stages(Job& job, Listener& listener, Outcome& outcome);
+
+// Saves a run that is paused, or restores it into a job whose engine has only started.
+void keep_run(io::StateArchive& archive, Job& job, Outcome& outcome);
 
 }  // namespace sim::run

@@ -44,26 +44,27 @@ std::vector<Length> read_lengths(const scenario::Stages& stages) {
   return lengths;
 }
 
+bool divides_all(double dt, const std::vector<Length>& lengths) {
+  return std::ranges::all_of(lengths, [&](const Length& length) { return is_whole(length.duration.value_or(0) / dt); });
+}
+
 // The longest step up to `dt` that divides all durations. If none is close, it divides the first.
 double fit_step(double dt, const std::vector<Length>& lengths) {
-  const auto divides_all = [&](double step) {
-    return std::ranges::all_of(lengths,
-                               [&](const Length& length) { return is_whole(length.duration.value_or(0) / step); });
-  };
-  if (divides_all(dt)) return dt;
+  if (divides_all(dt, lengths)) return dt;
   const double first =
       std::ranges::find_if(lengths, [](const Length& length) { return length.duration > 0; })->duration.value_or(0);
   const double fewest = is_whole(first / dt) ? std::round(first / dt) : std::ceil(first / dt);
   constexpr int most_tries = 10000;
   for (int extra = 0; extra <= std::min<double>(most_tries, fewest / 10); ++extra) {
-    if (divides_all(first / (fewest + extra))) return first / (fewest + extra);
+    if (divides_all(first / (fewest + extra), lengths)) return first / (fewest + extra);
   }
   return first / fewest;
 }
 
 }  // namespace
 
-Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine) {
+Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine,
+                       const std::optional<EarlierClock>& earlier) {
   // Lengths may use dt, and dt is then fitted to them, so these stages are only a draft.
   scenario::Stages stages;
   for (const scenario::Node& tree : trees) stages.emplace_back(tree, schema());
@@ -76,10 +77,14 @@ Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKin
   const std::vector<Length> lengths = read_lengths(stages);
   Timeline timeline{fit_step(limit.dt, lengths), limit.reason};
   if (timeline.dt != limit.dt) timeline.dt_reason += ", then shortened to land on the end";
+  if (earlier && earlier->dt != timeline.dt && earlier->dt > 0 && divides_all(earlier->dt, lengths))
+    timeline = {earlier->dt, "as before the run was extended"};
+  timeline.longest_dt = limit.dt;
   if (time["end"].is_given()) timeline.end = lengths[0].duration;
   for (const Length& length : lengths) {
     timeline.stage_steps.push_back(length.duration ? std::llround(*length.duration / timeline.dt) : length.steps);
   }
+  timeline.first_steps = earlier ? earlier->first_steps : timeline.steps();
   return timeline;
 }
 

@@ -10,18 +10,27 @@ namespace sim::run {
 // Beyond this, a double cannot count steps.
 constexpr Int64 most_steps = Int64{1} << 52;
 
+// What a run must keep when it is resumed or extended.
+struct EarlierClock {
+  double dt = 0;
+  Int64 first_steps = 0;
+};
+
 struct Timeline {
   double dt = 0;
   std::string dt_reason;
   std::vector<Int64> stage_steps;  // at most
   std::optional<double> end;
+  double longest_dt = 0;  // before it was fitted to the end
+  Int64 first_steps = 0;  // as planned before any extension
 
   [[nodiscard]] Int64 steps() const { return std::accumulate(stage_steps.begin(), stage_steps.end(), Int64{0}); }
   [[nodiscard]] double time(Int64 step) const { return end && step == steps() ? *end : static_cast<double>(step) * dt; }
 };
 
-// From the scenario's tree in each stage.
-Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine);
+// From the scenario's tree in each stage. An `earlier` time step is kept if it lands on every end.
+Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine,
+                       const std::optional<EarlierClock>& earlier);
 
 // The steps at which something that recurs is due.
 class Cadence {

@@ -38,7 +38,7 @@ from conftest import CAVITY, HAS_GPU
         ("lattice.kinetic_energy", "ux", 12, "mean(ux over cells)"),
         ("lattice.kinetic_energy", "mean(ux over cell)", 12, "Did you mean 'cells'?"),
         ("lattice.kinetic_energy", '"probe(ux, 2, 0)"', 12, "inside the box"),
-        ("observe:", "sweep: {seed: [1, 2]}\nobserve:", 11, "not built yet"),
+        ("observe:", "output: {checkpoint: soon}\nobserve:", 11, "a duration such as 30s"),
         ("observe:", "stages: [{steps: 1}]\nobserve:", 3, "cannot be given with 'stages'"),
         ("observe:", "expect: [{value: energie, equals: 1}]\nobserve:", 11, "Did you mean 'energy'?"),
         ("observe:", "output: {save: [velocty]}\nobserve:", 11, "Did you mean 'velocity'?"),
@@ -67,7 +67,7 @@ def test_a_mistake_is_named_with_its_file_and_line(cpu, old, new, line, cause):
         (["--set", "parameters.x=1", "--set", "lattice.viscosity=x"], "could mean two things"),
         (["--threads", "1025"], "1 to 1024 threads"),
         (["--blocks", "0"], "1 to 2147483647 blocks"),
-        (["--walltime", "1h"], "not built yet"),
+        (["--walltime", "1 week"], "expected a duration"),
         (["--nonsense"], "--nonsense"),
     ],
 )

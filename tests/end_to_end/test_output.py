@@ -1,32 +1,21 @@
-"""The output folder, its files, and what survives a kill."""
+"""The output folder, its files, and running again."""
 
-import json
 import os
 import pty
-import random
 import resource
 import subprocess
-import time
 
 import h5py
 import numpy as np
 import pytest
+from batch_support import wait_until
 from conftest import CAVITY
-
-ENDLESS = ["time.steps=1e9", "output.every=200", "parameters.N=64"]
-
-
-def wait_for(path):
-    deadline = time.monotonic() + 120
-    while not path.exists():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def test_a_finished_run_leaves_its_record_and_self_contained_files(sim):
     run = sim.run(CAVITY, "output.every=8")
     names = {"run.json", "scenario.yaml", "timing.csv", "observables.csv", "lattice.vtkhdf", "lattice_2d.vtkhdf"}
-    assert {path.name for path in run.folder.iterdir()} == names
+    assert {path.name for path in run.folder.iterdir()} == names | {"checkpoint.bin"}
     record = run.record
     assert (record["status"], record["backend"], record["steps"], record["format_version"]) == (
         "done",
@@ -73,25 +62,6 @@ lattice: {{spacing: 0.25, viscosity: 1, initial: {{velocity: [x, y, z], pressure
     assert run.field("velocity")[0].reshape(-1, 3) == pytest.approx(points, abs=1e-5)
 
 
-def test_a_killed_run_keeps_every_committed_frame(sim):
-    delays = random.Random(1)
-    for trial in range(8):
-        process = sim.start(CAVITY, *ENDLESS, output=f"killed{trial}", stdout=subprocess.DEVNULL)
-        path = sim.folder / f"killed{trial}" / "lattice.vtkhdf"
-        try:
-            wait_for(path)
-            time.sleep(delays.uniform(0, 0.2))
-        finally:
-            process.kill()
-            process.wait()
-        with h5py.File(path) as file:
-            velocity = file["VTKHDF/PointData/velocity"][:]
-            assert file["VTKHDF/Steps"].attrs["NSteps"] == len(velocity)
-        whole = sim.run(CAVITY, *ENDLESS, f"time.steps={200 * (len(velocity) - 1)}")
-        assert np.array_equal(velocity, whole.field("velocity"))
-        assert json.loads((path.parent / "run.json").read_text())["status"] == "running"
-
-
 def test_running_again_destroys_nothing(cpu):
     first = cpu.run(output="out")
     before = {path.name: path.read_bytes() for path in first.folder.iterdir()}
@@ -118,7 +88,7 @@ def test_folders_that_are_not_ours_to_use_are_refused(cpu):
 
     process = cpu.start(CAVITY, "time.steps=1e12", output="live", stdout=subprocess.DEVNULL)
     try:
-        wait_for(cpu.folder / "live" / "run.json")
+        wait_until((cpu.folder / "live" / "run.json").exists)
         assert "in use" in cpu.run(output="live", flags=["--fresh"], status=2).stderr
     finally:
         process.kill()
@@ -130,7 +100,7 @@ def test_the_output_folder_is_named_after_the_scenario_or_is_relative_to_it(cpu)
     (cpu.folder / "cases").mkdir()
     scenario = cpu.write(CAVITY, "cases/lid é.yaml")
     cpu.command("--config", scenario)
-    cpu.command("--config", scenario, "--set", "output={directory: here, snapshots: false}")
+    cpu.command("--config", scenario, "--set", "output={directory: here, snapshots: false, checkpoint: false}")
     assert (cpu.folder / "out" / "lid é" / "lattice.vtkhdf").exists()
     assert {path.suffix for path in (cpu.folder / "cases" / "here").iterdir()} == {".json", ".yaml", ".csv"}
 

@@ -1,0 +1,62 @@
+#include "run/digests.hpp"
+
+#include "core/text.hpp"
+#include "run/schema.hpp"
+#include "scenario/overrides.hpp"
+#include "scenario/yaml.hpp"
+
+namespace sim::run {
+namespace {
+
+using scenario::Node;
+
+// Drops the order of declared keys, the names of files, and the options that change no result.
+void make_canonical(Node& node, const scenario::Option& option) {
+  if (option.kind == scenario::Option::Kind::section) {
+    for (const char* key : {"description", "directory", "checkpoint", "compare", "backend", "blocks", "threads",
+                            "steps_per_sweep", "layout"})
+      node.erase(key);
+    std::ranges::sort(node.children, {}, &Node::key);
+  }
+  if (option.kind == scenario::Option::Kind::file) node.text.clear();
+  if (!option.holds_others()) return;
+  for (Node& child : node.children) make_canonical(child, *option.child(child.key));
+  if (option.kind == scenario::Option::Kind::section) {
+    std::erase_if(node.children,
+                  [](const Node& child) { return child.kind == Node::Kind::map && child.children.empty(); });
+  }
+}
+
+// So that the length of a run may be a parameter.
+void drop_unused_parameters(Node& tree) {
+  const auto parameters = std::ranges::find(tree.children, "parameters", &Node::key);
+  if (parameters == tree.children.end()) return;
+  const auto is_unused = [&](const Node& parameter) { return !scenario::mentions(tree, parameter.key); };
+  std::vector<Node>& all = parameters->children;
+  for (auto unused = all.begin(); (unused = std::ranges::find_if(all, is_unused)) != all.end();) all.erase(unused);
+}
+
+}  // namespace
+
+std::string settings_digest(Node tree) {
+  make_canonical(tree, schema());
+  return hash_text(scenario::write_yaml(tree));
+}
+
+std::string physics_digest(Node tree, std::size_t stages) {
+  const auto drop_length = [](Node& section) {
+    for (const char* key : {"steps", "end", "duration"}) section.erase(key);
+  };
+  make_canonical(tree, schema());
+  tree.erase("expect");
+  for (Node& section : tree.children) {
+    if (section.key == "time") drop_length(section);
+    if (section.key != "stages" || section.children.empty()) continue;
+    section.children.resize(std::min(stages, section.children.size()));
+    drop_length(section.children.back());
+  }
+  drop_unused_parameters(tree);
+  return settings_digest(std::move(tree));
+}
+
+}  // namespace sim::run
