@@ -52,13 +52,6 @@ std::vector<std::string> callable_names() {
   return names;
 }
 
-// FNV-1a: unlike std::hash, it is the same on every platform, and so are the draws.
-std::uint32_t stable_hash(std::string_view text) {
-  std::uint32_t hash = 2166136261U;
-  for (const char byte : text) hash = (hash ^ static_cast<unsigned char>(byte)) * 16777619U;
-  return hash;
-}
-
 // Small whole powers of an element's value become products, which are many times faster than pow.
 Expression power(const Expression& base, const Expression& exponent) {
   constexpr double highest_expanded = 16;
@@ -75,8 +68,15 @@ Expression power(const Expression& base, const Expression& exponent) {
 
 }  // namespace
 
+// FNV-1a: unlike std::hash, it is the same on every platform, and so are the draws.
+std::uint32_t first_site(std::string_view place) {
+  std::uint32_t hash = 2166136261U;
+  for (const char byte : place) hash = (hash ^ static_cast<unsigned char>(byte)) * 16777619U;
+  return hash;
+}
+
 Binder::Binder(std::string_view place, Extension extension)
-    : next_site_(stable_hash(place)), extension_(std::move(extension)) {}
+    : next_site_(first_site(place)), extension_(std::move(extension)) {}
 
 Expression Binder::bind(const Syntax& syntax, const Scope& scope) {
   if (syntax.kind == Syntax::Kind::number) return syntax.number;
@@ -129,6 +129,7 @@ Expression Binder::bind_distribution(const Syntax& call, const Scope& scope) {
   Arguments arguments;
   for (const Syntax& argument : call.arguments) arguments.push_back(bind(argument, scope));
   const DrawKey& key = *scope.draws();
+  if (key.source) return distribution.build(arguments, key.source);
   return distribution.build(arguments, [&] {
     return Expression::call("#unit_draw", {key.seed, static_cast<double>(next_site_++), key.element, key.step});
   });

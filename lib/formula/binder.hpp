@@ -29,6 +29,9 @@ class Binder {
   Extension extension_;
 };
 
+// The number of the first draw at a place in the scenario. Later draws there count on from it.
+std::uint32_t first_site(std::string_view place);
+
 // For formulas in sim's own tables.
 Expression bind_built_in(std::string_view text, const Scope& scope);
 

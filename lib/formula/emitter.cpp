@@ -9,6 +9,7 @@
 
 #include "core/kernels/array.hpp"
 #include "core/text.hpp"
+#include "formula/procedure.hpp"
 
 namespace sim::formula {
 namespace {
@@ -21,20 +22,40 @@ std::string call_code(const Function& function, std::vector<std::string> argumen
   return fmt::format(fmt::runtime(function.code), arguments[0], arguments[1], arguments[2], arguments[3]);
 }
 
+std::string tag(int overload) { return overload < 0 ? "" : fmt::format("Index<{}>, ", overload); }
+
+bool has_vector_form(const Function& function) {
+  constexpr std::array<std::string_view, 5> often_whole{"pow", "log2", "log10", "cbrt", "hypot"};
+  return function.code.empty() && std::ranges::find(often_whole, function.name) == often_whole.end();
+}
+
 }  // namespace
 
 // The statements of one function: a local for each distinct node.
 class Emitter::Body {
  public:
-  explicit Body(Emitter& emitter) : emitter_(emitter) {}
+  explicit Body(Emitter& emitter, std::string prefix = "v") : emitter_(emitter), prefix_(std::move(prefix)) {}
 
   std::string local_for(const Expression& expression) {
     if (const auto known = locals_.find(expression.node()); known != locals_.end()) return known->second.name;
     const std::string value = code_for(expression);
-    std::string name = fmt::format("v{}", locals_.size());
+    std::string name = prefix_ + std::to_string(locals_.size());
     statements_ += fmt::format("    const auto {} = {};\n", name, value);
     locals_.emplace(expression.node(), Local{expression, name});
     return name;
+  }
+
+  std::vector<std::string> locals_for(const std::vector<Expression>& expressions) {
+    std::vector<std::string> names;
+    for (const Expression& expression : expressions) names.push_back(local_for(expression));
+    return names;
+  }
+
+  // The statement that returns these values.
+  std::string returning(std::vector<Expression> results) {
+    for (Expression& result : results) result = result.as_number();
+    const std::string names = join(locals_for(results));
+    return fmt::format("{}    return {{{}}};\n", statements_, names);
   }
 
   [[nodiscard]] const std::string& statements() const { return statements_; }
@@ -53,16 +74,11 @@ class Emitter::Body {
     }
     if (expression->kind == Expression::Kind::variable) return fmt::format("T({})", expression->code);
     if (expression->kind == Expression::Kind::lookup) return lookup_code(expression);
-    if (emitter_.arithmetic_ == Arithmetic::quick) {
+    if (emitter_.arithmetic_ == Arithmetic::quick ||
+        (emitter_.arithmetic_ == Arithmetic::vector && has_vector_form(*expression->function))) {
       if (std::optional<std::string> code = quick_code(expression)) return *code;
     }
     return call_code(*expression->function, locals_for(expression->arguments));
-  }
-
-  std::vector<std::string> locals_for(const std::vector<Expression>& expressions) {
-    std::vector<std::string> names;
-    for (const Expression& expression : expressions) names.push_back(local_for(expression));
-    return names;
   }
 
   std::string lookup_code(const Expression& lookup) {
@@ -99,19 +115,88 @@ class Emitter::Body {
   }
 
   Emitter& emitter_;
+  std::string prefix_;
   std::map<const Expression::Node*, Local> locals_;
   std::string statements_;
 };
 
+// A procedure's statements. Vector lanes may take different paths, so each statement has a mask of those that it is
+// for.
+class Emitter::Block {
+ public:
+  explicit Block(Emitter& emitter) : emitter_(emitter) {}
+
+  // An empty mask stands for all lanes.
+  std::string code(const std::vector<Statement>& statements, const std::string& mask) {
+    std::string text;
+    for (const Statement& statement : statements) {
+      const std::string name = fmt::format("s{}", ++count_);
+      Body body(emitter_, name + "v");
+      const std::vector<std::string> values = body.locals_for(statement.values);
+      text += body.statements() + code(statement, values, name, mask);
+    }
+    return text;
+  }
+
+ private:
+  std::string code(const Statement& statement, const std::vector<std::string>& values, const std::string& name,
+                   const std::string& mask) {
+    using Kind = Statement::Kind;
+    const std::string local = fmt::format("local[{}]", statement.slot);
+    const std::string within = mask.empty() ? "" : mask + " && ";
+    const auto assign = [&](const std::string& value) {
+      return fmt::format("    {} = {};\n", local,
+                         mask.empty() ? value : fmt::format("select({}, {}, {})", mask, value, local));
+    };
+    const auto branch = [&](const std::vector<Statement>& block, const std::string& own, const std::string& holds) {
+      if (block.empty()) return std::string();
+      return fmt::format("    if (const auto {0} = {1}{2}; any({0})) {{\n{3}    }}\n", own, within, holds,
+                         code(block, own));
+    };
+    switch (statement.kind) {
+      case Kind::assign:
+        return assign(values[0]);
+      case Kind::draw_uniform:
+      case Kind::draw_normal:
+        return fmt::format("    {} = draws.{}({}, {});\n", local,
+                           statement.kind == Kind::draw_normal ? "normal" : "uniform", statement.site, values[0]);
+      case Kind::branch: {
+        const std::string first = branch(statement.body, name, values[0]);
+        return first + branch(statement.otherwise, name + "else", "!" + values[0]);
+      }
+      case Kind::count:
+        return fmt::format(
+            "    for ({0} = {1};; {0} += 1) {{\n    const auto {2} = {3}{0} < {4};\n    if (!any({2})) break;\n{5}    "
+            "}}\n",
+            local, values[0], name, within, values[1], code(statement.body, name));
+      case Kind::look:
+        return fmt::format("    const auto other{} = element.at({});\n", statement.slot, join(values));
+      case Kind::neighbours:
+        return fmt::format("    element.for_each_neighbour({}, [&](const auto& other{}) {{\n{}    }});\n", values[0],
+                           statement.slot, code(statement.body, mask));
+    }
+    return "";
+  }
+
+  Emitter& emitter_;
+  int count_ = 0;
+};
+
+std::string Emitter::function(std::string_view name, const Procedure& procedure, const std::vector<Expression>& results,
+                              int overload) {
+  const std::string statements = Block(*this).code(procedure.statements, "");
+  return fmt::format(
+      "  template <class T, class Element, class Number, class Draws>\n"
+      "  static Array<T, {}> {}({}const Element& element, const Number* numbers, const Draws& draws) {{\n"
+      "    Array<T, {}> local{{}};\n{}{}  }}\n",
+      results.size(), name, tag(overload), procedure.locals, statements, Body(*this).returning(results));
+}
+
 std::string Emitter::function(std::string_view name, const std::vector<Expression>& results, int overload) {
-  Body body(*this);
-  std::vector<std::string> locals(results.size());
-  std::ranges::transform(results, locals.begin(),
-                         [&](const Expression& result) { return body.local_for(result.as_number()); });
   return fmt::format(
       "  template <class T, class Element, class Number>\n"
-      "  static Array<T, {}> {}({}const Element& element, const Number* numbers) {{\n{}    return {{{}}};\n  }}\n",
-      results.size(), name, overload < 0 ? "" : fmt::format("Index<{}>, ", overload), body.statements(), join(locals));
+      "  static Array<T, {}> {}({}const Element& element, const Number* numbers) {{\n{}  }}\n",
+      results.size(), name, tag(overload), Body(*this).returning(results));
 }
 
 bool Emitter::suits_single_precision() const {

@@ -10,18 +10,26 @@
 
 namespace sim::formula {
 
+struct Procedure;
+
 // Writes expressions as C++. Whatever is the same for all elements is left to the host and reaches the kernel in a
 // table of numbers, so other values need no recompiling, and neither a user's text nor a user's number is ever emitted.
 class Emitter {
  public:
   // Quick arithmetic fuses products with sums, multiplies by reciprocals, and calls the functions of quick_math.hpp.
-  // Each operation may then be a few units off in the last place.
-  enum class Arithmetic { plain, quick };
+  // Each operation may then be a few units off in the last place. Vector arithmetic is plain, but for those of
+  // the functions whose values are not expected to be whole.
+  enum class Arithmetic { plain, vector, quick };
 
   explicit Emitter(Arithmetic arithmetic = Arithmetic::plain) : arithmetic_(arithmetic) {}
 
   // A static member function, `Array<T, N> name<T>([Index<overload>,] element, numbers)`.
   std::string function(std::string_view name, const std::vector<Expression>& results, int overload = -1);
+
+  // Likewise `Array<T, N> name<T>([Index<overload>,] element, numbers, draws)`, whose results may read the procedure's
+  // locals.
+  std::string function(std::string_view name, const Procedure& procedure, const std::vector<Expression>& results,
+                       int overload = -1);
 
   // The length of the table. It is never empty.
   [[nodiscard]] std::size_t count() const { return numbers_.size(); }
@@ -44,6 +52,7 @@ class Emitter {
 
  private:
   class Body;
+  class Block;
 
   Arithmetic arithmetic_;
   std::vector<Expression> numbers_{0};

@@ -73,6 +73,13 @@ bool mentions(const Expression& formula, const Expression& part) {
   return substitute(formula, part, 0).node() != formula.node();
 }
 
+bool reads(const Expression& formula, std::string_view code) {
+  const auto erased = [&](const Expression& part) {
+    return part->code.find(code) != std::string::npos ? std::optional<Expression>(0) : std::nullopt;
+  };
+  return substitute(formula, erased).node() != formula.node();
+}
+
 bool same_shape(const Expression& a, const Expression& b) {
   if (a.is_constant() || b.is_constant()) return a.is_constant() && b.is_constant();
   if (a->arguments.empty()) return a.same_as(b);

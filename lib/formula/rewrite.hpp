@@ -12,6 +12,8 @@ Expression substitute(const Expression& formula,
 Expression substitute(const Expression& formula, const Expression& part, const Expression& replacement);
 
 bool mentions(const Expression& formula, const Expression& part);
+// Whether it has a variable whose C++ has this in it.
+bool reads(const Expression& formula, std::string_view code);
 
 // Whether the two differ in nothing but constants.
 bool same_shape(const Expression& a, const Expression& b);

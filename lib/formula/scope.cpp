@@ -24,6 +24,7 @@ Expression Scope::look_up(const std::string& name, const Position& use) const {
     for (auto [entry, end] = scope->definitions_.equal_range(name); entry != end; ++entry) {
       if (!is_taken || !entry->second.yields) found.push_back(&entry->second);
     }
+    if (!found.empty() && found.back()->hides) break;
     if (explanation == nullptr && scope->explanations_.contains(name)) explanation = &scope->explanations_.at(name);
   }
   if (found.empty() && explanation != nullptr) throw InputError(use, fmt::format("'{}' {}", name, *explanation));

@@ -16,6 +16,7 @@ struct DrawKey {
   double seed = 0;
   Expression element;
   Expression step;
+  std::function<Expression()> source;  // if given, it makes each draw in (0, 1), and the rest is not used
 };
 
 // The names that a formula can see. A scope adds to its parent, which must outlive it.
@@ -25,6 +26,7 @@ class Scope {
     std::string meaning;  // as in "a parameter"
     std::function<Expression(const Position& use)> value;
     bool yields = false;  // an inner scope may hide it, which is otherwise an error
+    bool hides = false;   // it takes the place of whatever an outer scope means by the name
   };
 
   explicit Scope(const Scope* parent = nullptr)

@@ -1,0 +1,52 @@
+#include "formula/bounds.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace sim::formula {
+namespace {
+
+// For a function that is monotonic in each argument, the extremes lie at the corners.
+Bounds at_corners(const Function& function, const std::vector<Bounds>& arguments) {
+  Bounds found{Bounds{}.high, Bounds{}.low};
+  for (unsigned corner = 0; corner < 1U << arguments.size(); ++corner) {
+    std::array<double, 4> values{};
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+      values.at(i) = (corner >> i & 1) != 0 ? arguments[i].high : arguments[i].low;
+    const double value = function.evaluate(values.data());
+    if (std::isnan(value)) return {};
+    found = {std::min(found.low, value), std::max(found.high, value)};
+  }
+  return found;
+}
+
+Bounds of_call(const Function& function, const std::vector<Bounds>& a) {
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::find(names, function.name) != names.end();
+  };
+  if (is_among({"+", "-", "*", "negate", "min", "max", "clamp", "floor", "ceil", "round", "sign"}) ||
+      (function.name == "/" && (a[1].low > 0 || a[1].high < 0)))
+    return at_corners(function, a);
+  if (function.name == "if") return {std::min(a[1].low, a[2].low), std::max(a[1].high, a[2].high)};
+  if (function.name == "%") return {std::min(a[1].low, 0.0), std::max(a[1].high, 0.0)};
+  if (function.name == "abs") return {0, std::max(-a[0].low, a[0].high)};
+  if (function.name == "sqrt") return {0, std::sqrt(std::max(a[0].high, 0.0))};
+  return is_among({"sin", "cos", "tanh"}) ? Bounds{-1, 1} : Bounds{};
+}
+
+}  // namespace
+
+Bounds bounds_of(const Expression& formula, const std::map<int, Bounds>& known) {
+  std::map<const Expression::Node*, Bounds> seen;
+  const std::function<Bounds(const Expression&)> visit = [&](const Expression& part) -> Bounds {
+    if (part.is_constant() && !std::isnan(part->value)) return {part->value, part->value};
+    if (part->kind != Expression::Kind::call) return known.contains(part->slot) ? known.at(part->slot) : Bounds{};
+    if (const auto found = seen.find(part.node()); found != seen.end()) return found->second;
+    std::vector<Bounds> arguments;
+    for (const Expression& argument : part->arguments) arguments.push_back(visit(argument));
+    return seen[part.node()] = of_call(*part->function, arguments);
+  };
+  return visit(formula);
+}
+
+}  // namespace sim::formula
