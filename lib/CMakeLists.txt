@@ -15,7 +15,8 @@ else()
 endif()
 
 add_library(simlib STATIC ${sources} ${generated})
-target_include_directories(simlib PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(simlib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/sim>)
+target_compile_features(simlib PUBLIC cxx_std_20)
 target_link_libraries(
   simlib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
@@ -30,3 +31,12 @@ if(SIM_CUDA AND CUDAToolkit_FOUND)
   # Nothing of CUDA is linked. This is where NVRTC is looked for at run time.
   target_link_options(simlib PUBLIC LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
 endif()
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(sim-config-version.cmake COMPATIBILITY SameMinorVersion)
+set_target_properties(simlib PROPERTIES EXPORT_NAME sim)
+install(TARGETS simlib EXPORT sim-targets)
+install(DIRECTORY ./ DESTINATION include/sim FILES_MATCHING PATTERN *.hpp)
+install(EXPORT sim-targets NAMESPACE sim:: DESTINATION lib/cmake/sim)
+install(FILES ${PROJECT_SOURCE_DIR}/cmake/sim-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/sim-config-version.cmake
+        DESTINATION lib/cmake/sim)

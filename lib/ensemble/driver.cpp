@@ -84,6 +84,16 @@ double Driver::advance(double time) {
 
 void Driver::close() { run_chore("close", chore_arguments({.records = state_.shown()}, 0)); }
 
+void Driver::drop_undone_events(double time) {
+  std::erase_if(held_, [&](const Event& event) {
+    if (event.time <= time) return false;
+    double reached = 0;
+    device_.download(std::as_writable_bytes(std::span(&reached, 1)),
+                     &Record{state_.systems().records.row(event.system)}[field::time]);
+    return reached <= time;
+  });
+}
+
 void Driver::keep(io::StateArchive& archive) {
   archive.list("held events", held_);
   archive.value("system steps", steps_);

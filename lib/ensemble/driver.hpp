@@ -22,6 +22,8 @@ class Driver {
   double advance(double time);
   // Makes the checks that belong at the end of a run.
   void close();
+  // After a kernel. An adaptive method may have passed `time`, and then been taken back to it.
+  void drop_undone_events(double time);
   void keep(io::StateArchive& archive);
 
   // Hands over, in order, the events before `time`, and with `is_last` those at it. The rest may yet gain company.

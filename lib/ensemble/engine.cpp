@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "ensemble/clock.hpp"
 #include "ensemble/driver.hpp"
+#include "ensemble/editor.hpp"
 #include "ensemble/systems.hpp"
 #include "ensemble/tables.hpp"
 
@@ -78,6 +79,15 @@ class EnsembleEngine : public sets::Engine {
 
   [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override {
     return {systems_[stage].snapshots()};
+  }
+
+  std::unique_ptr<sets::Editor> editor(std::size_t stage, const sets::KernelSettings& kernel,
+                                       const std::vector<sets::Set>& /*sets*/) override {
+    if (!clock_.is_dt_given())
+      kernel.setting.fail(
+          "needs a 'time.dt', whose steps it follows. An adaptive method still chooses its own between them.");
+    return std::make_unique<SystemEditor>(kernel, roster_, models_[stage], state_, driver_,
+                                          [this] { return clock_.time(step_); });
   }
 
   void start() override {

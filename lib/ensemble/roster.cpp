@@ -4,6 +4,7 @@
 
 #include "core/text.hpp"
 #include "ensemble/variables.hpp"
+#include "sets/kernel_settings.hpp"
 
 namespace sim::ensemble {
 namespace {
@@ -67,6 +68,7 @@ Roster::Roster(const sets::EngineContext& context)
       cause_names.push_back(monitor.name());
     }
   }
+  add_stopping_kernels(context.stages);
   layout = {.bodies = population.bodies(),
             .tangents = context.stages.front()["ensemble"]["megno"].flag() ? population.bodies() : 0,
             .monitors = static_cast<int>(cause_names.size()) - cause::first_monitor,
@@ -74,6 +76,26 @@ Roster::Roster(const sets::EngineContext& context)
   for (const scenario::Stage& stage : context.stages) {
     for (const Setting& monitor : stage["ensemble"]["monitors"].items())
       used_monitors.insert(find_cause(monitor.name()));
+  }
+}
+
+void Roster::add_stopping_kernels(const scenario::Stages& stages) {
+  const auto monitors_end = std::ssize(cause_names);
+  for (const scenario::Stage& stage : stages) {
+    for (const sets::KernelSettings& kernel : sets::read_kernels(stage)) {
+      if (!kernel.is_over("systems") ||
+          std::ranges::count(formula::assigned_names(kernel.code), "stop()", &formula::Syntax::name) == 0)
+        continue;
+      const int known = find_cause(kernel.setting.name());
+      if (known >= monitors_end) continue;
+      if (known >= 0)
+        kernel.setting.fail("has the name of a status or a monitor, and its stop() needs its own. Choose another.");
+      if (cause_names.size() == cause::limit)
+        kernel.setting.fail(fmt::format("is one too many: monitors' formulas and kernels that stop() may be {} in all",
+                                        cause::limit - cause::first_formula));
+      used_monitors.insert(static_cast<int>(cause_names.size()));
+      cause_names.push_back(kernel.setting.name());
+    }
   }
 }
 

@@ -26,6 +26,10 @@ struct Roster {
   [[nodiscard]] std::multimap<std::string, formula::Expression> variables() const;
   [[nodiscard]] std::map<std::string, formula::Expression> body_variables(int body) const;
   [[nodiscard]] static formula::Expression read(int field);
+
+ private:
+  // A system that one stops has its name for a status.
+  void add_stopping_kernels(const scenario::Stages& stages);
 };
 
 // By `units`, or 0 without them.

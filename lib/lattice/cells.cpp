@@ -42,6 +42,7 @@ std::map<std::string, Expression> Cells::variables() const {
 void Cells::define_variables(formula::Scope& scope) const {
   grid().define_position(scope, true);
   for (const auto& [name, value] : variables()) scope.define(name, "the cell's own", value);
+  user_fields_.define(scope);
 }
 
 void Cells::declare(Program& program, formula::Emitter& emitter) const {
@@ -52,7 +53,8 @@ void Cells::declare(Program& program, formula::Emitter& emitter) const {
 
 CellFields Cells::fields() const {
   const Geometry& geometry = state_.geometry;
-  return {state_.present.view(), geometry.words(), geometry.masks(), grid().extent(), geometry.links(), window_};
+  return {state_.present.view(), geometry.words(), geometry.masks(),      grid().extent(),
+          geometry.links(),      window_,          user_fields_.columns()};
 }
 
 std::vector<sets::WeightedElement> Cells::around(const std::vector<double>& point) const {
@@ -93,11 +95,14 @@ Picture Cells::picture(const scenario::Setting& names) const {
   std::map<std::string, std::vector<Expression>> available{{"velocity", {velocity(0), velocity(1), velocity(2)}},
                                                            {"mask", {member("mask()")}}};
   for (const auto& [name, value] : variables()) available[name] = {value};
+  const std::vector<std::string>& own = user_fields_.names();
+  for (std::size_t i = 0; i < own.size(); ++i) available[own[i]] = {sets::UserFields::variable(i)};
 
   std::vector<std::string> chosen;
   if (!names.is_given()) {
     chosen = {"velocity", "pressure", "mask"};
     for (const ScalarField& scalar : model_.physics().scalars) chosen.push_back(scalar.name);
+    chosen.insert(chosen.end(), own.begin(), own.end());
   }
   for (const scenario::Setting& item : names.items()) {
     chosen.push_back(available.contains(item.text()) ? item.text() : lower_case(item.text()));
@@ -117,7 +122,10 @@ Picture Cells::picture(const scenario::Setting& names) const {
     // Taking each out leaves a name that is listed twice with nothing.
     const auto field = available.extract(name);
     if (!field) continue;
-    picture.image.fields.push_back({name, name == "mask" ? io::Type::uint8 : real, field.mapped().size()});
+    const io::Type type = name == "mask"                      ? io::Type::uint8
+                          : std::ranges::count(own, name) > 0 ? io::Type::float64
+                                                              : real;
+    picture.image.fields.push_back({name, type, field.mapped().size()});
     picture.terms.push_back(field.mapped());
   }
   return picture;

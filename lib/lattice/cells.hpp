@@ -4,6 +4,7 @@
 #include "lattice/kernels/cell_element.hpp"
 #include "lattice/state.hpp"
 #include "sets/snapshot.hpp"
+#include "sets/user_fields.hpp"
 
 namespace sim::lattice {
 
@@ -17,10 +18,18 @@ struct Picture {
 class Cells : public sets::Elements {
  public:
   // `leaked` is an excess density that fluid cells hold but do not show.
-  Cells(const Model& model, const State& state, Expression leaked)
-      : model_(model), state_(state), leaked_(std::move(leaked)), window_(grid().every_cell()) {}
+  Cells(const Model& model, const State& state, const sets::UserFields& user_fields, Expression leaked)
+      : model_(model),
+        state_(state),
+        user_fields_(user_fields),
+        leaked_(std::move(leaked)),
+        window_(grid().every_cell()) {}
   Cells(const Cells& whole, const FieldRange& window)
-      : model_(whole.model_), state_(whole.state_), leaked_(whole.leaked_), window_(window) {}
+      : model_(whole.model_),
+        state_(whole.state_),
+        user_fields_(whole.user_fields_),
+        leaked_(whole.leaked_),
+        window_(window) {}
 
   [[nodiscard]] Int64 count() const override { return window_.count(); }
   void define_variables(formula::Scope& scope) const override;
@@ -30,6 +39,7 @@ class Cells : public sets::Elements {
   [[nodiscard]] std::vector<sets::WeightedElement> around(const std::vector<double>& point) const override;
 
   [[nodiscard]] const Model& model() const { return model_; }
+  [[nodiscard]] const sets::UserFields& user_fields() const { return user_fields_; }
   [[nodiscard]] CellFields fields() const;
   // `cells` first, then one for each mask.
   [[nodiscard]] std::vector<sets::Set> sets() const;
@@ -43,6 +53,7 @@ class Cells : public sets::Elements {
 
   const Model& model_;
   const State& state_;
+  const sets::UserFields& user_fields_;
   Expression leaked_;
   FieldRange window_;
 };

@@ -1,6 +1,7 @@
 #include "lattice/engine.hpp"
 
 #include "lattice/absorber.hpp"
+#include "lattice/editor.hpp"
 #include "lattice/loads.hpp"
 #include "lattice/mass_keeper.hpp"
 #include "lattice/start.hpp"
@@ -17,6 +18,7 @@ class LatticeEngine : public sets::Engine {
         stages_(context.stages),
         plan_(context),
         state_{Geometry(device_, grid(), plan_.models().front().physics(), plan_.method().directions)},
+        fields_(stages_.front()["lattice"]["fields"], grid().cells(), true, {"velocity", "mask", "solid"}),
         watch_(plan_, context),
         keeps_mass_(MassKeeper::suits(plan_.models().front())) {
     plan_.decide(context, state_);
@@ -28,9 +30,11 @@ class LatticeEngine : public sets::Engine {
       const Model& model = plan_.models()[stage];
       steppers_.emplace_back(model, device_, context.target, context.launches[stage],
                              stages_[stage]["lattice"]["steps_per_sweep"], state_.geometry);
-      loads_.emplace_back(cells_.emplace_back(model, state_, leaked), state_.geometry);
+      loads_.emplace_back(cells_.emplace_back(model, state_, fields_, leaked), state_.geometry);
     }
     start_.emplace(steppers_.front().kernels(), stages_.front()["lattice"]["initial"]["from"]);
+    if (!fields_.names().empty())
+      field_start_.emplace(fields_, cells_.front(), stages_.front()["lattice"]["fields"], stages_.front());
     if (const Physics& physics = plan_.models().front().physics(); Absorber::suits(physics, grid()))
       absorber_.emplace(physics, grid());
     for (const scenario::Setting& stream : stages_.front()["output"]["streams"].items())
@@ -45,13 +49,14 @@ class LatticeEngine : public sets::Engine {
   [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override { return cells_[stage].sets(); }
 
   [[nodiscard]] double memory() const override {
-    double bytes = plan_.memory(state_.geometry);
+    double bytes = plan_.memory(state_.geometry) + fields_.memory();
     for (const Stream& stream : streams_) bytes += stream.memory();
     return bytes;
   }
 
   [[nodiscard]] std::vector<Program> programs() const override {
     std::vector<Program> all{state_.geometry.program(), start_->program()};
+    if (field_start_) all.push_back(field_start_->program());
     for (const Stepper& stepper : steppers_) std::ranges::move(stepper.programs(), std::back_inserter(all));
     for (const Stream& stream : streams_) std::ranges::move(stream.programs(), std::back_inserter(all));
     return all;
@@ -91,11 +96,26 @@ class LatticeEngine : public sets::Engine {
     loads_[stage].define(scope, measurements);
   }
 
+  std::unique_ptr<sets::Editor> editor(std::size_t stage, const sets::KernelSettings& /*kernel*/,
+                                       const std::vector<sets::Set>& sets) override {
+    // The mass that a kernel adds is not a leak.
+    const auto count_mass = [this](bool changes_mass, double sign) {
+      if (changes_mass && keeps_mass_) state_.first_excess_mass += sign * statistics().excess_mass;
+    };
+    const auto after = [this, count_mass](bool changes_mass) {
+      statistics_.reset();
+      count_mass(changes_mass, 1);
+    };
+    return make_editor(cells_[stage], sets, {[count_mass](bool changes_mass) { count_mass(changes_mass, -1); }, after});
+  }
+
   void start() override {
     state_.present = Field(device_, plan_.method().state_shape());
     state_.tally = device_.allocate(sizeof(Tally));
     begin_stage(0);
     start_->fill(state_);
+    fields_.allocate(device_);
+    if (field_start_) field_start_->fill(device_);
     do_what_is_due();
   }
 
@@ -125,6 +145,7 @@ class LatticeEngine : public sets::Engine {
   void keep(io::StateArchive& archive) override {
     archive.require("collision", name_of(plan_.method().automatic_collision));
     archive.field("lattice", device_, state_.present);
+    archive.buffer("fields", device_, fields_.buffer());
     archive.value("step", state_.step);
     archive.value("outlet surge", state_.outlet_surge);
     archive.value("lasting outflow", state_.lasting_outflow);
@@ -174,6 +195,7 @@ class LatticeEngine : public sets::Engine {
   const scenario::Stages& stages_;
   Plan plan_;
   State state_;
+  sets::UserFields fields_;
   Watch watch_;
   bool keeps_mass_;
   std::deque<Stepper> steppers_;
@@ -181,6 +203,7 @@ class LatticeEngine : public sets::Engine {
   std::deque<Loads> loads_;
   std::deque<Stream> streams_;
   std::optional<Start> start_;
+  std::optional<sets::FieldStart> field_start_;
   std::optional<Absorber> absorber_;
   std::size_t stage_ = 0;
   std::optional<Report> statistics_;

@@ -1,5 +1,7 @@
 #include "lattice/options.hpp"
 
+#include "sets/user_fields.hpp"
+
 #include "io/voxel_reader.hpp"
 
 namespace sim::lattice {
@@ -144,7 +146,7 @@ Option options() {
        flag("flow", "With `false` the velocity stays as it starts, and only the scalars change.")
            .defaults_to("true")
            .fixed(),
-       faces(), masks(), scalars(), two_phases(), unbuilt("fields")});
+       faces(), masks(), scalars(), two_phases(), sets::field_options()});
 }
 
 }  // namespace sim::lattice

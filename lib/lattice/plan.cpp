@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "lattice/editor.hpp"
 #include "lattice/stepper.hpp"
 #include "lattice/sweep_shape.hpp"
 
@@ -99,7 +100,9 @@ void Plan::decide(const sets::EngineContext& context, State& state) {
     settle_storage();
   }
   if (context.stages.front()["compute"]["precision"].is("auto")) {
-    const Choice<bool> precision = needs_double(regime);
+    const Choice<bool> precision = has_edited_flow(context.stages)
+                                       ? Choice<bool>{true, "single could lose a kernel's small changes"}
+                                       : needs_double(regime);
     method_.is_double = precision.value;
     precision_reason_ = precision.reason;
   }

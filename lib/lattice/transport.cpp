@@ -35,8 +35,9 @@ TransportReader::TransportReader(const scenario::Stage& stage, const Grid& grid,
   if (has_phase_) settings_.push_back(stage["lattice"]["two_phase"]);
   if (settings_.size() > most_scalars)
     settings_[most_scalars].fail(fmt::format("is one scalar too many; the most is {}", most_scalars));
-  if (const Setting flow = stage["lattice"]["flow"]; !flow.flag() && settings_.empty())
-    flow.fail("is false and there are no 'scalars', so nothing would change");
+  if (const Setting flow = stage["lattice"]["flow"];
+      !flow.flag() && settings_.empty() && !stage["lattice"]["fields"].is_given())
+    flow.fail("is false and there are no 'scalars' or 'fields', so nothing would change");
 }
 
 std::string TransportReader::name_of(std::size_t scalar) const {

@@ -31,7 +31,8 @@ Rule rule_for(int part, const Expression& energy, const Expression& coordinate) 
 
 Expression kind_variable() { return Expression::variable("element.kind()"); }
 
-Bonded::Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool is_editable) : terms_(terms) {
+Bonded::Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool is_editable)
+    : terms_(terms), is_editable_(is_editable) {
   const Setting section = stage["particles"][part_names.at(part)];
   const std::vector<Setting> entries = section.items();
   const Expression coordinate = Expression::variable("element.coordinate()");
@@ -93,6 +94,21 @@ std::vector<double> Bonded::column_values() const {
     const std::vector<Expression>& held = kinds_[terms_.kinds[id]].held_values;
     for (std::size_t column = 0; column < held.size(); ++column)
       values[column * count + id] = held[column].evaluate({.variables = term});
+  }
+  return values;
+}
+
+std::vector<double> Bonded::column_values(const Bonded& earlier, const std::vector<double>& edited) const {
+  std::vector<double> values = column_values();
+  const auto count = static_cast<std::size_t>(terms_.count());
+  for (int kind = 0; kind < std::ssize(kinds_); ++kind) {
+    for (std::size_t own = 0; own < kinds_[kind].held_names.size(); ++own) {
+      const int old = earlier.column(kind, kinds_[kind].held_names[own]);
+      if (old < 0 || !earlier.kinds_[kind].held_values[old].same_as(kinds_[kind].held_values[own])) continue;
+      for (std::size_t id = 0; id < count; ++id) {
+        if (terms_.kinds[id] == kind) values[own * count + id] = edited[old * count + id];
+      }
+    }
   }
   return values;
 }

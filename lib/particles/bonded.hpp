@@ -21,6 +21,9 @@ class Bonded {
   [[nodiscard]] int column(int kind, std::string_view name) const;
   // By column and then by term.
   [[nodiscard]] std::vector<double> column_values() const;
+  // Those of a later stage. What kernels have made of a coefficient stays, unless the stage sets it anew.
+  [[nodiscard]] std::vector<double> column_values(const Bonded& earlier, const std::vector<double>& edited) const;
+  [[nodiscard]] bool is_editable() const { return is_editable_; }
 
  private:
   struct Kind {
@@ -30,6 +33,7 @@ class Bonded {
   };
 
   const Terms& terms_;
+  bool is_editable_;
   std::vector<Kind> kinds_;
   std::vector<Expression> law_;
   int columns_ = 0;

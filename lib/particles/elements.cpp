@@ -89,6 +89,7 @@ StageElements::StageElements(Viewpoint& viewpoint, const Physics& physics, const
 void StageElements::define_particle(formula::Scope& scope) const {
   const std::string meaning = "the particle's own";
   properties_.define_particle(stage_, scope);
+  properties_.user_fields.define(scope);
   scope.define("chain", meaning, member("chain"));
   for (int axis = 0; axis < 3; ++axis) {
     const std::string letter = scenario::axis_names.at(axis);
@@ -119,6 +120,13 @@ std::vector<sets::Set> StageElements::sets() const {
     add_each(all.terms.at(part).kind_names, kinds_[part], kind_variable());
   }
   return sets;
+}
+
+std::optional<int> StageElements::part_of(const sets::Elements& elements) const {
+  for (int part = 0; part < part_count; ++part) {
+    if (&kinds_[part] == &elements) return part;
+  }
+  return std::nullopt;
 }
 
 Expression StageElements::box_side(int axis) const {
@@ -177,12 +185,18 @@ sets::SnapshotPlan StageElements::snapshots() const {
   add("image", io::Type::int32, vector_member("image"));
   const scenario::Setting save = physics_.stage()["output"]["save"];
   if (!save.is_given()) add("velocity", real, vector_member("velocity"));
-  const std::vector<std::string> valid{"position", "image", "velocity", "force", "mass", "radius", "charge"};
+  const std::vector<std::string>& own = properties_.user_fields.names();
+  std::vector<std::string> valid{"position", "image", "velocity", "force", "mass", "radius", "charge"};
+  valid.insert(valid.end(), own.begin(), own.end());
   for (const scenario::Setting& item : save.items()) {
-    const std::string name = lower_case(item.text());
+    const std::string name = std::ranges::count(own, item.text()) > 0 ? item.text() : lower_case(item.text());
     if (std::ranges::count(valid, name) == 0)
       item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
     if (name == "velocity" || name == "force") add(name, real, vector_member(name));
+  }
+  for (std::size_t i = 0; i < own.size(); ++i) {
+    if (!save.is_given() || std::ranges::count(save.items(), own[i], &scenario::Setting::text) > 0)
+      add(own[i], io::Type::float64, {sets::UserFields::variable(i)});
   }
 
   std::map<std::string, std::function<double(int)>> constants;

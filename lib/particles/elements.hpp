@@ -26,6 +26,8 @@ class StageElements {
   StageElements(Viewpoint& viewpoint, const Physics& physics, const Properties& properties, std::size_t stage);
 
   [[nodiscard]] std::vector<sets::Set> sets() const;
+  // `pair_part` stands for the particles, and the chains have none.
+  [[nodiscard]] std::optional<int> part_of(const sets::Elements& elements) const;
   void define_observables(formula::Scope& scope, sets::Measurements& measurements) const;
   [[nodiscard]] sets::SnapshotPlan snapshots() const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/text.hpp"
+#include "particles/editors.hpp"
 #include "particles/fault.hpp"
 #include "particles/rdf.hpp"
 
@@ -45,6 +46,13 @@ std::string describe_idle_pairs(const std::deque<Physics>& stages) {
                                     stages.size() > 1 ? " in some stage" : "");
 }
 
+// Whether any kernel assigns one of these variables.
+bool is_edited(const scenario::Stages& stages, const Configuration& configuration,
+               const std::vector<std::string>& names) {
+  const std::vector<std::string> edited = edited_variables(stages, configuration);
+  return std::ranges::find_first_of(edited, names) != edited.end();
+}
+
 }  // namespace
 
 ParticleEngine::ParticleEngine(const sets::EngineContext& context)
@@ -52,7 +60,8 @@ ParticleEngine::ParticleEngine(const sets::EngineContext& context)
       properties_(context.stages, configuration()),
       physics_(read_physics(context.stages)),
       paces_(estimate_paces(physics_, properties_)),
-      precision_(choose_precision(physics_, paces_)),
+      precision_(choose_precision(physics_, paces_,
+                                  is_edited(context.stages, configuration(), {"x", "y", "z", "vx", "vy", "vz"}))),
       world_{State(context.device, configuration(), properties_, precision_.is_double)},
       viewpoint_{world_, [this](int part) { measure(part); }},
       steppers_(physics_.size()) {
@@ -60,11 +69,18 @@ ParticleEngine::ParticleEngine(const sets::EngineContext& context)
     deploy(stage, read_deployment(context, stage));
     elements_.emplace_back(viewpoint_, physics_[stage], properties_, stage);
   }
+  field_start_.emplace(properties_, *elements_.front().sets().front().elements, context.stages.front());
 }
 
 std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages) {
   std::deque<Physics> all;
-  for (const scenario::Stage& stage : stages) all.emplace_back(stage, all.size(), configuration(), properties_);
+  const bool is_pushed = is_edited(stages, configuration(), {"vx", "vy", "vz"});
+  for (const scenario::Stage& stage : stages)
+    all.emplace_back(stage, all.size(), configuration(), properties_, is_pushed);
+  for (const int part : term_parts) {
+    if (edited_variables(stages, configuration(), part).empty()) continue;
+    for (Physics& physics : all) physics.make_editable(part);
+  }
   std::vector<bool> is_fixed;
   for (const Integrators::OfType& type : all.front().integrators.types)
     is_fixed.push_back(type.mobility == Mobility::fixed);
@@ -100,7 +116,7 @@ double ParticleEngine::memory() const {
     lists = std::max(lists, world_.neighbours.memory(pairs, paces_[stage].fastest) +
                                 LinkTable::memory(state, pairs.excluded_up_to * state.count));
   }
-  double bytes = state.memory() + world_.sorter.memory() + lists;
+  double bytes = state.memory() + world_.sorter.memory() + lists + properties_.user_fields.memory();
   for (const int part : term_parts) bytes += TermStore::memory(state, part, configuration().terms.at(part));
   return bytes + static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) +
                                                      (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
@@ -124,7 +140,17 @@ sets::TablePlan ParticleEngine::table(std::size_t stage, const scenario::Setting
   return radial_distribution(world_, physics_[stage], settings);
 }
 
+std::unique_ptr<sets::Editor> ParticleEngine::editor(std::size_t stage, const sets::KernelSettings& /*kernel*/,
+                                                     const std::vector<sets::Set>& sets) {
+  const std::optional<int> part = elements_[stage].part_of(*sets.front().elements);
+  if (!part) return nullptr;
+  if (part == pair_part) return std::make_unique<ParticleEditor>(*this, physics_[stage]);
+  return std::make_unique<TermEditor>(*this, physics_[stage], *part, sets);
+}
+
 void ParticleEngine::start() {
+  properties_.user_fields.allocate(world_.state.device);
+  field_start_->fill(world_.state.device, configuration());
   world_.state.start();
   viewpoint_.start(configuration());
   for (const int part : term_parts)
@@ -139,9 +165,17 @@ void ParticleEngine::begin_stage(std::size_t stage) {
     state.reset_baths();
     state.set_properties(stage);
   }
-  stage_ = stage;
+  const Physics& earlier = physics_[std::exchange(stage_, stage)];
   const Physics& physics = physics_[stage];
-  for (const int part : term_parts) send_coefficients(part, physics.bonded(part).column_values());
+  for (const int part : term_parts) {
+    const Bonded& bonded = physics.bonded(part);
+    const Buffer& held = world_.terms.at(part).coefficients;
+    send_coefficients(part,
+                      stage > 0 && bonded.is_editable()
+                          ? bonded.column_values(earlier.bonded(part),
+                                                 state.download_reals(held.data(), held.size() / state.real_bytes()))
+                          : bonded.column_values());
+  }
   const bool excludes = physics.pairs.exist() && physics.pairs.excluded_up_to != pair_part;
   world_.neighbours.begin_stage(
       physics.pairs, paces_[stage].fastest,
@@ -159,6 +193,7 @@ void ParticleEngine::keep(io::StateArchive& archive) {
   Device& device = world_.state.device;
   world_.state.keep(archive);
   archive.value("settled at", settled_at_);
+  archive.buffer("fields", device, properties_.user_fields.buffer());
   archive.buffer("origins", device, viewpoint_.origins);
   std::vector<const LinkTable*> links;
   for (const int part : term_parts) {
@@ -174,12 +209,16 @@ void ParticleEngine::send_coefficients(int part, const std::vector<double>& valu
 }
 
 void ParticleEngine::settle() {
-  State& state = world_.state;
-  if (state.step > settled_at_) {
+  if (world_.state.step > settled_at_) {
     measure(pair_part);
-    std::swap(state.velocities, state.next_velocities);
-    settled_at_ = state.step;
+    adopt_level_velocities();
   }
+  is_measured_ = {};
+}
+
+void ParticleEngine::adopt_level_velocities() {
+  std::swap(world_.state.velocities, world_.state.next_velocities);
+  settled_at_ = world_.state.step;
   is_measured_ = {};
 }
 

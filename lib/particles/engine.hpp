@@ -2,6 +2,7 @@
 
 #include "particles/creation.hpp"
 #include "particles/elements.hpp"
+#include "particles/field_start.hpp"
 #include "particles/precision.hpp"
 
 namespace sim::particles {
@@ -26,6 +27,9 @@ class ParticleEngine : public sets::Engine {
   }
   sets::TablePlan table(std::size_t stage, const scenario::Setting& settings) override;
 
+  std::unique_ptr<sets::Editor> editor(std::size_t stage, const sets::KernelSettings& kernel,
+                                       const std::vector<sets::Set>& sets) override;
+
   void start() override;
   void begin_stage(std::size_t stage) override;
   double advance(Int64 steps, bool observed) override;
@@ -34,6 +38,8 @@ class ParticleEngine : public sets::Engine {
 
  private:
   friend class Part;
+  friend class ParticleEditor;
+  friend class TermEditor;
 
   [[nodiscard]] const Configuration& configuration() const { return creation_.configuration; }
   [[nodiscard]] Stepper& stepper() const { return *steppers_[stage_]; }
@@ -43,6 +49,8 @@ class ParticleEngine : public sets::Engine {
   void send_coefficients(int part, const std::vector<double>& values);
   // Brings the velocities level with the positions for good, so that the forces may change.
   void settle();
+  // The same, once the step has been closed.
+  void adopt_level_velocities();
   void run_batch(Int64 end);
   // Returns false if a force is not a number.
   bool close_step();
@@ -58,6 +66,7 @@ class ParticleEngine : public sets::Engine {
   Viewpoint viewpoint_;
   std::vector<std::unique_ptr<Stepper>> steppers_;
   std::deque<StageElements> elements_;
+  std::optional<FieldStart> field_start_;
   std::size_t stage_ = 0;
   Int64 settled_at_ = 0;
   std::array<bool, part_count> is_measured_{};

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "formula/derivative.hpp"
+#include "formula/rewrite.hpp"
 #include "particles/potentials.hpp"
 
 namespace sim::particles {
@@ -37,6 +38,7 @@ Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Con
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope scope(&timed);
   properties.define_particle(stage_number, scope);
+  properties.user_fields.define(scope);
   for (const Setting& entry : stage["particles"]["forces"].items()) {
     add_force(scenario::read_vector(entry["force"], box.dimensions, scope),
               is_of(read_types(entry["types"], configuration.type_names)));
@@ -75,6 +77,10 @@ Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Con
     add_force(push, acts);
     wall_energy = wall_energy + choose(acts, wall.potential.energy, 0);
   }
+}
+
+bool Fields::reads_user_fields() const {
+  return force && std::ranges::any_of(*force, [](const Expression& part) { return formula::reads(part, ".field("); });
 }
 
 void Fields::add_force(const Vector& added, const Expression& where) {

@@ -19,6 +19,8 @@ struct Fields {
   Fields(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
          const Properties& properties);
 
+  [[nodiscard]] bool reads_user_fields() const;
+
  private:
   void add_force(const Vector& added, const Expression& where);
 };

@@ -2,6 +2,7 @@
 
 #include "particles/fields.hpp"
 #include "particles/potentials.hpp"
+#include "sets/user_fields.hpp"
 
 namespace sim::particles {
 namespace {
@@ -130,7 +131,7 @@ Option options() {
                         section("", "",
                                 {type_list("Those that it acts on; all if left out."),
                                  numbers("force", "A formula of the particle and the time. It may draw.")})),
-                  faces(), integrator(), unbuilt("species"), unbuilt("coupling"), unbuilt("fields")});
+                  faces(), integrator(), unbuilt("species"), unbuilt("coupling"), sets::field_options()});
 }
 
 }  // namespace sim::particles

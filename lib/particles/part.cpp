@@ -27,7 +27,7 @@ void Part::set_threads(int threads) {
 void Part::set_coefficient(int id, std::string_view name, double value) {
   check_id(id);
   Physics& physics = engine_.physics_[engine_.stage_];
-  if (!std::exchange(is_editable_, true)) {
+  if (!physics.bonded(part_).is_editable()) {
     physics.make_editable(part_);
     engine_.send_coefficients(part_, physics.bonded(part_).column_values());
     engine_.deploy(engine_.stage_, engine_.stepper().deployment());

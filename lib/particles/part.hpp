@@ -42,7 +42,6 @@ class Part {
   int gpu_;
   Backend backend_;
   LaunchRequest launch_;
-  bool is_editable_ = false;
   std::map<int, std::map<int, double>> unsent_;  // by term and column
 };
 

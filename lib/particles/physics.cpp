@@ -13,7 +13,7 @@ double usual_cap(const Pairs& pairs, const scenario::Box& box) {
 }  // namespace
 
 Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
-                 const Properties& properties)
+                 const Properties& properties, bool is_pushed_by_kernels)
     : pairs(stage, stage_number, configuration, properties),
       fields(stage, stage_number, configuration, properties),
       integrators(stage, stage_number, configuration, properties, usual_cap(pairs, *configuration.box)),
@@ -24,7 +24,8 @@ Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const C
       configuration.types, [&](int type) { return integrators.types[type].mobility != Mobility::fixed; }));
   const scenario::Box& box = *configuration.box;
   const bool keeps_momentum = moving_ == configuration.count() && moving_ > 1 && !fields.force &&
-                              !integrators.has_friction && !integrators.has(Mobility::overdamped) &&
+                              !is_pushed_by_kernels && !integrators.has_friction &&
+                              !integrators.has(Mobility::overdamped) &&
                               std::ranges::count(box.periodic, true) == box.dimensions;
   freedoms_ = box.dimensions * (moving_ - (keeps_momentum ? 1 : 0));
 }

@@ -14,7 +14,7 @@ namespace sim::particles {
 class Physics {
  public:
   Physics(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
-          const Properties& properties);
+          const Properties& properties, bool is_pushed_by_kernels);
 
   Pairs pairs;
   Fields fields;

@@ -17,6 +17,6 @@ struct Precision {
   std::string reason;
 };
 
-Precision choose_precision(const std::deque<Physics>& stages, const std::vector<Pace>& paces);
+Precision choose_precision(const std::deque<Physics>& stages, const std::vector<Pace>& paces, bool is_moved_by_kernels);
 
 }  // namespace sim::particles

@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "sets/kernel_settings.hpp"
+
 namespace sim::particles {
 namespace {
 
@@ -31,10 +33,22 @@ void define_position(formula::Scope& scope) {
   for (int axis = 0; axis < 3; ++axis) scope.define(scenario::axis_names.at(axis), meaning, position_variable(axis));
 }
 
+std::vector<std::string> edited_variables(const scenario::Stages& stages, const Configuration& configuration,
+                                          int part) {
+  std::vector<std::string> sets =
+      part == pair_part ? configuration.type_names : configuration.terms.at(part).kind_names;
+  sets.emplace_back(part == pair_part ? "particles" : part_names.at(part));
+  return sets::assigned_over(stages, sets);
+}
+
 Properties::Properties(const scenario::Stages& stages, const Configuration& configuration)
-    : configuration_(configuration) {
+    : user_fields(stages.front()["particles"]["fields"], configuration.count(), true,
+                  {"position", "image", "velocity", "force", "species", "box"}),
+      configuration_(configuration) {
+  const std::vector<std::string> edited = edited_variables(stages, configuration);
   stages_.resize(stages.size());
   for (int property = 0; property < property_count; ++property) {
+    is_edited_.at(property) = std::ranges::count(edited, property_names.at(property)) > 0;
     const ByType fallback = unstated(property);
     bool differs = false;
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
@@ -63,7 +77,7 @@ Expression Properties::variable(std::size_t stage, int property) const {
 
 std::optional<double> Properties::of_type(std::size_t stage, int property, int type) const {
   const std::optional<Expression>& value = stages_[stage].at(property)[type];
-  return value && value->is_constant() ? std::optional((*value)->value) : std::nullopt;
+  return value && value->is_constant() && !is_edited_.at(property) ? std::optional((*value)->value) : std::nullopt;
 }
 
 double Properties::of_particle(std::size_t stage, int property, int id) const {
@@ -87,7 +101,7 @@ bool Properties::ever_changes(int property) const {
       if (changes(stage, property, type)) return true;
     }
   }
-  return false;
+  return is_edited_.at(property);
 }
 
 void Properties::define_particle(std::size_t stage, formula::Scope& scope) const {

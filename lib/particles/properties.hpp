@@ -1,6 +1,7 @@
 #pragma once
 
 #include "particles/configuration.hpp"
+#include "sets/user_fields.hpp"
 
 namespace sim::particles {
 
@@ -18,16 +19,22 @@ Expression type_variable();
 void define_id(formula::Scope& scope);
 void define_position(formula::Scope& scope);
 
+// The variables that kernels assign of the particles, or of a part's terms.
+std::vector<std::string> edited_variables(const scenario::Stages& stages, const Configuration& configuration,
+                                          int part = pair_part);
+
 // Mass, radius and charge in each stage. One that differs between particles has a column on the device.
 class Properties {
  public:
   Properties(const scenario::Stages& stages, const Configuration& configuration);
 
+  sets::UserFields user_fields;
+
   [[nodiscard]] int columns() const { return columns_; }
   // -1 if it has none.
   [[nodiscard]] int column(int property) const { return column_.at(property); }
   [[nodiscard]] Expression variable(std::size_t stage, int property) const;
-  // Empty if the type's particles differ.
+  // Empty if the type's particles differ, or a kernel may make them.
   [[nodiscard]] std::optional<double> of_type(std::size_t stage, int property, int type) const;
   [[nodiscard]] double of_particle(std::size_t stage, int property, int id) const;
   // Whether a stage after the first gives the type another value.
@@ -50,6 +57,7 @@ class Properties {
   const Configuration& configuration_;
   std::vector<std::array<ByType, property_count>> stages_;
   std::array<int, property_count> column_{};
+  std::array<bool, property_count> is_edited_{};
   int columns_ = 0;
 };
 

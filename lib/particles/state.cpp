@@ -62,7 +62,8 @@ Store<AnyReal> State::store() const {
           status_on_device.data<Status>(),
           count,
           padded,
-          geometry_of(box, is_double)};
+          geometry_of(box, is_double),
+          properties_.user_fields.columns()};
 }
 
 double State::volume() const { return box.volume() * std::pow(status.scale, box.dimensions); }

@@ -80,7 +80,7 @@ class Stepper::DetachedPart {
     mirror->carry("rows", terms.links.rows, each_sort, interactions.terms[part].rows);
     mirror->carry("entries", terms.links.entries, each_sort, interactions.terms[part].entries);
     mirror->carry("kinds", terms.kinds, 0, interactions.kinds[part]);
-    mirror->carry("coefficients", terms.coefficients, 0, interactions.coefficients[part]);
+    mirror->carry("coefficients", terms.coefficients, terms.edits, interactions.coefficients[part]);
   }
 
   Stepper& stepper_;

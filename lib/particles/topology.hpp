@@ -40,6 +40,7 @@ struct TermStore {
   Buffer coefficients;
   Buffer measures;
   int count = 0;
+  Int64 edits = 0;  // of the coefficients, by kernels
 
   TermStore() = default;
   TermStore(const State& state, int part, const Terms& terms);

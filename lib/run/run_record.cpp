@@ -7,6 +7,7 @@
 
 #include "core/files.hpp"
 #include "core/version.hpp"
+#include "run/assembly.hpp"
 
 namespace sim::run {
 namespace {
@@ -109,6 +110,8 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                        {"observing", outcome.seconds.observing},
                        {"output", outcome.seconds.output}};
   record["rate"][scenario.engine().name] = rate(outcome.updates, outcome.seconds.stepping);
+  if (const auto objects = static_cast<double>(objects_beside(job.engine())); objects > 0)
+    record["rate"]["objects"] = rate(objects * static_cast<double>(outcome.step), outcome.seconds.stepping);
   record["results"] = Json::object();
   for (const Result& result : outcome.results) record["results"][result.name] = result.value;
   record["expectations"] = Json::array();

@@ -6,6 +6,7 @@
 #include "run/scenario_file.hpp"
 #include "run/tables.hpp"
 #include "scenario/box.hpp"
+#include "sets/kernel_settings.hpp"
 
 namespace sim::run {
 namespace {
@@ -130,9 +131,8 @@ Option build_schema() {
                    named("parameters", "Named numbers for formulas. They may use each other.", number("", "")),
                    scenario::box_options(), time_options()};
   for (const EngineKind& kind : engine_kinds()) keys.push_back(kind.options());
-  keys.insert(keys.end(), {compute_options(), observe_options(), output_options(), results_options(), expect_options(),
-                           stages_options(), compare_options(), sweep_options()});
-  for (const char* name : {"objects", "kernels"}) keys.push_back(unbuilt(name));
+  keys.insert(keys.end(), {sets::kernel_options(), compute_options(), observe_options(), output_options(),
+                           results_options(), expect_options(), stages_options(), compare_options(), sweep_options()});
   return section("", "", keys);
 }
 

@@ -1,5 +1,7 @@
 #include "run/simulation.hpp"
 
+#include "run/assembly.hpp"
+
 namespace sim {
 
 Simulation::Simulation(const run::Request& request)
@@ -26,7 +28,7 @@ double Simulation::measure(const std::string& formula) {
 }
 
 particles::Part& Simulation::part(int number) {
-  auto* engine = dynamic_cast<particles::ParticleEngine*>(&job_.engine());
+  auto* engine = dynamic_cast<particles::ParticleEngine*>(&run::main_engine(job_.engine()));
   if (engine == nullptr) throw InputError("the scenario has no particles");
   const auto open = [this](Backend backend) -> Device& {
     return backend == device_->target().backend ? *device_ : job_.other_device(backend);

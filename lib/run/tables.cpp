@@ -6,6 +6,7 @@
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "io/csv_writer.hpp"
+#include "sets/set_tables.hpp"
 
 namespace sim::run {
 namespace {
@@ -20,6 +21,19 @@ void check_name(const scenario::Setting& table) {
   }
 }
 
+void check_keys(const scenario::Setting& table) {
+  const std::vector<std::vector<std::string>> kinds{{"rdf", "max"},
+                                                    {"histogram", "over", "where", "min", "max"},
+                                                    {"profile", "over", "where", "along", "min", "max"},
+                                                    {"line", "over", "where", "start", "end"}};
+  const auto kind = std::ranges::find_if(kinds, [&](const auto& keys) { return table[keys[0]].is_given(); });
+  if (kind == kinds.end()) table.fail("needs one of 'rdf', 'histogram', 'profile' and 'line'");
+  for (const scenario::Node& entry : table.node().children) {
+    if (entry.key != "bins" && entry.key != "from" && std::ranges::count(*kind, entry.key) == 0)
+      table[entry.key].fail(fmt::format("does not go with '{}'; remove it", kind->front()));
+  }
+}
+
 }  // namespace
 
 scenario::Option table_options() {
@@ -27,21 +41,34 @@ scenario::Option table_options() {
   return named("tables", "Each is written to `NAME.csv`, averaged over the observations.",
                section("", "",
                        {list("rdf", "The radial distribution function of these two types.", text("", "")),
-                        number("max", "Where the last bin ends."), number("bins", "How many rows.").defaults_to("100"),
-                        number("from", "Earlier observations are left out.").defaults_to("0"), unbuilt("histogram"),
-                        unbuilt("profile"), unbuilt("line")}))
+                        number("histogram", "What to count the elements by."),
+                        list("profile", "What to average in each bin: one formula, or several.", text("", "")),
+                        list("line", "What to interpolate between cells, likewise.", text("", "")),
+                        text("over", "The set. If left out: `cells`, `particles`, `systems` or the first objects."),
+                        number("where", "A condition that leaves some elements out."),
+                        number("along", "What a profile is binned by: an axis, or any formula."),
+                        number("min", "Where the first bin begins. Along an axis, the box's face if left out."),
+                        number("max", "Where the last bin ends, likewise."), numbers("start", "A line's first point."),
+                        numbers("end", "Its last."),
+                        number("bins", "How many rows. Along an axis of a lattice, one for each cell if left out.")
+                            .defaults_to("100"),
+                        number("from", "Earlier observations are left out.").defaults_to("0")}))
       .fixed();
 }
 
-Tables::Tables(const scenario::Stages& stages, sets::Engine& engine) {
+Tables::Tables(const scenario::Stages& stages, sets::Engine& engine, Device& device) {
   const scenario::Stage& first = stages.front();
   for (const scenario::Setting& settings : first["observe"]["tables"].items()) {
     check_name(settings);
+    check_keys(settings);
     // A step's time may fall a rounding error short of the time that was meant.
     Table& table =
         tables_.emplace_back(Table{settings.name(), settings["from"].number(first.constants()) - 1e-6 * first.dt()});
     for (const scenario::Stage& stage : stages) {
-      table.plans.push_back(engine.table(table.plans.size(), stage["observe"]["tables"][table.name]));
+      const std::size_t number = table.plans.size();
+      const scenario::Setting own = stage["observe"]["tables"][table.name];
+      table.plans.push_back(own["rdf"].is_given() ? engine.table(number, own)
+                                                  : sets::plan_table(own, stage, engine.sets(number), device));
       const auto places = [](const sets::TablePlan& plan) { return std::pair(plan.rows, plan.place(plan.rows - 1)); };
       if (places(table.plans.back()) != places(table.plans.front()))
         settings.fail("must keep its bins through all stages");

@@ -11,7 +11,7 @@ scenario::Option table_options();
 // `observe.tables`, each averaged over the observations from its `from` on.
 class Tables {
  public:
-  Tables(const scenario::Stages& stages, sets::Engine& engine);
+  Tables(const scenario::Stages& stages, sets::Engine& engine, Device& device);
 
   [[nodiscard]] std::vector<Program> programs() const;
   void record(std::size_t stage, Int64 step, double time);

@@ -11,6 +11,9 @@
 
 namespace sim::sets {
 
+class Editor;
+struct KernelSettings;
+
 // What the user asked of one part of an engine's work.
 struct PartRequest {
   std::optional<Backend> backend;
@@ -77,6 +80,9 @@ class Engine {
   virtual TablePlan table(std::size_t /*stage*/, const scenario::Setting& settings) {
     settings["rdf"].fail("needs particles");
   }
+
+  // For one of `kernels`, over these of its sets, which have the same elements. Null if they cannot be changed.
+  virtual std::unique_ptr<Editor> editor(std::size_t stage, const KernelSettings& kernel, const std::vector<Set>& sets);
 
   // Begins stage 0.
   virtual void start() = 0;

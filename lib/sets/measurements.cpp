@@ -62,7 +62,7 @@ Expression Measurements::bind_reduction(const Syntax& syntax, const formula::Sco
     throw InputError(syntax.position,
                      fmt::format("unknown reduction '{}'. {}", syntax.name, suggest(syntax.name, operations)));
   }
-  const Set& set = find_set(syntax.arguments[1].name, syntax.arguments[1].position);
+  const Set& set = find_set(sets_, syntax.arguments[1].name, syntax.arguments[1].position);
   const formula::Scope inner = element_scope(scope, *set.elements);
   const Expression value = binder.bind(syntax.arguments[0], inner);
   Expression condition = set.membership;
@@ -72,7 +72,7 @@ Expression Measurements::bind_reduction(const Syntax& syntax, const formula::Sco
 }
 
 Expression Measurements::bind_probe(const Syntax& syntax, const formula::Scope& scope, formula::Binder& binder) {
-  const Set& set = find_set("cells", syntax.position);
+  const Set& set = find_set(sets_, "cells", syntax.position);
   std::vector<double> point;
   for (std::size_t i = 1; i < syntax.arguments.size(); ++i) {
     const Expression coordinate = binder.bind(syntax.arguments[i], scope);
@@ -87,18 +87,6 @@ Expression Measurements::bind_probe(const Syntax& syntax, const formula::Scope& 
   const Expression value = binder.bind(syntax.arguments[0], element_scope(scope, *set.elements));
   ProbePass& pass = probes_.try_emplace({set.elements, value->wave}, device_, *set.elements, value->wave).first->second;
   return pass.probe(value, set.membership, around);
-}
-
-const Set& Measurements::find_set(const std::string& name, const Position& position) const {
-  std::vector<std::string> names;
-  if (std::ranges::count(sets_, name, &Set::name) > 1) {
-    throw InputError(position, fmt::format("'{}' could mean two sets here. Rename one that you defined.", name));
-  }
-  for (const Set& set : sets_) {
-    if (set.name == name) return set;
-    names.push_back(set.name);
-  }
-  throw InputError(position, fmt::format("unknown set '{}'. {}", name, suggest(name, names)));
 }
 
 }  // namespace sim::sets

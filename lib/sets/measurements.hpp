@@ -29,7 +29,6 @@ class Measurements {
   formula::Expression bind_reduction(const formula::Syntax& syntax, const formula::Scope& scope,
                                      formula::Binder& binder);
   formula::Expression bind_probe(const formula::Syntax& syntax, const formula::Scope& scope, formula::Binder& binder);
-  [[nodiscard]] const Set& find_set(const std::string& name, const Position& position) const;
 
   Device& device_;
   std::vector<Set> sets_;

@@ -43,4 +43,7 @@ struct Set {
   formula::Expression membership;
 };
 
+// Throws an InputError unless just one set has the name.
+const Set& find_set(const std::vector<Set>& sets, const std::string& name, const Position& position);
+
 }  // namespace sim::sets

@@ -34,7 +34,6 @@ bool FrameSampler::is_uniform(std::size_t series) const {
 
 void FrameSampler::sample(Device& device, const Buffer& staging, Int64 step, double time, std::span<std::byte> frame) {
   std::ranges::copy(bytes_of(time, step), &frame[plan_.format.offset(plan_.terms.size())]);
-  const Int64 count = plan_.elements->count();
   for (std::size_t i = 0; i < plan_.terms.size(); ++i) {
     const std::span<std::byte> series = frame.subspan(plan_.format.offset(i), plan_.format.series[i].bytes());
     if (is_uniform(i)) {
@@ -45,11 +44,13 @@ void FrameSampler::sample(Device& device, const Buffer& staging, Int64 step, dou
       continue;
     }
     if (!kernels_.contains(i)) kernels_[i] = device.kernel(program(), entry_name(i));
+    const Elements* owner = plan_.owners.empty() ? plan_.elements : plan_.owners[i];
+    const Int64 count = owner->count();
     const std::size_t element_bytes = series.size() / count;
     const auto piece = static_cast<Int64>(staging.size() / element_bytes);
     for (Int64 first = 0; first < count; first += piece) {
       const EvaluateArguments arguments{.out = staging.data(), .first = first, .count = std::min(piece, count - first)};
-      kernels_[i].queue(terms_.launch(device.shape_for(arguments.count), arguments, static_cast<double>(step)));
+      kernels_[i].queue(terms_.launch(device.shape_for(arguments.count), arguments, static_cast<double>(step), owner));
       device.download(series.subspan(first * element_bytes, arguments.count * element_bytes), staging.data());
     }
   }

@@ -16,6 +16,8 @@ struct SnapshotPlan {
   // `snapshots: false`.
   std::optional<scenario::Setting> cadence;
   bool has_first_frame = true;
+  // If given, the elements of each series that has terms. They are of the same type as `elements`.
+  std::vector<const Elements*> owners;
 };
 
 // Copies the present state into frames, a piece at a time, so that it takes little memory on the device.

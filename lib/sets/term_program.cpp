@@ -24,6 +24,11 @@ void TermProgram::add_reduction(const std::vector<formula::Expression>& sums,
   program_.entries.push_back({"fold", fmt::format("sets::Fold<{}>", type)});
 }
 
+void TermProgram::add_binning(const std::vector<formula::Expression>& terms) {
+  program_.headers.emplace_back("sets/kernels/bin.hpp");
+  program_.entries.push_back({"bin", fmt::format("sets::Bin<Element, {}>", add_terms(terms, 0))});
+}
+
 Program TermProgram::program() const {
   Program whole = program_;
   whole.code.insert(0, fmt::format("constexpr int table_length = {};\n\n", emitter_.count()));

@@ -14,14 +14,17 @@ class TermProgram {
   void add_evaluation(const std::string& entry, const std::vector<formula::Expression>& terms, const std::string& type);
   // Adds the kernels "reduce" and "fold".
   void add_reduction(const std::vector<formula::Expression>& sums, const std::vector<formula::Expression>& maxima);
+  // Adds the kernel "bin", whose terms are as sets::Bin wants them.
+  void add_binning(const std::vector<formula::Expression>& terms);
 
   [[nodiscard]] Program program() const;
 
-  // A launch of a kernel that takes `arguments` and then those of the elements.
+  // A launch of a kernel that takes `arguments` and then those of the elements, or of `others` of the same type.
   template <class Arguments>
-  [[nodiscard]] Launch launch(LaunchShape shape, const Arguments& arguments, double step) const {
+  [[nodiscard]] Launch launch(LaunchShape shape, const Arguments& arguments, double step,
+                              const Elements* others = nullptr) const {
     Launch call{shape, bytes_of(arguments), {}};
-    const std::vector<std::byte> rest = elements_.arguments();
+    const std::vector<std::byte> rest = (others != nullptr ? *others : elements_).arguments();
     call.arguments.insert(call.arguments.end(), rest.begin(), rest.end());
     emitter_.append_numbers<double>(call.numbers, step);
     return call;

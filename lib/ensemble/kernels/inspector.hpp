@@ -21,7 +21,7 @@ class Inspector {
   // If the event buffer is full, the look is left for a later launch.
   void run() {
     const bool is_opening = record_[field::look] == look::opening;
-    if (is_opening) prepare_screen();
+    if (is_opening || record_[field::look] == look::edited) prepare_screen();
     if (is_finite()) {
       if (!handle_events()) return;
       remember();

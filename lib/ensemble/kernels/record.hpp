@@ -27,7 +27,7 @@ constexpr int first_monitor = ejection, first_formula = 14, limit = first_formul
 
 // What the inspector has to look at before a system may go on.
 namespace look {
-constexpr int none = 0, instant = 1, step = 2, opening = 3;
+constexpr int none = 0, instant = 1, step = 2, opening = 3, edited = 4;
 }
 
 namespace field {

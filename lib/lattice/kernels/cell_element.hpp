@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lattice/kernels/dynamics.hpp"
+#include "sets/kernels/user_fields.hpp"
 
 namespace sim::lattice {
 
@@ -11,6 +12,7 @@ struct CellFields {
   Extent extent;
   const Links* links;
   FieldRange window;  // the cells that are numbered
+  sets::FieldColumns user;
 };
 
 // One cell as observables and snapshots see it, in lattice units. A solid moves with its wall and has no pressure.
@@ -28,6 +30,10 @@ class CellElement : public NumberedSite {
   [[nodiscard]] int mask() const { return FieldAccessor<const UInt8>(fields_.masks, cell_).get(); }
   [[nodiscard]] bool is_solid() const { return Cells::is_solid(word_); }
   [[nodiscard]] double excess_density() const { return is_solid() ? 0 : now_.flow.excess_density; }
+
+  [[nodiscard]] double& field(int number) const {
+    return fields_.user.at(number, cell_number(cell_, fields_.extent.size));
+  }
 
   // A solid shows the value that it holds, or else the scalar's offset.
   [[nodiscard]] double scalar(int number) const {
@@ -61,7 +67,7 @@ class CellElement : public NumberedSite {
     return 0;
   }
 
- private:
+ protected:
   CellElement(const Arguments& fields, const double* numbers, const Cell& cell)
       : NumberedSite(numbered_centre_of(cell, fields.extent.size)),
         fields_(fields),

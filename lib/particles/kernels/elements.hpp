@@ -21,8 +21,11 @@ class ParticleElement {
 
   ParticleElement(const Arguments& view, const double* /*numbers*/, Int64 id)
       : view_(view), store_(view.store), id_(id), slot_(store_.slot_of_id[id]) {}
+  ParticleElement(const Arguments& view, int slot)
+      : view_(view), store_(view.store), id_(static_cast<Int64>(store_.velocities[slot].words[3])), slot_(slot) {}
 
   [[nodiscard]] double id() const { return static_cast<double>(id_); }
+  [[nodiscard]] double& field(int number) const { return store_.user.at(number, id_); }
   [[nodiscard]] double type() const { return static_cast<double>(store_.positions[slot_].words[3]); }
   [[nodiscard]] double chain() const { return view_.chain_of_id != nullptr ? view_.chain_of_id[id_] : -1; }
   [[nodiscard]] double own(int column) const { return store_.column(column)[slot_]; }
@@ -52,7 +55,7 @@ class ParticleElement {
     return Lanes<Real, 1>::whole(word(axis) - other.word(axis)) * tick(axis);
   }
 
- private:
+ protected:
   [[nodiscard]] auto word(int axis) const { return store_.positions[slot_].words[axis]; }
   [[nodiscard]] double tick(int axis) const { return store_.geometry.tick[axis] * view_.scale; }
   [[nodiscard]] double place(int axis, double ticks) const { return store_.geometry.origin[axis] + ticks * tick(axis); }
@@ -79,7 +82,7 @@ template <class Real>
 struct TermView {
   const Array<Real, 2>* measures;
   const int* kinds;
-  const Real* coefficients;
+  Real* coefficients;
   Int64 count;
 };
 
@@ -96,7 +99,7 @@ class TermElement {
   [[nodiscard]] double energy() const { return view_.measures[id_][1]; }
   [[nodiscard]] double coefficient(int number) const { return view_.coefficients[number * view_.count + id_]; }
 
- private:
+ protected:
   const Arguments& view_;
   Int64 id_;
 };

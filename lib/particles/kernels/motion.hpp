@@ -22,6 +22,10 @@ struct Body : Surroundings<Model, L> {
   [[nodiscard]] U velocity(int axis) const { return convert<U>(L::real(motion[axis])); }
   [[nodiscard]] U own(int column) const { return convert<U>(L::load(this->store.column(column) + first)); }
 
+  [[nodiscard]] U field(int number) const {
+    return per_lane([&](auto own) { return this->store.user.at(number, static_cast<Int64>(own)); }, id());
+  }
+
   [[nodiscard]] U position(int axis) const {
     const Geometry& geometry = this->store.geometry;
     return convert<U>(convert<typename L::Wide>(place[axis]) * (geometry.tick[axis] * scale) + geometry.origin[axis]);

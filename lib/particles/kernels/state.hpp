@@ -1,6 +1,7 @@
 #pragma once
 
 #include "particles/kernels/records.hpp"
+#include "sets/kernels/user_fields.hpp"
 
 // What the host and the kernels both know of the particles' memory. Particles lie in slots, sorted by place.
 namespace sim::particles {
@@ -98,6 +99,7 @@ struct Store {
   int count;
   int padded;
   Geometry geometry;
+  sets::FieldColumns user;  // by id
 
   [[nodiscard]] const Real* column(int number) const { return columns + static_cast<Int64>(number) * padded; }
 };

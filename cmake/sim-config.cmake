@@ -1,0 +1,11 @@
+# The library is static, so whoever links it needs its dependencies too.
+include(CMakeFindDependencyMacro)
+enable_language(C)
+find_dependency(fmt)
+find_dependency(HDF5 COMPONENTS C)
+find_dependency(nlohmann_json)
+find_dependency(OpenMP COMPONENTS CXX)
+find_dependency(PNG)
+find_dependency(Threads)
+find_dependency(yaml-cpp)
+include(${CMAKE_CURRENT_LIST_DIR}/sim-targets.cmake)

@@ -1,0 +1,36 @@
+#include "objects/group.hpp"
+
+#include <fmt/core.h>
+
+namespace sim::objects {
+namespace {
+
+constexpr Int64 most_objects = Int64{1} << 39;
+
+}  // namespace
+
+void define_object(const sets::UserFields& fields, formula::Scope& scope) {
+  const formula::Expression id = formula::Expression::variable("element.id()", 0);
+  scope.define("id", "the object's number", id);
+  fields.define(scope);
+  if (std::optional<formula::DrawKey> key = scope.draws()) {
+    key->element = id;
+    scope.set_draws(key);
+  }
+}
+
+Group::Group(const scenario::Setting& settings, const scenario::Stage& stage, bool is_double)
+    : name(settings.name()),
+      fields(settings["fields"], settings["count"].integer(stage.constants(), 1, most_objects), is_double),
+      initial(fields, *this, settings["fields"], stage) {
+  sets::require_plain_name(settings);
+  if (name == "time" || name == "step") settings.fail("has the name of a dataset in objects.h5; choose another");
+  if (fields.names().empty()) settings["fields"].fail("needs at least one field, as in {q: 0}");
+}
+
+void Group::declare(Program& program, formula::Emitter& /*emitter*/) const {
+  program.headers.emplace_back("objects/kernels/object_element.hpp");
+  program.code += fmt::format("using Element = objects::ObjectElement<{}>;\n", fields.real_name());
+}
+
+}  // namespace sim::objects

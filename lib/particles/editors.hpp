@@ -1,0 +1,52 @@
+#pragma once
+
+#include "particles/engine.hpp"
+#include "sets/editor.hpp"
+
+namespace sim::particles {
+
+// For kernels over particles or types.
+class ParticleEditor : public sets::Editor {
+ public:
+  ParticleEditor(ParticleEngine& engine, const Physics& physics) : engine_(engine), physics_(physics) {}
+
+  void declare(Program& program, formula::Emitter& emitter) const override;
+  [[nodiscard]] std::map<std::string, sets::Writable> writable() const override;
+  void extend(formula::Abilities& abilities, formula::Scope& own, formula::Scope& others) const override;
+  void expect(const formula::Procedure& procedure) override;
+  std::vector<std::byte> begin() override;
+  void finish() override;
+
+ private:
+  [[nodiscard]] sets::Writable writable_position(int axis) const;
+  [[nodiscard]] double longest_reach() const;
+
+  ParticleEngine& engine_;
+  const Physics& physics_;
+  double reach_ = 0;
+  bool reads_motion_ = false;
+  bool changes_motion_ = false;
+  bool changes_positions_ = false;
+  bool changes_properties_ = false;
+};
+
+// For kernels over the bonds, the angles or the dihedrals, or some of their kinds.
+class TermEditor : public sets::Editor {
+ public:
+  TermEditor(ParticleEngine& engine, const Physics& physics, int part, std::vector<sets::Set> sets)
+      : engine_(engine), physics_(physics), part_(part), sets_(std::move(sets)) {}
+
+  void declare(Program& program, formula::Emitter& emitter) const override;
+  [[nodiscard]] std::map<std::string, sets::Writable> writable() const override;
+  void expect(const formula::Procedure& /*procedure*/) override {}
+  std::vector<std::byte> begin() override;
+  void finish() override;
+
+ private:
+  ParticleEngine& engine_;
+  const Physics& physics_;
+  int part_;
+  std::vector<sets::Set> sets_;
+};
+
+}  // namespace sim::particles

@@ -1,0 +1,58 @@
+#include "particles/field_start.hpp"
+
+#include "formula/rewrite.hpp"
+
+namespace sim::particles {
+namespace {
+
+// After those of a HostParticle.
+constexpr int chain_slot = std::tuple_size_v<HostParticle>;
+constexpr int unwrapped_slot = chain_slot + 1;
+
+}  // namespace
+
+FieldStart::FieldStart(const Properties& properties, const sets::Elements& particles, const scenario::Stage& stage)
+    : properties_(properties) {
+  const formula::Scope timed = stage.timed_scope(stage.dt());
+  formula::Scope all(&timed);
+  particles.define_variables(all);
+  formula::Scope scope(&all);
+  const auto on_host = [&](const std::string& name, int slot) {
+    const auto value = [&all, name, slot](const Position& use) {
+      return Expression::variable(all.look_up(name, use)->code, slot);
+    };
+    scope.define(name, {"the particle's own", value, false, true});
+  };
+  on_host("chain", chain_slot);
+  for (int axis = 0; axis < 3; ++axis)
+    on_host(std::string(scenario::axis_names.at(axis)) + "_unwrapped", unwrapped_slot + axis);
+
+  const scenario::Setting section = stage["particles"]["fields"];
+  values_ = properties.user_fields.read_initial(section, scope);
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (formula::reads(values_[i], ".force("))
+      section.items()[i].fail("cannot start from a force, which is not known yet");
+  }
+}
+
+void FieldStart::fill(Device& device, const Configuration& configuration) const {
+  if (values_.empty()) return;
+  const scenario::Box& box = *configuration.box;
+  std::vector columns(values_.size(), std::vector<double>(configuration.count()));
+#pragma omp parallel for
+  for (int id = 0; id < configuration.count(); ++id) {
+    std::vector<double> own(sets::UserFields::first_slot + values_.size());
+    std::ranges::copy(properties_.host_particle(0, id), own.begin());
+    own[chain_slot] = configuration.chains[id];
+    for (int axis = 0; axis < box.dimensions; ++axis) {
+      own[unwrapped_slot + axis] = own[axis];
+      if (box.periodic[axis]) own[axis] -= std::floor((own[axis] - box.origin[axis]) / box.size[axis]) * box.size[axis];
+    }
+    for (std::size_t i = 0; i < values_.size(); ++i)
+      columns[i][id] = own[sets::UserFields::first_slot + i] = values_[i].evaluate({.variables = own});
+  }
+  for (std::size_t i = 0; i < columns.size(); ++i)
+    device.upload(properties_.user_fields.column(i), std::as_bytes(std::span(columns[i])));
+}
+
+}  // namespace sim::particles

@@ -1,0 +1,83 @@
+#include "sets/user_fields.hpp"
+
+#include <fmt/core.h>
+
+#include "formula/rewrite.hpp"
+#include "sets/kernels/evaluate.hpp"
+
+namespace sim::sets {
+
+using formula::Expression;
+
+scenario::Option field_options() {
+  using namespace scenario::declare;
+  return named("fields", "Your own numbers for each element, with their starting values. Kernels change them.",
+               number("", ""))
+      .fixed();
+}
+
+void require_plain_name(const scenario::Setting& entry) {
+  if (formula::is_name(entry.name())) return;
+  throw InputError(
+      entry.node().key_position,
+      fmt::format("a formula could not refer to '{}'; name it with letters, digits and '_'", entry.name()));
+}
+
+UserFields::UserFields(const scenario::Setting& section, Int64 count, bool is_double,
+                       const std::vector<std::string>& taken)
+    : count_(count), is_double_(is_double) {
+  for (const scenario::Setting& field : section.items()) {
+    require_plain_name(field);
+    if (std::ranges::count(taken, field.name()) > 0)
+      field.fail("has a name that means something else already; choose another");
+    if (names_.size() == most_fields) field.fail(fmt::format("is one field too many; the most is {}", most_fields));
+    names_.push_back(field.name());
+  }
+}
+
+double UserFields::memory() const { return static_cast<double>(column_bytes()) * static_cast<double>(names_.size()); }
+
+Expression UserFields::variable(std::size_t number) {
+  return Expression::variable(fmt::format("element.field({})", number), first_slot + static_cast<int>(number));
+}
+
+void UserFields::define(formula::Scope& scope) const {
+  for (std::size_t i = 0; i < names_.size(); ++i) scope.define(names_[i], "one of your fields", variable(i));
+}
+
+std::vector<Expression> UserFields::read_initial(const scenario::Setting& section, const formula::Scope& scope) const {
+  std::vector<Expression> values;
+  for (const scenario::Setting& field : section.items()) {
+    // This refuses a name that means something else as well.
+    std::ignore = scope.look_up(field.name(), field.node().key_position);
+    const Expression value = field.expression(scope);
+    for (std::size_t later = values.size(); later < names_.size(); ++later) {
+      if (formula::mentions(value, variable(later)))
+        field.fail(
+            fmt::format("uses '{}', which has no value yet; a field may use only those above it", names_[later]));
+    }
+    values.push_back(value);
+  }
+  return values;
+}
+
+FieldStart::FieldStart(const UserFields& fields, const Elements& elements, const scenario::Setting& section,
+                       const scenario::Stage& stage)
+    : fields_(fields), terms_(elements, "fields") {
+  const formula::Scope timed = stage.timed_scope(stage.dt());
+  formula::Scope scope(&timed);
+  elements.define_variables(scope);
+  const std::vector<Expression> values = fields.read_initial(section, scope);
+  for (std::size_t i = 0; i < values.size(); ++i)
+    terms_.add_evaluation(fmt::format("field{}", i), {values[i]}, fields.real_name());
+}
+
+void FieldStart::fill(Device& device) const {
+  for (std::size_t i = 0; i < fields_.names().size(); ++i) {
+    const EvaluateArguments arguments{.out = fields_.column(i), .count = fields_.count()};
+    device.kernel(program(), fmt::format("field{}", i))
+        .run(terms_.launch(device.shape_for(fields_.count()), arguments, 0));
+  }
+}
+
+}  // namespace sim::sets
