@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sys/prctl.h>
 
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -97,6 +98,8 @@ ExitStatus dispatch(int argc, char** argv) {
   app.add_option("--config", request.config, "The scenario to run")->type_name("FILE");
   app.add_option("--output", output.folder, "The output folder")->type_name("DIR");
   app.add_flag("--fresh", output.fresh, "Start from the beginning, whatever the folder holds");
+  // For sim test, so that ending it leaves no run behind.
+  app.add_flag_callback("--end-with-parent", [] { ::prctl(PR_SET_PDEATHSIG, SIGTERM); })->group("");
   std::string walltime;
   app.add_option("--walltime", walltime, "Stop with a checkpoint within this time")->type_name("1h30m");
   add_scenario_flags(app, request);

@@ -52,7 +52,7 @@ FrameFile::FrameFile(const fs::path& folder, FrameFormat format, std::size_t exp
 
 void FrameFile::require_frames(std::size_t frames) const {
   try {
-    std::ignore = find_segments(frames);
+    std::ignore = find_segments(frames, frames > 0 && is_finished());
   } catch (const InputError& unreadable) {
     throw StateMismatch(unreadable.what());
   }
@@ -64,8 +64,14 @@ void FrameFile::reopen(std::size_t frames) {
     fs::remove(path_);
     return remove_segments_from(0);
   }
-  if (is_finished()) fs::rename(path_, segment_path(0));
-  segments_ = find_segments(frames);
+  if (is_finished()) {
+    // With a link, the file stays readable even if the index cannot be written.
+    fs::remove(segment_path(0));
+    std::error_code has_no_links;
+    fs::create_hard_link(path_, segment_path(0), has_no_links);
+    if (has_no_links) fs::rename(path_, segment_path(0));
+  }
+  segments_ = find_segments(frames, false);
   frames_ = frames;
   commit();
   remove_segments_from(segments_.size());
@@ -129,9 +135,8 @@ bool FrameFile::is_finished() const {
 }
 
 // All segments but the last are full, so their capacities say which frames they hold.
-std::deque<FrameFile::Segment> FrameFile::find_segments(std::size_t frames) const {
+std::deque<FrameFile::Segment> FrameFile::find_segments(std::size_t frames, bool is_whole) const {
   std::deque<Segment> found;
-  const bool is_whole = frames > 0 && is_finished();
   while (frames > 0) {
     const fs::path path = is_whole ? path_ : segment_path(found.size());
     if (!fs::exists(path) || (is_whole && !found.empty())) throw StateMismatch(path_.string() + " has lost frames");

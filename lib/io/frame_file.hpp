@@ -46,8 +46,8 @@ class FrameFile {
 
   [[nodiscard]] std::filesystem::path segment_path(std::size_t number) const;
   [[nodiscard]] bool is_finished() const;
-  // Those on the disk that hold the first frames.
-  [[nodiscard]] std::deque<Segment> find_segments(std::size_t frames) const;
+  // Those on the disk that hold the first frames. A finished file `is_whole`, and its own one segment.
+  [[nodiscard]] std::deque<Segment> find_segments(std::size_t frames, bool is_whole) const;
   void remove_segments_from(std::size_t number) const;
   Segment& add_segment(std::size_t capacity);
   void merge_segments();

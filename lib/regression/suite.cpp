@@ -55,7 +55,7 @@ void separate_names(std::vector<Case>& cases) {
 
 std::vector<std::string> command_for(const SuiteRequest& request, const Case& test, int cpu_threads) {
   const run::Request& each = request.each;
-  std::vector<std::string> command{"/proc/self/exe", "--fresh", "--quiet"};
+  std::vector<std::string> command{"/proc/self/exe", "--fresh", "--quiet", "--end-with-parent"};
   const auto add = [&](const char* flag, const std::string& value) {
     if (!value.empty()) command.push_back(fmt::format("{}={}", flag, value));
   };

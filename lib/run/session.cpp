@@ -25,6 +25,7 @@ ExitStatus Session::start() {
 }
 
 ExitStatus Session::start_in_place() {
+  if (folder_.earlier_run() && folder_.earlier_run()->is_finished()) std::ignore = folder_.preserve_end();
   take_over();
   attempt([&] { open_recorder(); });
   return run();

@@ -2,12 +2,14 @@
 
 import resource
 import shutil
+import subprocess
 from xml.etree import ElementTree
 
 import h5py
 import numpy as np
 import pytest
-from conftest import CAVITY
+from batch_support import record_of, wait_until
+from conftest import BINARY, CAVITY
 
 PASSING = CAVITY + "expect: [{value: energy, between: [0, 1]}]\n"
 
@@ -102,6 +104,18 @@ def test_a_suite_gives_a_verdict_for_each_scenario(cpu):
     assert cpu.command("test", "suite/broken.yaml").returncode == 2
     assert cpu.command("test", cpu.write(CAVITY), "--backend", "cpu", "--strict").returncode == 1
     assert "holds no scenario" in cpu.command("test", "xml").stderr
+
+
+def test_ending_a_suite_stops_its_runs(cpu):
+    folder = cpu.folder / "all" / "run"
+    arguments = ["test", cpu.write(CAVITY), "--backend", "cpu", "--set", "time.steps=1e12", "--output", folder.parent]
+    with subprocess.Popen([BINARY, *arguments]) as suite:
+        try:
+            wait_until((folder / "run.json").exists)
+        finally:
+            suite.kill()
+    wait_until(lambda: record_of(folder)["status"] == "stopped")
+    assert (folder / "checkpoint.bin").exists()
 
 
 def test_a_baseline_is_held_to_the_scenarios_own_comparison(cpu):

@@ -1,4 +1,4 @@
-"""The scenarios that ship with sim, and the reference page."""
+"""The scenarios that ship with sim, and the manual. tools/test runs the examples with sim test."""
 
 import re
 
@@ -8,14 +8,6 @@ from conftest import ROOT
 BENCHMARKS = sorted((ROOT / "scenarios" / "benchmarks").glob("*.yaml"))
 CAVITY = ROOT / "scenarios" / "benchmarks" / "cavity.yaml"
 EXAMPLES = [path for path in sorted((ROOT / "scenarios").glob("*/*.yaml")) if path not in BENCHMARKS]
-
-
-@pytest.mark.parametrize("scenario", EXAMPLES, ids=lambda path: path.stem)
-def test_example_meets_its_expectations(sim, scenario):
-    run = sim.run(scenario)
-    assert run.record["expectations"]
-    assert all(verdict["passed"] for verdict in run.record["expectations"])
-    assert run.stderr == ""
 
 
 def test_benchmark_runs_at_a_small_size(sim):
