@@ -92,8 +92,12 @@ Clock::Clock(const scenario::Stages& stages, Int64 most_steps)
 double Clock::time(Int64 step) const {
   if (has_ended(step)) return duration_;
   if (is_dt_given_) return static_cast<double>(step) * dt_;
-  // As a share of the run, a moment has the same bits whatever the tick.
-  return duration_ * (static_cast<double>(step) / static_cast<double>(most_steps_));
+  // As a share of the run in lowest terms, a moment has the same bits whatever the tick. Dividing last keeps them when
+  // a round duration is extended.
+  const Int64 common = std::gcd(step, most_steps_);
+  const Int64 parts = step / common;
+  const Int64 whole = most_steps_ / common;
+  return duration_ * static_cast<double>(parts) / static_cast<double>(whole);
 }
 
 }  // namespace sim::ensemble

@@ -36,20 +36,19 @@ def stop_many_times(sim, scenario, *sets, output, stops):
 @engines
 def test_killed_runs_keep_whole_frames_and_resume_to_the_same_bits(sim, scenario):
     busy = "output.checkpoint=0s"
-    sim.run(scenario, busy)
-    started = time.monotonic()
     whole = sim.run(scenario, busy)
-    seconds = time.monotonic() - started
+    seconds = sum(whole.record["seconds"][part] for part in ("stepping", "observing", "output"))
     delays = random.Random(7)
     kills = resumes = trial = 0
     while kills < KILLS or resumes == 0:
         trial += 1
         folder = sim.folder / f"killed{trial}"
         for _ in range(3):
-            process = sim.start(scenario, busy, output=folder.name, stdout=subprocess.DEVNULL)
-            time.sleep(delays.uniform(0, seconds))
-            process.kill()
-            if process.wait() == 0:
+            with sim.start(scenario, busy, output=folder.name, stdout=subprocess.PIPE) as process:
+                process.stdout.readline()  # the device is open, and the checkpoint not yet restored
+                time.sleep(delays.uniform(0, seconds))
+                process.kill()
+            if process.returncode == 0:
                 break
             assert process.returncode == -signal.SIGKILL
             kills += 1
@@ -77,6 +76,14 @@ def test_a_finished_run_is_extended_to_the_same_bits(sim, scenario):
     assert {path.name: path.read_bytes() for path in earlier.glob("*.csv")} == before
     key = next(key for key in frames if "velocity" in key and frames[key].ndim > 2)
     assert np.array_equal(datasets(earlier / name)[key], frames[key][-1:])
+
+
+def test_an_ensemble_with_no_time_step_is_extended_to_the_same_bits(sim):
+    free = ["stages=[]", "time={end: last}", "output.interval=1", "observe.interval=1"]
+    sim.run(ENSEMBLE, *free, "parameters.last=11", output="long")
+    extended = sim.run(ENSEMBLE, *free, "parameters.last=37", output="long")
+    assert len(extended.record["resumed_at"]) == 1
+    assert_identical(extended.folder, sim.run(ENSEMBLE, *free, "parameters.last=37").folder)
 
 
 def test_a_stage_may_be_added_and_a_fitted_time_step_is_kept(cpu):
