@@ -197,7 +197,8 @@ TEST_CASE("random programs give the host's bits when compiled") {
 TEST_CASE("a kernel's normal numbers are Box and Muller's") {
   double worst = 0;
   for (UInt32 id = 0; id < 100'000; ++id) {
-    const Array<UInt32, 4> bits = philox({id, 2, 5, 0}, {7, 9});
+    const Array<UInt32, 4> words = philox({id / 2, 2, 5, 0}, {7, 9});
+    const UInt32* bits = &words[id % 2 == 0 ? 0 : 2];
     const double unit = static_cast<float>(((bits[0] >> 1) + 0.5) * 0x1p-31);
     const double expected =
         std::sqrt(-2 * std::log(unit)) * std::sin(std::numbers::pi * static_cast<int>(bits[1]) * 0x1p-32);

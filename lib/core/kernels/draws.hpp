@@ -18,6 +18,15 @@ struct LanesLike<T, Scalar> {
 };
 #endif
 
+// Two elements side by side share each call of Philox. A GPU's thread that has both keeps the second's half here, for
+// the first few sites of one kernel in one step.
+struct SpareBits {
+  static constexpr int sites = 4;
+
+  Array<Array<UInt32, 2>, sites> words{};
+  Array<int, sites> turns{-1, -1, -1, -1};
+};
+
 // The random numbers of a user's kernel, for one element at one step, or for a vector of elements that starts at a
 // multiple of its width. They take no library function, so they have the same bits on every device.
 template <class T>
@@ -29,33 +38,62 @@ struct Draws {
   Array<UInt32, 2> key;  // the seed, and the kernel's first site
   Int64 first_id;
   Int64 step;
+  SpareBits* spare = nullptr;
 
   // In (0, 1), with 52 random bits.
   [[nodiscard]] T uniform(int site, T turn) const {
     using Wide = typename LanesLike<T, UInt64>::Type;
-    const Array<Words, 4> words = bits(site, turn);
+    const Array<Words, 2> words = bits(site, turn);
     const Wide from_one_to_two = convert<Wide>(words[0]) << 20 | convert<Wide>(words[1] >> 12) | 0x3FF0000000000000;
     return __builtin_bit_cast(T, from_one_to_two) - (1 - 0x1p-53);
   }
 
   // Box and Muller's, with the digits of single precision. It reaches 6.7 standard deviations.
   [[nodiscard]] T normal(int site, T turn) const {
-    const Array<Words, 4> words = bits(site, turn);
+    const Array<Words, 2> words = bits(site, turn);
     const Single unit = polynomial(convert<Single>(__builtin_bit_cast(Whole, words[0] >> 1)), 0x1p-32F, 0x1p-31F);
     const Single side = convert<Single>(__builtin_bit_cast(Whole, words[1])) * 0x1p-31F;
     // A Chebyshev fit of sin(pi/2*side), which is distributed as the sine of any angle.
     const Single sine =
         side * polynomial(side * side, 1.57079632F, -0.64596376F, 0.0796899183F, -0.00467414384F, 0.000151671704F);
-    return convert<T>(square_root(minus_twice_log(unit)) * sine);
+    return convert<T>(root(minus_twice_log(unit) + 1e-30F) * sine);
   }
 
  private:
-  [[nodiscard]] Array<Words, 4> bits(int site, T turn) const {
-    Words ids = splat<Words>(first_id);
-    if constexpr (Vectorised<T>) unroll<lane_count<T>>([&]<int I>() { ids[I] += I; });
-    const Words high_halves = splat<Words>((first_id >> 32) | (step >> 32) << 12);
-    return philox<Words>({ids, __builtin_bit_cast(Words, convert<Whole>(turn)), splat<Words>(step), high_halves},
+  [[nodiscard]] Array<Words, 2> bits(int site, T turn) const {
+    const Whole turns = convert<Whole>(turn);
+    if constexpr (Vectorised<T>) {
+      Words lanes{};
+      unroll<lane_count<T>>([&]<int I>() { lanes[I] = I; });
+      const Array<Words, 4> words = bits_of_pair(site, turns, lanes / 2);
+      return {select(lanes % 2 == 0, words[0], words[2]), select(lanes % 2 == 0, words[1], words[3])};
+    } else {
+      const bool is_second = (first_id & 1) != 0;
+      const bool is_kept = spare != nullptr && site < SpareBits::sites;
+      if (is_kept && is_second && spare->turns[site] == turns) return spare->words[site];
+      const Array<Words, 4> words = bits_of_pair(site, turns, 0);
+      if (is_kept) spare->words[site] = {words[2], words[3]};
+      if (is_kept) spare->turns[site] = turns;
+      return {select(is_second, words[2], words[0]), select(is_second, words[3], words[1])};
+    }
+  }
+
+  [[nodiscard]] Array<Words, 4> bits_of_pair(int site, Whole turns, Words pairs_on) const {
+    const Int64 pair = first_id >> 1;
+    return philox<Words>({splat<Words>(pair) + pairs_on, __builtin_bit_cast(Words, turns), splat<Words>(step),
+                          splat<Words>((pair >> 32) | (step >> 32) << 12)},
                          {key[0], key[1] + site});
+  }
+
+  // Correctly rounded. On a GPU these are the steps of `sqrtf`, less its branch for numbers that cannot come here.
+  static Single root(Single value) {
+#ifdef __CUDACC_RTC__
+    const float inverse = ::rsqrtf(value);
+    const float guess = value * inverse;
+    return fused(fused(-guess, guess, value), inverse * 0.5F, guess);
+#else
+    return square_root(value);
+#endif
   }
 
   // A Chebyshev fit between the square roots of 1/2 and 2, after the power of two is taken out.

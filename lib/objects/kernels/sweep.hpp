@@ -78,7 +78,10 @@ struct Sweep {
       UInt32 round = 0;
 #pragma unroll 1
       do {
-        unroll<Width>([&]<int I>() { take_round(objects[I], arguments, numbers, round); });
+        Array<Array<SpareBits, Code::kernels>, divide_up(Width, 2)> spares{};
+        unroll<Width>([&]<int I>() {
+          take_round(objects[I], arguments, numbers, round, Width > 1 ? spares[I / 2].items : nullptr);
+        });
       } while (++round < arguments.rounds);
       for_each_changed([&]<int F>() {
         Packet<Stored, Width> stored;
@@ -131,13 +134,15 @@ struct Sweep {
 
   template <class T>
   static void take_round(Object<T, Code::fields>& object, const Arguments& arguments, const Numbers& numbers,
-                         UInt32 round) {
+                         UInt32 round, SpareBits* spares = nullptr) {
     object.step_number = arguments.first_step + round * arguments.stride;
     unroll<Code::kernels>([&]<int K>() {
       const Schedule& schedule = numbers.schedules[K];
       if (Code::skips_rounds(K) && round % schedule.period != schedule.phase) return;
-      const Draws<T> draws{
-          {arguments.seed, static_cast<UInt32>(schedule.first_site)}, object.first_id, object.step_number};
+      const Draws<T> draws{{arguments.seed, static_cast<UInt32>(schedule.first_site)},
+                           object.first_id,
+                           object.step_number,
+                           spares != nullptr ? spares + K : nullptr};
       object.values = Code::template kernel<T>(Index<K>{}, object, numbers.table.items, draws);
       // As if it had been stored, so that fusing steps changes no bit.
       for_each_changed([&]<int F>() {
