@@ -93,7 +93,11 @@ void Roster::add_stopping_kernels(const scenario::Stages& stages) {
       if (cause_names.size() == cause::limit)
         kernel.setting.fail(fmt::format("is one too many: monitors' formulas and kernels that stop() may be {} in all",
                                         cause::limit - cause::first_formula));
-      used_monitors.insert(static_cast<int>(cause_names.size()));
+      // As a variable, the name gives way to a parameter's.
+      if (std::ranges::count(stage["parameters"].items(), kernel.setting.name(), &Setting::name) +
+              std::ranges::count(population.input_names, kernel.setting.name()) ==
+          0)
+        used_monitors.insert(static_cast<int>(cause_names.size()));
       cause_names.push_back(kernel.setting.name());
     }
   }

@@ -149,7 +149,7 @@ class ProcedureBinder {
       throw InputError(call.position, "expected a range, such as 0..n, or neighbours(distance)");
     if (abilities_.longest_reach == 0) throw InputError(call.position, "only a kernel over particles has neighbours()");
     require_arguments(call, 1);
-    const Statement loop{Kind::neighbours, others_++, {binder_.bind(call.arguments[0], scope).as_number()}};
+    const Statement loop{Kind::neighbours, procedure_.others++, {binder_.bind(call.arguments[0], scope).as_number()}};
     const double reach = bounds_of(loop.values[0], bounds_).high;
     if (!std::isfinite(reach))
       throw InputError(call.arguments[0].position, "this distance has no bound; limit it, as in min(2*radius, 3)");
@@ -201,7 +201,7 @@ class ProcedureBinder {
     if (call.name != "at") throw InputError(variable.position, "only at(...) has variables to read with '.'");
     if (abilities_.axes == 0) throw InputError(call.position, "only a kernel over cells has at()");
     if (std::ssize(call.arguments) != abilities_.axes) require_arguments(call, 3);
-    Statement look{Kind::look, others_++};
+    Statement look{Kind::look, procedure_.others++};
     for (const Syntax& argument : call.arguments) {
       const int reach = std::ssize(look.values) < abilities_.axes ? halo : 0;
       look.values.push_back(whole_if_constant(argument, scope));
@@ -261,7 +261,6 @@ class ProcedureBinder {
   std::map<std::string, Expression> variables_;  // those in scope that may be assigned
   std::map<int, Bounds> bounds_;
   double turns_ = 1;  // of the loops around the present statement
-  int others_ = 0;
   int sites_ = 0;
 };
 

@@ -44,6 +44,7 @@ struct Procedure {
 
   std::vector<Statement> statements;
   int locals = 1;
+  int others = 0;               // how many of its statements look at other elements
   std::vector<Result> results;  // what it assigns of the element, and "stop()", which is 0 or 1, if it calls that
   double reach = 0;             // of neighbours()
   std::uint32_t first_site = 0;

@@ -40,6 +40,10 @@ class CellEditor : public sets::Editor {
     others.define("solid", "whether the cell is solid", Expression::call("!=", {member("is_solid()"), 0}));
   }
 
+  [[nodiscard]] bool derives_from_others(const formula::Procedure& procedure) const override {
+    return procedure.reads("vorticity");
+  }
+
   void expect(const formula::Procedure& procedure) override {
     changes_state_ = changes_more_than(cells_.user_fields(), procedure);
     changes_mass_ = procedure.assigns("pressure");

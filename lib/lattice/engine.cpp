@@ -166,6 +166,12 @@ class LatticeEngine : public sets::Engine {
       if (absorber_) end = std::min(end, round_up(state_.step + 1, absorber_->period()));
       if (keeps_mass_) end = std::min(end, round_up(state_.step + 1, MassKeeper::period));
       for (const Stream& stream : streams_) end = std::min(end, stream.next_sample(state_.step));
+      // Where there are only the user's fields, a step changes nothing.
+      if (!plan_.method().flows && plan_.method().scalar_offsets.empty()) {
+        state_.step = end;
+        do_what_is_due();
+        continue;
+      }
       const Report report = steppers_[stage_].advance(state_, end - state_.step, observed && end == last);
       watch_.reject_fault(report);
       statistics_ = observed && end == last ? std::optional(report) : std::nullopt;

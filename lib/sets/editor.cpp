@@ -58,6 +58,7 @@ KernelPass::KernelPass(const KernelSettings& settings, const scenario::Stage& st
   procedure_ = settings.bind(own, abilities);
   if (is_idle()) return;
   editor_->expect(procedure_);
+  takes_two_passes_ = procedure_.others > 0 || editor_->derives_from_others(procedure_);
 
   Expression membership = sets.front().membership;
   for (const Set& set : std::span(sets).subspan(1)) membership = Expression::call("or", {membership, set.membership});
@@ -78,13 +79,13 @@ void KernelPass::emit(const Expression& membership) {
   functions += emitter_.function("run", procedure_, values);
   program_.code += fmt::format("struct Code {{\n  static constexpr int results = {}, number_count = {};\n{}}};\n",
                                procedure_.results.size(), emitter_.count(), functions);
-  program_.entries = {{"propose", "sets::Propose<Subject, Code>", threads_},
-                      {"apply", "sets::Apply<Subject, Code>", threads_}};
+  for (const std::string pass : takes_two_passes_ ? std::vector{"propose", "apply"} : std::vector{"whole"})
+    program_.entries.push_back({pass, fmt::format("sets::Edit<Subject, Code, sets::EditPass::{}>", pass), threads_});
 }
 
 void KernelPass::load() {
-  propose_ = device_.kernel(program_, "propose");
-  apply_ = device_.kernel(program_, "apply");
+  kernels_.clear();
+  for (const Program::Entry& entry : program_.entries) kernels_.push_back(device_.kernel(program_, entry.name));
 }
 
 void KernelPass::run(Int64 step, const Buffer& scratch) {
@@ -94,8 +95,7 @@ void KernelPass::run(Int64 step, const Buffer& scratch) {
   Launch launch{{std::clamp<Int64>(divide_up<Int64>(count_, threads_), 1, most), threads_}, bytes_of(arguments), {}};
   std::ranges::copy(editor_->begin(), std::back_inserter(launch.arguments));
   emitter_.append_numbers<double>(launch.numbers, static_cast<double>(step));
-  propose_.queue(launch);
-  apply_.queue(std::move(launch));
+  for (const Kernel& kernel : kernels_) kernel.queue(launch);
   UInt64 fault = 0;
   device_.download(std::as_writable_bytes(std::span(&fault, 1)), arguments.fault);
   if (fault == 0) return editor_->finish();

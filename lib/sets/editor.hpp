@@ -34,6 +34,8 @@ class Editor {
   virtual void extend(formula::Abilities& /*abilities*/, formula::Scope& /*own*/, formula::Scope& /*others*/) const {}
   // Which of the elements that are in the kernel's sets it runs for.
   [[nodiscard]] virtual formula::Expression is_live() const { return {1, formula::Type::condition}; }
+  // Whether it reads a variable that is worked out from other elements.
+  [[nodiscard]] virtual bool derives_from_others(const formula::Procedure& /*procedure*/) const { return false; }
   // Comes once, before any run.
   virtual void expect(const formula::Procedure& procedure) = 0;
 
@@ -61,10 +63,12 @@ class KernelPass {
   [[nodiscard]] Int64 every() const { return every_; }
   [[nodiscard]] const Program& program() const { return program_; }
   // Of the scratch buffer that it needs.
-  [[nodiscard]] std::size_t memory() const { return (1 + procedure_.results.size() * count_) * sizeof(double); }
+  [[nodiscard]] std::size_t memory() const {
+    return (1 + (takes_two_passes_ ? procedure_.results.size() * count_ : 0)) * sizeof(double);
+  }
 
   void load();
-  // The first word of `scratch` must be 0. Throws a RunError, having changed nothing, if a value is not allowed.
+  // The first word of `scratch` must be 0. Throws a RunError if a value is not allowed.
   void run(Int64 step, const Buffer& scratch);
 
  private:
@@ -81,8 +85,8 @@ class KernelPass {
   formula::Procedure procedure_;
   formula::Emitter emitter_;
   Program program_{.name = "kernel", .headers = {"sets/kernels/edit.hpp"}};
-  Kernel propose_;
-  Kernel apply_;
+  bool takes_two_passes_ = false;
+  std::vector<Kernel> kernels_;
 };
 
 }  // namespace sim::sets

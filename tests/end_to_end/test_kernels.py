@@ -130,10 +130,12 @@ def test_neighbours_are_those_in_reach_as_they_were(sim):
     assert (run.particles("position") == sim.run(FLUID, "kernels.look.every=100").particles("position")).all()
 
 
+EDIT = "kernels.look.code=if id % 3 == 0 { x += jump*(id - 70); vy = jump; radius += jump/10; mass *= 1 + jump }"
+
+
 def test_forces_and_lists_follow_a_kernels_changes(sim):
-    edit = "kernels.look.code=if id % 3 == 0 { x += jump*(id - 70); vy = jump; radius += jump/10; mass *= 1 + jump }"
-    run = sim.run(FLUID, edit, "time.steps=21", "parameters.jump=0.37")
-    plain = sim.run(FLUID, edit, "time.steps=21")
+    run = sim.run(FLUID, EDIT, "time.steps=21", "parameters.jump=0.37")
+    plain = sim.run(FLUID, EDIT, "time.steps=21")
     ids = np.arange(150)
     is_edited = ids % 3 == 0
 
@@ -156,9 +158,9 @@ def test_forces_and_lists_follow_a_kernels_changes(sim):
     kick = 0.002 * run.particles("force")[1:].sum(0) / run.particles("mass")[1][:, None]
     np.testing.assert_allclose(np.diff(run.particles("velocity")[1:], axis=0)[0], kick, atol=1e-12)
 
-    often = sim.run(FLUID, edit, "time.steps=21", "parameters.jump=0.37", "output.every=1")
+    often = sim.run(FLUID, EDIT, "time.steps=21", "parameters.jump=0.37", "output.every=1")
     assert (often.particles("velocity")[-1] == run.particles("velocity")[-1]).all()
-    failed = sim.run(FLUID, edit, "parameters.jump=-2", status=3)
+    failed = sim.run(FLUID, EDIT, "parameters.jump=-2", status=3)
     assert "at step 20, this kernel gives element 147 of 'A' a value of 'mass' that is not" in failed.stderr
 
 
@@ -251,19 +253,27 @@ def test_kernel_over_systems_needs_a_time_step(cpu):
 
 
 @pytest.mark.parametrize(
-    ("scenario", "short", "whole"),
+    ("scenario", "short", "whole", "sets"),
     [
-        (TWO_SETS, "stages.1.steps=4", "stages.1.steps=13"),
-        (CELLS, "time.steps=3", "time.steps=6"),
-        (FLUID, "time.steps=20", "time.steps=60"),
-        (HINGES, "stages.2.steps=1", "stages.2.steps=3"),
-        (KICKS, "time.end=1", "time.end=4"),
+        (TWO_SETS, "stages.1.steps=4", "stages.1.steps=13", []),
+        (CELLS, "time.steps=3", "time.steps=6", []),
+        (FLUID, "time.steps=20", "time.steps=60", []),
+        (FLUID, "time.steps=20", "time.steps=60", [EDIT, "parameters.jump=0.37"]),
+        (HINGES, "stages.2.steps=1", "stages.2.steps=3", []),
+        (KICKS, "time.end=1", "time.end=4", []),
     ],
-    ids=["objects", "cells", "particles", "angles", "systems"],
+    ids=["objects", "cells", "particles", "moved", "angles", "systems"],
 )
-def test_what_kernels_made_survives_a_checkpoint(sim, scenario, short, whole):
-    sim.run(scenario, short, output="resumed")
-    resumed = sim.run(scenario, whole, output="resumed")
+def test_what_kernels_made_survives_a_checkpoint(sim, scenario, short, whole, sets):
+    sim.run(scenario, short, *sets, output="resumed")
+    resumed = sim.run(scenario, whole, *sets, output="resumed")
     assert resumed.record["resumed_at"]
-    difference = sim.command("diff", resumed.folder, sim.run(scenario, whole).folder)
+    difference = sim.command("diff", resumed.folder, sim.run(scenario, whole, *sets).folder)
     assert difference.returncode == 0, difference.stdout + difference.stderr
+
+
+def test_mass_that_a_kernel_adds_is_not_taken_for_a_leak(sim):
+    """Curved walls leak a little, and every 240 steps the box is given back what it has lost."""
+    run = sim.run(CELLS, "time.steps=500", "kernels.force.code=pressure += 3*(step == 2)", "observe.every=250")
+    is_fluid, in_patch = run.field("mask")[0] != 1, run.field("mask")[0] == 2
+    assert run.field("pressure")[-1][is_fluid].sum() == pytest.approx(3 * in_patch.sum())
