@@ -56,15 +56,20 @@ CLI::App& add_diff_command(CLI::App& app, Paths& folders, run::Comparison& allow
   return command;
 }
 
-CLI::App& add_export_command(CLI::App& app, ExportRequest& request) {
+CLI::App& add_export_command(CLI::App& app, report::ExportRequest& request) {
   CLI::App& command = *app.add_subcommand("export", "Write what a run holds in another format");
   command.add_option("DIR", request.folder, "The run's output folder")->required();
-  command.add_option("--output", request.file, "A new file, in place of standard output")->type_name("FILE");
+  command.add_option("--output", request.output, "A new file, or a folder for PNG frames")->type_name("PATH");
+  command.add_option("--format", request.format, "If left out, by the output's extension, or else csv")
+      ->transform(CLI::IsMember({"csv", "png", "xyz", "lammps", "swarm", "hdf5"}, CLI::ignore_case));
+  command.add_option("--time", request.time, "Which snapshots")->type_name("last|all|T|FROM..TO");
+  command.add_option("--from", request.from, "Which file of the run, such as a stream")->type_name("NAME");
+  command.add_option("--field", request.lattice.fields, "Which fields of a lattice")
+      ->type_name("NAME,...")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--slice", request.lattice.slice, "One layer of a lattice")->type_name("z=0.5");
   ensemble::Selection& selection = request.ensemble;
-  command.add_option("--format", selection.format, "CSV, or Swarm-NG's text")
-      ->transform(CLI::IsMember({"csv", "swarm"}, CLI::ignore_case))
-      ->capture_default_str();
-  command.add_option("--time", selection.time, "Which snapshots")->type_name("last|all|T|FROM..TO");
   command.add_option("--system", selection.systems, "Which systems, by id")
       ->type_name("0,4..9")
       ->delimiter(',')
@@ -77,15 +82,6 @@ CLI::App& add_export_command(CLI::App& app, ExportRequest& request) {
   command.add_option("--frame", selection.frame, "If left out, inertial; but star for elements")
       ->transform(CLI::IsMember({"inertial", "star", "barycentre", "jacobi"}, CLI::ignore_case));
   return command;
-}
-
-void refuse_unbuilt(CLI::App& app) {
-  const auto refusal = [](const std::string& name) {
-    return InputError(fmt::format("'{}' is not built yet in this version of sim", name));
-  };
-  for (const std::string name : {"report", "example", "schema"}) {
-    app.add_subcommand(name)->group("")->allow_extras()->callback([=] { throw refusal("sim " + name); });
-  }
 }
 
 ExitStatus dispatch(int argc, char** argv) {
@@ -138,12 +134,19 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App& info_command = *app.add_subcommand("info", "Say what an output folder holds");
   info_command.add_option("DIR", output.folder)->required();
 
-  ExportRequest exported;
+  report::ExportRequest exported;
   const CLI::App& export_command = add_export_command(app, exported);
+
+  CLI::App& report_command = *app.add_subcommand("report", "Write DIR/report.html, with plots and pictures of a run");
+  report_command.add_option("DIR", output.folder)->required();
+
+  std::string example_name;
+  CLI::App& example_command = *app.add_subcommand("example", "List the built-in scenarios, or print one");
+  example_command.add_option("NAME", example_name);
 
   const CLI::App& devices_command = *app.add_subcommand("devices", "List the CPU and the GPUs");
   const CLI::App& reference_command = *app.add_subcommand("reference", "Print every scenario key");
-  refuse_unbuilt(app);
+  const CLI::App& schema_command = *app.add_subcommand("schema", "Print a JSON Schema of scenarios, for editors");
 
   try {
     app.parse(argc, argv);
@@ -165,6 +168,9 @@ ExitStatus dispatch(int argc, char** argv) {
   if (diff_command.parsed()) return diff(files, allowed);
   if (info_command.parsed()) return info(output.folder);
   if (export_command.parsed()) return export_run(exported);
+  if (report_command.parsed()) return write_report(output.folder);
+  if (example_command.parsed()) return example(example_name);
+  if (schema_command.parsed()) return schema();
   if (devices_command.parsed()) return devices();
   if (reference_command.parsed()) return reference();
   if (request.config.empty()) throw InputError("name a scenario, as in 'sim --config run.yaml'. See 'sim --help'.");

@@ -1,12 +1,15 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS *.hpp)
+file(GLOB examples CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/scenarios/*/*.yaml)
+list(FILTER examples EXCLUDE REGEX "/benchmarks/[^/]*$")
 
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 add_custom_command(
   OUTPUT ${generated}
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -DVERSION=${PROJECT_VERSION} -DOUTPUT=${generated}
-          -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS ${sources} ${headers} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+          "-DEXAMPLES=${examples}" -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${sources} ${headers} ${examples} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  VERBATIM)
 
 if(SIM_CUDA AND CUDAToolkit_FOUND)
   list(FILTER sources EXCLUDE REGEX "/without_cuda.cpp$")
@@ -20,7 +23,7 @@ target_compile_features(simlib PUBLIC cxx_std_20)
 target_link_libraries(
   simlib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE HDF5::HDF5 OpenMP::OpenMP_CXX PNG::PNG ${YAML_CPP_LIBRARIES} ${CMAKE_DL_LIBS})
+  PRIVATE HDF5::HDF5 OpenMP::OpenMP_CXX OpenSSL::Crypto PNG::PNG pugixml::pugixml ${YAML_CPP_LIBRARIES} ${CMAKE_DL_LIBS})
 # Parsing these is most of the build's time.
 target_precompile_headers(
   simlib PRIVATE <algorithm> <array> <chrono> <cmath> <deque> <filesystem> <functional> <map> <memory> <numeric>

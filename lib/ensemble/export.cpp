@@ -9,42 +9,12 @@
 #include "ensemble/archive.hpp"
 #include "ensemble/kernels/orbit.hpp"
 #include "io/csv_writer.hpp"
-#include "io/records.hpp"
 
 namespace sim::ensemble {
 namespace {
 
-using Places = std::vector<std::size_t>;
-
-// Which values lie in any of the ranges, each of which is a number or FROM..TO.
-Places find_in_ranges(const std::vector<double>& values, const std::vector<std::string>& ranges, const char* flag,
-                      double slack = 0) {
-  std::vector<bool> is_found(values.size(), ranges.empty());
-  for (const std::string& range : ranges) {
-    const std::size_t dots = range.find("..");
-    const auto from = io::parse_number(range.substr(0, dots));
-    const auto to = dots == std::string::npos ? from : io::parse_number(range.substr(dots + 2));
-    if (!from || !to) throw InputError(fmt::format("{} {}: expected a number, or a range such as 2..5", flag, range));
-    bool matches = false;
-    for (std::size_t i = 0; i < values.size(); ++i) {
-      if (values[i] >= *from - slack && values[i] <= *to + slack) is_found[i] = matches = true;
-    }
-    if (matches) continue;
-    const double nearest = *std::ranges::min_element(values, {}, [&](double value) { return std::abs(value - *from); });
-    throw InputError(fmt::format("{} {}: the run has none there. The nearest is {}.", flag, range, nearest));
-  }
-  Places places;
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (is_found[i]) places.push_back(i);
-  }
-  return places;
-}
-
-Places select_frames(const Archive& archive, const std::string& time) {
-  if (equal_ignoring_case(time, "last")) return {archive.times.size() - 1};
-  if (equal_ignoring_case(time, "all")) return find_in_ranges(archive.times, {}, "");
-  return find_in_ranges(archive.times, {time}, "--time", 1e-12 * archive.times.back());
-}
+using io::find_in_ranges;
+using io::Places;
 
 Places select_bodies(const Archive& archive, std::vector<std::string> wanted) {
   const std::vector<std::string>& names = archive.body_names;
@@ -84,14 +54,14 @@ std::vector<Orbit<double>> in_frame(const std::vector<Archive::Body>& bodies, co
 
 class Exporter {
  public:
-  Exporter(const std::filesystem::path& file, const Selection& selection)
+  Exporter(const std::filesystem::path& file, bool as_swarm, const std::string& time, const Selection& selection)
       : archive_(file),
-        is_swarm_(selection.format == "swarm"),
+        is_swarm_(as_swarm),
         elements_(selection.elements),
         frame_(!selection.frame.empty() ? selection.frame
                : elements_              ? "star"
                                         : "inertial"),
-        frames_(select_frames(archive_, selection.time)),
+        frames_(io::select_frames(archive_.times, time)),
         systems_(find_in_ranges(archive_.ids, selection.systems, "--system")),
         bodies_(select_bodies(archive_, selection.bodies)) {
     if (elements_ && frame_ == "inertial")
@@ -102,19 +72,16 @@ class Exporter {
       throw InputError("Swarm-NG's format holds positions and velocities at one time. Use --format csv.");
   }
 
-  void run(const std::function<void(std::string_view)>& write) const {
-    std::string text = header();
+  void run(io::TextSink& sink) const {
+    sink.print("{}", header());
     for (const std::size_t number : frames_) {
       const Archive::Frame frame(archive_, number);
       for (const std::size_t system : systems_) {
+        std::string text;
         is_swarm_ ? add_swarm_system(text, frame, system) : add_csv_rows(text, frame, system);
-        constexpr std::size_t piece = 1 << 20;
-        if (text.size() < piece) continue;
-        write(text);
-        text.clear();
+        sink.print("{}", text);
       }
     }
-    write(text);
   }
 
  private:
@@ -171,9 +138,9 @@ class Exporter {
 
 }  // namespace
 
-void export_snapshots(const std::filesystem::path& file, const Selection& selection,
-                      const std::function<void(std::string_view)>& write) {
-  Exporter(file, selection).run(write);
+void export_snapshots(const std::filesystem::path& file, bool as_swarm, const std::string& time,
+                      const Selection& selection, io::TextSink& sink) {
+  Exporter(file, as_swarm, time, selection).run(sink);
 }
 
 }  // namespace sim::ensemble

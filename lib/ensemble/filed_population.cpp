@@ -186,13 +186,13 @@ FiledSystems read_csv(const std::string& path, Population& population) {
 
 }  // namespace
 
-Population read_population(const scenario::Setting& file) {
+Population read_population(const std::string& path) {
   Population population;
-  const io::MappedText text(file.text());
+  const io::MappedText text(path);
   io::Records first(text.text(), ' ');
   const bool is_swarm = first.next() && first.cells()[0] == "SwarmDataFile";
-  const auto systems = std::make_shared<const FiledSystems>(
-      is_swarm ? SwarmReader(file.text(), text.text()).read(population) : read_csv(file.text(), population));
+  const auto systems = std::make_shared<const FiledSystems>(is_swarm ? SwarmReader(path, text.text()).read(population)
+                                                                     : read_csv(path, population));
 
   population.count = std::ssize(*systems);
   for (const FiledSystem& system : *systems) {

@@ -44,6 +44,6 @@ struct Population {
 
 // `reserve` hears the numbers of systems and bodies before any long work is done.
 Population draw_population(const scenario::Stage& stage, double g, const std::function<void(double, int)>& reserve);
-Population read_population(const scenario::Setting& file);
+Population read_population(const std::string& path);
 
 }  // namespace sim::ensemble

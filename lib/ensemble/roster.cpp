@@ -43,7 +43,7 @@ Population make_population(const sets::EngineContext& context, double g) {
   for (const char* key : {"systems", "grid", "table", "parameters"}) {
     if (ensemble[key].is_given()) ensemble[key].fail("cannot be given with 'file', which holds the systems");
   }
-  return read_population(ensemble["file"]);
+  return read_population(ensemble["file"].text());
 }
 
 Expression member(const std::string& call) { return Expression::variable("element." + call); }

@@ -1,27 +1,15 @@
 #include "particles/trajectory.hpp"
 
-#include <fmt/core.h>
-
-#include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "core/files.hpp"
 #include "core/version.hpp"
-#include "io/hdf5_reader.hpp"
-#include "particles/files.hpp"
+#include "particles/trajectory_paths.hpp"
 
 namespace sim::particles {
 namespace {
 
 using io::Type;
-
-const std::string file_name = "particles.h5md";
-const std::string group = "particles/trajectory/";
-// What H5MD has no place for.
-const std::string own_group = "parameters";
-
-std::string kinds_path(int part) { return fmt::format("{}/{}_kinds", own_group, part_names.at(part)); }
-std::string members_path(int part) { return fmt::format("connectivity/{}", part_names.at(part)); }
+using namespace trajectory_paths;
 
 template <class T>
 void write(io::Hdf5File& file, const std::string& path, const std::vector<T>& values, io::Shape shape = {}) {
@@ -104,84 +92,6 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
   }
 }
 
-class RunReader {
- public:
-  explicit RunReader(const std::filesystem::path& path)
-      : path_(path), in_(path), count_(in_.shape(group + "species")[0]) {}
-
-  [[nodiscard]] Configuration read() const {
-    Configuration file{.box = scenario::Box{}, .type_names = in_.texts(own_group, "types")};
-    scenario::Box& box = *file.box;
-    box.dimensions = in_.numbers(own_group, "dimensions").at(0) == 2 ? 2 : 3;
-    for (int axis = 0; axis < box.dimensions; ++axis) {
-      box.size.at(axis) = last("box/edges").at(4 * axis);
-      box.origin.at(axis) = in_.numbers(own_group, "origin").at(axis);
-      box.periodic.at(axis) = in_.texts(group + "box", "boundary").at(axis) == "periodic";
-    }
-    file.types = indices(group + "species", file.type_names.size());
-    file.positions = points("position");
-    file.velocities = points("velocity");
-    const std::vector<Point> images = points("image");
-    for (std::size_t id = 0; id < count_; ++id) {
-      for (int axis = 0; axis < 3; ++axis) file.positions[id].at(axis) += images[id].at(axis) * box.size.at(axis);
-    }
-    file.chains.assign(count_, -1);
-    if (in_.has(own_group + "/chain"))
-      std::ranges::copy(checked(in_.read(own_group + "/chain"), count_), file.chains.begin());
-    number_chains(file, 0);
-    for (int property = 0; property < property_count; ++property) {
-      const std::string name = property_names.at(property);
-      file.properties.at(property) =
-          checked(in_.has(group + name + "/value") ? last(name) : in_.read(group + name), count_);
-    }
-    for (const int part : term_parts) {
-      if (!in_.has(members_path(part))) continue;
-      Terms& terms = file.terms.at(part);
-      terms.kind_names = in_.texts(kinds_path(part), "names");
-      terms.kinds = indices(kinds_path(part), terms.kind_names.size());
-      terms.members = checked(indices(members_path(part), count_), terms.kinds.size() * (part + 1));
-    }
-    return file;
-  }
-
- private:
-  [[nodiscard]] std::vector<double> last(const std::string& name) const {
-    const std::string path = group + name + "/value";
-    if (!in_.has(path))
-      throw InputError(
-          fmt::format("{} holds no {}; add it to that run's output.save, or leave that out", path_.string(), name));
-    return in_.read_rows(path, in_.shape(path)[0] - 1, 1);
-  }
-
-  template <class T>
-  [[nodiscard]] std::vector<T> checked(std::vector<T> values, std::size_t size) const {
-    if (values.size() != size) reject();
-    return values;
-  }
-
-  [[nodiscard]] std::vector<Point> points(const std::string& name) const {
-    const std::vector<double> flat = checked(last(name), 3 * count_);
-    std::vector<Point> all(count_);
-    for (std::size_t i = 0; i < flat.size(); ++i) all[i / 3][i % 3] = flat[i];
-    return all;
-  }
-
-  [[nodiscard]] std::vector<int> indices(const std::string& path, std::size_t limit) const {
-    const std::vector<double> values = in_.read(path);
-    if (!std::ranges::all_of(values, [&](double value) { return value >= 0 && value < static_cast<double>(limit); }))
-      reject();
-    return {values.begin(), values.end()};
-  }
-
-  [[noreturn]] void reject() const {
-    throw InputError(path_.string() + " has been changed since sim wrote it, and does not add up");
-  }
-
-  std::filesystem::path path_;
-  io::Hdf5Reader in_;
-  std::size_t count_;
-};
-
 }  // namespace
 
 io::FrameFormat trajectory_format(const Configuration& configuration, const std::vector<Quantity>& quantities,
@@ -204,15 +114,6 @@ io::FrameFormat trajectory_format(const Configuration& configuration, const std:
     }
   };
   return format;
-}
-
-Configuration read_earlier_run(const std::filesystem::path& folder) {
-  const auto record = nlohmann::json::parse(read_file(folder / "run.json").value_or(""), nullptr, false);
-  if (!record.is_object() || !record.contains("status") || record["status"] != "done" ||
-      !std::filesystem::exists(folder / file_name)) {
-    throw InputError(fmt::format("{} is not the folder of a finished run with {} in it", folder.string(), file_name));
-  }
-  return RunReader(folder / file_name).read();
 }
 
 }  // namespace sim::particles

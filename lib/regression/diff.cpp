@@ -5,6 +5,7 @@
 #include <set>
 
 #include "io/hdf5_reader.hpp"
+#include "io/output_table.hpp"
 #include "io/records.hpp"
 #include "regression/gap.hpp"
 #include "run/inventory.hpp"
@@ -148,8 +149,8 @@ class Comparer {
   };
 
   void compare_tables(const fs::path& file) {
-    run::TableRows a(roots_[0] / file);
-    run::TableRows b(roots_[1] / file);
+    io::TableRows a(roots_[0] / file);
+    io::TableRows b(roots_[1] / file);
     std::vector<Column> columns;
     for (const std::string& name : in_both(file, a.columns(), b.columns())) {
       const auto place = [&](const Names& all) {

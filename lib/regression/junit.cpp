@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <pugixml.hpp>
+#include <sstream>
 
 namespace sim::regression {
 namespace {
 
 // XML cannot hold broken UTF-8 or most control characters in any form, so those are replaced.
-std::string escaped(const std::string& text) {
+std::string printable(const std::string& text) {
   using Json = nlohmann::json;
   std::string valid = Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
   constexpr std::string_view replacement = "\uFFFD";
@@ -16,39 +18,39 @@ std::string escaped(const std::string& text) {
     for (std::size_t at = 0; (at = valid.find(forbidden, at)) != std::string::npos;)
       valid.replace(at, forbidden.size(), replacement);
   }
-  std::string xml;
-  for (const char c : valid) {
-    if (std::string_view("<>&\"\t\n\r").find(c) != std::string_view::npos) {
-      xml += fmt::format("&#{};", static_cast<int>(c));
-    } else {
-      xml += static_cast<unsigned char>(c) < ' ' ? replacement : std::string_view(&c, 1);
-    }
-  }
-  return xml;
+  std::ranges::replace_if(valid, [](unsigned char c) { return c < ' ' && c != '\t' && c != '\n'; }, '?');
+  return valid;
 }
 
 }  // namespace
 
 std::string junit_xml(const std::vector<Case>& cases) {
-  std::string body;
+  pugi::xml_document document;
+  pugi::xml_node suite = document.append_child("testsuites").append_child("testsuite");
   double seconds = 0;
   for (const Case& test : cases) {
     seconds += test.seconds;
-    body += fmt::format(R"(    <testcase classname="sim" name="{}" file="{}" time="{:.3f}")", escaped(test.name),
-                        escaped(test.scenario), test.seconds);
-    body += test.status == ExitStatus::done ? "/>\n"
-                                            : fmt::format(">\n      <{0} message=\"{1}\">{2}</{0}>\n    </testcase>\n",
-                                                          test.status == ExitStatus::check_failed ? "failure" : "error",
-                                                          escaped(test.summary), escaped(test.log));
+    pugi::xml_node entry = suite.append_child("testcase");
+    entry.append_attribute("classname") = "sim";
+    entry.append_attribute("name") = printable(test.name).c_str();
+    entry.append_attribute("file") = printable(test.scenario).c_str();
+    entry.append_attribute("time") = fmt::format("{:.3f}", test.seconds).c_str();
+    if (test.status == ExitStatus::done) continue;
+    pugi::xml_node cause = entry.append_child(test.status == ExitStatus::check_failed ? "failure" : "error");
+    cause.append_attribute("message") = printable(test.summary).c_str();
+    cause.text() = printable(test.log).c_str();
   }
   const auto count = [&](ExitStatus status) { return std::ranges::count(cases, status, &Case::status); };
-  const std::string totals = fmt::format(
-      R"(name="sim" tests="{}" failures="{}" errors="{}" time="{:.3f}")", cases.size(), count(ExitStatus::check_failed),
-      std::ssize(cases) - count(ExitStatus::done) - count(ExitStatus::check_failed), seconds);
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}  "
-      "</testsuite>\n</testsuites>\n",
-      totals, body);
+  for (pugi::xml_node totals : {suite, suite.parent()}) {
+    totals.append_attribute("name") = "sim";
+    totals.append_attribute("tests") = cases.size();
+    totals.append_attribute("failures") = count(ExitStatus::check_failed);
+    totals.append_attribute("errors") = std::ssize(cases) - count(ExitStatus::done) - count(ExitStatus::check_failed);
+    totals.append_attribute("time") = fmt::format("{:.3f}", seconds).c_str();
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
 }
 
 }  // namespace sim::regression

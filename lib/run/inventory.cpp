@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "io/checkpoint_file.hpp"
 #include "io/hdf5_reader.hpp"
+#include "io/output_table.hpp"
 #include "run/run_record.hpp"
 
 namespace sim::run {
@@ -16,14 +17,14 @@ std::string size_of(const fs::path& file) { return format_bytes(static_cast<doub
 
 std::string describe_file(const fs::path& file) {
   if (is_table(file)) {
-    TableRows table(file);
+    io::TableRows table(file);
     return fmt::format("{} rows of {}", table.count(), join(table.columns()));
   }
+  if (is_view(file)) return "a view for ParaView";
   const io::Hdf5Reader reader(file);
   std::string text;
   for (const std::string& dataset : reader.datasets())
     text += fmt::format("\n    {} [{}]", dataset, fmt::join(reader.shape(dataset), ", "));
-  if (text.empty()) return "a view for ParaView";
   return (fs::exists(file.string() + ".part0") ? "an index of the frames in its .part files" : size_of(file)) + text;
 }
 
@@ -60,6 +61,12 @@ std::vector<sets::Fact> facts_of(const RecordSummary& record) {
 
 }  // namespace
 
+void require_run(const fs::path& folder) {
+  if (!read_record(folder)) throw InputError(folder.string() + " is not the output folder of a run");
+}
+
+bool is_view(const fs::path& file) { return file.extension() == ".vtkhdf" && io::Hdf5Reader(file).datasets().empty(); }
+
 bool is_table(const fs::path& file) { return file.extension() == ".csv"; }
 
 std::vector<std::string> data_files(const fs::path& folder) {
@@ -73,32 +80,9 @@ std::vector<std::string> data_files(const fs::path& folder) {
   return names;
 }
 
-TableRows::TableRows(const fs::path& path) {
-  if (fs::is_empty(path)) return;
-  records_ = {text_.emplace(path).text(), ','};
-  records_.next();
-  columns_.assign(records_.cells().begin(), records_.cells().end());
-}
-
-bool TableRows::next() {
-  const bool has_row = records_.next();
-  rows_ += has_row ? 1 : 0;
-  return has_row;
-}
-
-std::string_view TableRows::cell(std::size_t column) const {
-  return column < records_.cells().size() ? records_.cells()[column] : "";
-}
-
-std::size_t TableRows::count() {
-  while (next()) {
-  }
-  return rows_;
-}
-
 std::string describe_run(const fs::path& folder) {
+  require_run(folder);
   const std::optional<RecordSummary> record = read_record(folder);
-  if (!record) throw InputError(folder.string() + " is not the output folder of a run");
   std::string text = fmt::format("{}\n{}", folder.string(), format_facts(facts_of(*record)));
   for (const std::string& name : data_files(folder))
     text += fmt::format("\n  {}: {}", name, describe_file(folder / name));

@@ -85,6 +85,7 @@ std::optional<RecordSummary> read_record(const std::filesystem::path& folder) {
 std::string sweep_record(const ScenarioFile& file, std::optional<ExitStatus> exit_status) {
   Json record = begin_record(exit_status, exit_status > ExitStatus::check_failed);
   record["members"] = file.members();
+  for (const scenario::Node& choice : file.choices(0)) record["swept"].push_back(choice.key);
   record["identity"]["physics"] = file.sweep_digest();
   return text_of(record);
 }

@@ -119,6 +119,7 @@ void Session::summarise() {
                   ? fmt::format("Open {} in ParaView, or read {} with h5py", view, format.file_name)
                   : fmt::format("Read {} with h5py", format.file_name));
   }
+  log::info("For plots and pictures, run: sim report " + folder_.path().string());
 }
 
 }  // namespace sim::run

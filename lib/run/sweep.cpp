@@ -151,6 +151,7 @@ ExitStatus run_sweep(Runner& runner, const ScenarioFile& file, Request request, 
   }
   summary.write();
   log::info("The sweep's summary is in " + (folder.path() / "summary.csv").string());
+  log::info("For plots of it, run: sim report " + folder.path().string());
   return worst;
 }
 

@@ -45,7 +45,7 @@ void add_rows(const Option& option, const std::string& path, std::string& table)
   if (!option.doc.empty()) {
     const std::vector<std::string>& choices =
         option.kind == Option::Kind::list ? option.children[0].choices : option.choices;
-    const std::string fallback = option.fallback.position.source ? option.fallback.position.source->text : "";
+    const std::string fallback = option.fallback_text();
     table += fmt::format("| `{}` | {} | {}{}{} |\n", path, fallback.empty() ? "" : "`" + fallback + "`", option.doc,
                          choices.empty() ? "" : " Choices: `" + join(choices, "`, `") + "`.",
                          option.is_fixed ? " Fixed." : "");

@@ -39,6 +39,10 @@ struct Option {
 
   // The declaration for one key or item of this option, in any letter case; null if there is none.
   [[nodiscard]] const Option* child(std::string_view key) const;
+  // As it was declared; empty if there is none.
+  [[nodiscard]] std::string fallback_text() const {
+    return fallback.position.source ? fallback.position.source->text : "";
+  }
   [[nodiscard]] bool holds_others() const { return !children.empty(); }
 };
 

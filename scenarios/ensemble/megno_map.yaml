@@ -1,4 +1,4 @@
-description: A map of chaos for a planet outside a giant. In systems.csv, plot megno against a0 and e0
+description: A map of chaos for a planet outside a giant, which sim report draws
 time: {dt: 2*pi/40, end: 2*pi*500}
 ensemble:
   grid:
