@@ -132,7 +132,12 @@ class Emitter::Block {
     for (const Statement& statement : statements) {
       const std::string name = fmt::format("s{}", ++count_);
       Body body(emitter_, name + "v");
-      const std::vector<std::string> values = body.locals_for(statement.values);
+      std::vector<std::string> values;
+      for (const Expression& value : statement.values) {
+        // A stencil's shape is structure. The binder has seen to it that these lie within the halo.
+        const bool is_fixed_shift = statement.kind == Statement::Kind::look && value.is_constant();
+        values.push_back(is_fixed_shift ? std::to_string(static_cast<int>(value->value)) : body.local_for(value));
+      }
       text += body.statements() + code(statement, values, name, mask);
     }
     return text;
