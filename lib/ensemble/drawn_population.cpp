@@ -10,6 +10,7 @@
 #include "ensemble/kernels/system_element.hpp"
 #include "ensemble/parallel.hpp"
 #include "ensemble/variables.hpp"
+#include "sets/user_fields.hpp"
 
 namespace sim::ensemble {
 namespace {
@@ -49,7 +50,7 @@ struct BodyFormulas {
 };
 
 BodyFormulas read_body(const Setting& body, bool is_star) {
-  require_formula_name(body);
+  sets::require_plain_name(body);
   BodyFormulas read;
   for (int which = 0; which < key::x; ++which) read.settings.push_back(body[key_names.at(which)]);
   for (const char* vector : {"position", "velocity"}) {
@@ -81,7 +82,7 @@ class Drawing {
     variables_.define(scope_);
     scope_.set_draws(formula::DrawKey{.seed = stage.seed(), .element = Expression::variable("id", 0)});
     for (const Setting& parameter : stage["ensemble"]["parameters"].items()) {
-      require_formula_name(parameter);
+      sets::require_plain_name(parameter);
       define(parameter.name(), "one of ensemble.parameters", parameter);
     }
     for (const Setting& body : bodies.items()) {

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "ensemble/variables.hpp"
 #include "sets/kernel_settings.hpp"
+#include "sets/user_fields.hpp"
 
 namespace sim::ensemble {
 namespace {
@@ -61,7 +62,7 @@ Roster::Roster(const sets::EngineContext& context)
     for (const Setting& monitor : stage["ensemble"]["monitors"].items()) {
       const int known = find_cause(monitor.name());
       if (known >= cause::first_monitor) continue;
-      require_formula_name(monitor);
+      sets::require_plain_name(monitor);
       if (known >= 0) monitor.fail("has the name of a status. Choose another.");
       if (cause_names.size() == cause::limit)
         monitor.fail(fmt::format("is one formula too many; the most is {}", cause::limit - cause::first_formula));

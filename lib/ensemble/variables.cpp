@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "sets/user_fields.hpp"
 
 namespace sim::ensemble {
 namespace {
@@ -47,7 +48,7 @@ Variables::Variables(const scenario::Stage& stage) {
   const Setting ensemble = stage["ensemble"];
   if (ensemble["table"].is_given()) read_table(stage);
   for (const Setting& axis : ensemble["grid"].items()) {
-    require_formula_name(axis);
+    sets::require_plain_name(axis);
     std::vector<double> values = read_axis(axis, stage.constants());
     multiply(static_cast<double>(values.size()), axis);
     add(axis.name(), std::move(values));
@@ -119,13 +120,6 @@ std::vector<std::string> names_used(const scenario::Node& node) {
   if (node.kind == scenario::Node::Kind::scalar) add_names(formula::parse(node.text, node.position), names);
   for (const scenario::Node& child : node.children) std::ranges::copy(names_used(child), std::back_inserter(names));
   return names;
-}
-
-void require_formula_name(const Setting& setting) {
-  if (formula::is_name(setting.name())) return;
-  throw InputError(
-      setting.node().key_position,
-      fmt::format("a formula could not refer to '{}'; name it with letters, digits and '_'", setting.name()));
 }
 
 }  // namespace sim::ensemble

@@ -43,6 +43,5 @@ class Variables {
 
 // The names that the formulas at and under a node use, in order.
 std::vector<std::string> names_used(const scenario::Node& node);
-void require_formula_name(const scenario::Setting& setting);
 
 }  // namespace sim::ensemble

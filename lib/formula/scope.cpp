@@ -41,7 +41,9 @@ Expression Scope::look_up(const std::string& name, const Position& use) const {
 
 std::vector<std::string> Scope::names() const {
   std::vector<std::string> all = parent_ != nullptr ? parent_->names() : std::vector<std::string>{};
-  for (const auto& [name, definition] : definitions_) all.push_back(name);
+  for (const auto& [name, definition] : definitions_) {
+    if (!definition.hides) all.push_back(name);
+  }
   return all;
 }
 

@@ -12,7 +12,7 @@ constexpr int unwrapped_slot = chain_slot + 1;
 }  // namespace
 
 FieldStart::FieldStart(const Properties& properties, const sets::Elements& particles, const scenario::Stage& stage)
-    : properties_(properties) {
+    : properties_(properties), section_(stage["particles"]["fields"]) {
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope all(&timed);
   particles.define_variables(all);
@@ -27,11 +27,10 @@ FieldStart::FieldStart(const Properties& properties, const sets::Elements& parti
   for (int axis = 0; axis < 3; ++axis)
     on_host(std::string(scenario::axis_names.at(axis)) + "_unwrapped", unwrapped_slot + axis);
 
-  const scenario::Setting section = stage["particles"]["fields"];
-  values_ = properties.user_fields.read_initial(section, scope);
+  values_ = properties.user_fields.read_initial(section_, scope);
   for (std::size_t i = 0; i < values_.size(); ++i) {
     if (formula::reads(values_[i], ".force("))
-      section.items()[i].fail("cannot start from a force, which is not known yet");
+      section_.items()[i].fail("cannot start from a force, which is not known yet");
   }
 }
 
@@ -53,6 +52,7 @@ void FieldStart::fill(Device& device, const Configuration& configuration) const 
   }
   for (std::size_t i = 0; i < columns.size(); ++i)
     device.upload(properties_.user_fields.column(i), std::as_bytes(std::span(columns[i])));
+  properties_.user_fields.check_initial(section_, device);
 }
 
 }  // namespace sim::particles

@@ -48,8 +48,8 @@ scenario::Option table_options() {
                         number("where", "A condition that leaves some elements out."),
                         number("along", "What a profile is binned by: an axis, or any formula."),
                         number("min", "Where the first bin begins. Along an axis, the box's face if left out."),
-                        number("max", "Where the last bin ends, likewise."), numbers("start", "A line's first point."),
-                        numbers("end", "Its last."),
+                        number("max", "Where the last bin ends. Along an axis, the box's face if left out."),
+                        numbers("start", "A line's first point."), numbers("end", "Its last."),
                         number("bins", "How many rows. Along an axis of a lattice, one for each cell if left out.")
                             .defaults_to("100"),
                         number("from", "Earlier observations are left out.").defaults_to("0")}))

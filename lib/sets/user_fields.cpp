@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "formula/rewrite.hpp"
 #include "sets/kernels/evaluate.hpp"
 
@@ -61,9 +63,24 @@ std::vector<Expression> UserFields::read_initial(const scenario::Setting& sectio
   return values;
 }
 
+void UserFields::check_initial(const scenario::Setting& section, Device& device) const {
+  const auto check = [&]<class Stored>(std::vector<Stored> piece, std::size_t field) {
+    for (Int64 first = 0; first < count_; first += std::ssize(piece)) {
+      piece.resize(std::min<Int64>(count_ - first, 1 << 20));
+      device.download(std::as_writable_bytes(std::span(piece)), static_cast<const Stored*>(column(field)) + first);
+      const auto bad = std::ranges::find_if(piece, [](Stored value) { return !std::isfinite(value); });
+      if (bad == piece.end()) continue;
+      section[names_[field]].fail(
+          fmt::format("must be finite, but for element {} it comes to {}", first + (bad - piece.begin()), *bad));
+    }
+  };
+  for (std::size_t i = 0; i < names_.size(); ++i)
+    is_double_ ? check(std::vector<double>(), i) : check(std::vector<float>(), i);
+}
+
 FieldStart::FieldStart(const UserFields& fields, const Elements& elements, const scenario::Setting& section,
                        const scenario::Stage& stage)
-    : fields_(fields), terms_(elements, "fields") {
+    : fields_(fields), section_(section), terms_(elements, "fields") {
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope scope(&timed);
   elements.define_variables(scope);
@@ -78,6 +95,7 @@ void FieldStart::fill(Device& device) const {
     device.kernel(program(), fmt::format("field{}", i))
         .run(terms_.launch(device.shape_for(fields_.count()), arguments, 0));
   }
+  fields_.check_initial(section_, device);
 }
 
 }  // namespace sim::sets

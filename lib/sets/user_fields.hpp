@@ -32,6 +32,9 @@ class UserFields {
   [[nodiscard]] std::vector<formula::Expression> read_initial(const scenario::Setting& section,
                                                               const formula::Scope& scope) const;
 
+  // Throws an InputError if a starting value is not finite.
+  void check_initial(const scenario::Setting& section, Device& device) const;
+
   void allocate(Device& device) { buffer_ = device.allocate(static_cast<std::size_t>(memory())); }
   [[nodiscard]] const Buffer& buffer() const { return buffer_; }
   [[nodiscard]] FieldColumns columns() const { return {buffer_.data(), stride()}; }
@@ -59,10 +62,11 @@ class FieldStart {
 
  private:
   const UserFields& fields_;
+  scenario::Setting section_;
   TermProgram terms_;
 };
 
-// For a set or a field.
+// For an entry whose key formulas are to use.
 void require_plain_name(const scenario::Setting& entry);
 
 }  // namespace sim::sets

@@ -82,6 +82,22 @@ def test_bad_kernel_over_cells_is_refused(cpu, code, cause):
     assert cause in cpu.run(CELLS, f"kernels.shift.code={code}", status=2).stderr
 
 
+def test_kernel_that_pushes_a_3d_flow_is_a_body_force(sim):
+    channel = """\
+box: {size: [1, 4, 1], periodic: [x, z]}
+time: {dt: 0.1, steps: 800}
+lattice: {spacing: 0.5, viscosity: 0.4, collision: trt, layout: sparse, fields: {pushes: 0}}
+kernels: {push: {over: cells, code: uz += 0.01*dt; pushes += 1}}
+output: {streams: {mean: {average: [pushes], from: 79.85}}}
+"""
+    run = sim.run(channel)
+    y = (np.arange(8) + 0.5) / 2
+    # The flow is seen just after each whole push, which is half a push ahead of its mean.
+    assert run.field("velocity")[-1, 1, :, 1, 2] == pytest.approx(0.01 / 0.8 * y * (4 - y) + 0.0005, rel=1e-6)
+    with h5py.File(run.folder / "mean.vtkhdf") as file:
+        assert (file["VTKHDF/PointData/pushes"][-1] == 799.5).all()
+
+
 def test_solid_cells_have_no_flow_to_set(cpu):
     assert "'ux' is read-only" in cpu.run(CELLS, "kernels.force.over=post", status=2).stderr
 
@@ -185,11 +201,17 @@ kernels:
 observe:
   every: 1
   values: {energy: particles.angle_energy, speed: max(vx over B)}
+  tables:
+    stiffness: {profile: k, over: hinge, along: id, min: 0, max: 2, bins: 2, from: 0.5}
+    heights: {histogram: z, over: A, min: 0.5, max: 2.5, bins: 2}
 """
 
 
 def test_coefficients_and_fields_act_at_once_and_outlast_a_stage(sim):
-    found = sim.run(HINGES).table()
+    run = sim.run(HINGES)
+    assert run.table("stiffness")["k"].tolist() == [100, 101]
+    assert run.table("heights")["count"].tolist() == [3, 2]
+    found = run.table()
     steps = np.arange(5)
     assert found["energy"][:5] == pytest.approx(2 / 2 + (2 + steps) / 2 + 5 + 2 * steps)
     assert found["energy"][5] == pytest.approx(100 / 2 + 101 / 2 + 15)
@@ -230,6 +252,7 @@ kernels:
     code: |
       if id == 1 and t < 1.5 { b.vx *= 1.1; b.vy *= 1.1 }
       if id == 2 and t > 1.5 { stop() }
+observe: {tables: {ends: {histogram: time, min: 1, max: 5, bins: 2, from: 4}}}
 output: {save: [a, e]}
 """
 
@@ -244,6 +267,7 @@ def test_kernel_kicks_and_stops_systems(sim, method):
         list(csv.DictReader((run.folder / f"{name}.csv").read_text().splitlines())) for name in ("systems", "events")
     )
     assert [(row["status"], float(row["time"])) for row in systems] == [("done", 4), ("done", 4), ("halt", 2)]
+    assert run.table("ends")["count"].tolist() == [1, 2]
     assert max(float(row["energy_error"]) for row in systems) < 1e-12
     assert [(row["system"], float(row["time"]), row["monitor"]) for row in events] == [("1", 1, "eccentric")]
 
@@ -260,7 +284,7 @@ def test_kernel_over_systems_needs_a_time_step(cpu):
         (FLUID, "time.steps=20", "time.steps=60", []),
         (FLUID, "time.steps=20", "time.steps=60", [EDIT, "parameters.jump=0.37"]),
         (HINGES, "stages.2.steps=1", "stages.2.steps=3", []),
-        (KICKS, "time.end=1", "time.end=4", []),
+        (KICKS, "time.end=1", "time.end=4", ["observe.every=50"]),
     ],
     ids=["objects", "cells", "particles", "moved", "angles", "systems"],
 )

@@ -131,6 +131,7 @@ def test_kernel_that_diverges_fails_the_run(sim):
         ("every: 4", "every: 0", "16:12", "must be from 1"),
         ("p: 1, q: id", "p: q, q: id", "6:31", "only those above it"),
         ("p: 1, q: id", "p: 1, q: 1, k: 1", "6:40", "could mean two things"),
+        ("p: 1, q: id", "p: 1, q: log(id)", "6:37", "for element 0 it comes to -inf"),
         ("few: {count: 5", "time: {count: 5", "6:3", "dataset in objects.h5"),
         ("histogram: q,", "histogram: q, along: p,", "29:35", "does not go with 'histogram'"),
         ("min: -1, max: 2", "min: 3, max: 2", "29:61", "greater than 'min'"),
