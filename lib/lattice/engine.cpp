@@ -98,6 +98,7 @@ class LatticeEngine : public sets::Engine {
 
   std::unique_ptr<sets::Editor> editor(std::size_t stage, const sets::KernelSettings& /*kernel*/,
                                        const std::vector<sets::Set>& sets) override {
+    has_kernels_ = true;
     // The mass that a kernel adds is not a leak.
     const auto count_mass = [this](bool changes_mass, double sign) {
       if (changes_mass && keeps_mass_) state_.first_excess_mass += sign * statistics().excess_mass;
@@ -129,12 +130,17 @@ class LatticeEngine : public sets::Engine {
 
   double advance(Int64 steps, bool observed) override {
     const Int64 last = state_.step + steps;
+    if (has_kernels_) kernels_step_ = last;
     if (observed && loads_[stage_].look_back()) {
       march_to(last - 1, false);
       loads_[stage_].remember(last - 1);
     }
     march_to(last, observed);
     return static_cast<double>(steps) * static_cast<double>(size());
+  }
+
+  void after_kernels() override {
+    if (has_kernels_) sample_streams();
   }
 
   void check() override {
@@ -184,6 +190,10 @@ class LatticeEngine : public sets::Engine {
     if (keeps_mass_ && state_.step % MassKeeper::period == 0 &&
         MassKeeper::update(state_, statistics(), steppers_[stage_]))
       statistics_.reset();
+    if (state_.step != kernels_step_) sample_streams();
+  }
+
+  void sample_streams() {
     for (Stream& stream : streams_) stream.sample_if_due(stage_, state_.step);
   }
 
@@ -212,6 +222,8 @@ class LatticeEngine : public sets::Engine {
   std::optional<sets::FieldStart> field_start_;
   std::optional<Absorber> absorber_;
   std::size_t stage_ = 0;
+  bool has_kernels_ = false;
+  Int64 kernels_step_ = -1;  // averages wait for the kernels that follow this step
   std::optional<Report> statistics_;
 };
 

@@ -82,6 +82,7 @@ class Assembly : public sets::Engine {
       for (sets::KernelPass& pass : passes_[stage_]) {
         if (next % pass.every() == 0) pass.run(next, scratch_);
       }
+      main().after_kernels();
     }
     // Nothing passes between objects and the rest, so they can take all their steps at once.
     if (engines_.size() > 1) engines_.back()->advance(steps, observed);

@@ -90,6 +90,8 @@ class Engine {
   // Returns the element updates made, when they are done, or throws a RunError if they went wrong. `observed` lets the
   // last step gather statistics on its way.
   virtual double advance(Int64 steps, bool observed) = 0;
+  // In a scenario with kernels, this follows each advance() and the kernels that are due after it.
+  virtual void after_kernels() {}
   // Throws a RunError if the present state is no longer to be trusted. It comes before each observation.
   virtual void check() = 0;
   // Names all that later steps and observations depend on. It comes after an advance(), before that step is observed.
