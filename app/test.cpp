@@ -28,7 +28,8 @@ ExitStatus test(const regression::SuiteRequest& request, const std::filesystem::
   });
   for (const Case& one : cases) {
     if (one.status == ExitStatus::done) continue;
-    log::error(fmt::format("{} did not pass:\n{}", one.scenario.string(), one.log.empty() ? one.summary : one.log));
+    log::error(fmt::format("{} did not pass:\n{}", one.scenario.string(),
+                           one.log.find(one.summary) == std::string::npos ? one.log + one.summary : one.log));
   }
   if (!junit.empty()) replace_file(junit, regression::junit_xml(cases));
   log::info(fmt::format("{} of {} passed. The output is in {}",

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -128,7 +130,7 @@ std::vector<std::string> Hdf5Reader::texts(const std::string& object, const std:
   const Hdf5Handle type(H5Aget_type(*found));
   check(H5Tis_variable_str(*type) > 0 ? 0 : -1, attribute);
   std::vector<char*> pointers(H5Sget_simple_extent_npoints(*Hdf5Handle(H5Aget_space(*found))));
-  check(H5Aread(*found, *type, pointers.data()), attribute);
+  check(H5Aread(*found, *type, static_cast<void*>(pointers.data())), attribute);
   std::vector<std::string> all;
   for (char* text : pointers) {
     all.emplace_back(text != nullptr ? text : "");

@@ -55,7 +55,8 @@ class Comparer {
     for (const std::string& name : allowed_.only) {
       if (!used_.contains(name)) mismatch(fmt::format("'{}' names no file, dataset or column of these runs", name));
     }
-    std::ranges::stable_sort(diff_.differences, std::greater{}, &Difference::relative);
+    std::ranges::sort(diff_.differences, {},
+                      [](const Difference& one) { return std::pair(-one.relative, one.description); });
     return diff_;
   }
 
@@ -199,7 +200,7 @@ class Comparer {
     bool is_named = allowed_.only.empty();
     for (const std::string& name : allowed_.only) {
       const auto matches = [&](const fs::path& part) { return part == name || part.stem() == name; };
-      if (std::none_of(path.begin(), path.end(), matches) && !path.string().ends_with("/" + name)) continue;
+      if (std::ranges::none_of(path, matches) && !path.string().ends_with("/" + name)) continue;
       used_.insert(name);
       is_named = true;
     }

@@ -94,7 +94,7 @@ class Summary {
 };
 
 // Checks the members that are to run before any does, and returns all their inputs.
-std::vector<fs::path> check_members(Runner& runner, const ScenarioFile& file, Request request) {
+std::vector<fs::path> check_members(Runner& runner, const ScenarioFile& file, const Request& request) {
   std::vector<fs::path> inputs;
   for (const std::optional<std::size_t> member : file.select(request.member)) {
     Scenario scenario(request, file.tree(member));
@@ -113,7 +113,7 @@ std::string describe_member(const ScenarioFile& file, std::size_t member) {
   return join(parts);
 }
 
-ExitStatus run_sweep(Runner& runner, const ScenarioFile& file, Request request, const OutputRequest& output) {
+ExitStatus run_sweep(Runner& runner, const ScenarioFile& file, const Request& request, const OutputRequest& output) {
   const std::vector<fs::path> inputs = check_members(runner, file, request);
   const bool is_whole = !request.member;
   OutputFolder folder(

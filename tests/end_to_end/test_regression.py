@@ -97,7 +97,7 @@ def test_a_suite_gives_a_verdict_for_each_scenario(cpu):
     suite = ElementTree.parse(cpu.folder / "xml" / "all.xml").find("testsuite")
     assert [suite.get(count) for count in ("tests", "failures", "errors")] == ["4", "1", "1"]
     verdicts = {case.get("name"): [child.tag for child in case] for case in suite}
-    assert verdicts == {odd.replace("\x01", "\ufffd"): ["failure"], "broken": ["error"], "deep/good": [], "good": []}
+    assert verdicts == {odd.replace("\x01", "?"): ["failure"], "broken": ["error"], "deep/good": [], "good": []}
     assert "expected 9" in suite.find("testcase/failure").get("message")
 
     assert cpu.command("test", "suite/good.yaml", "suite/deep", "--backend", "cpu").returncode == 0
