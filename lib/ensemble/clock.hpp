@@ -15,7 +15,6 @@ class Clock {
   [[nodiscard]] double time(Int64 step) const;
   [[nodiscard]] double duration() const { return duration_; }
   [[nodiscard]] bool has_ended(Int64 step) const { return step == most_steps_; }
-  [[nodiscard]] bool is_dt_given() const { return is_dt_given_; }
 
  private:
   Int64 most_steps_;

@@ -16,6 +16,10 @@ void refuse_foreign_settings(const scenario::Stage& stage) {
   if (stage["box"].is_given()) stage["box"].fail("means nothing to an ensemble, whose systems are in open space");
   if (stage["compute"]["precision"].is("single"))
     stage["compute"]["precision"].fail("cannot be single: an ensemble is always in double precision");
+  // Without one, the length of a step follows the output's cadence.
+  if (!stage["kernels"].items().empty() && !stage["time"]["dt"].is_given())
+    stage["kernels"].items().front().fail(
+        "needs a 'time.dt', whose steps it follows. An adaptive method still chooses its own between them.");
 }
 
 std::deque<Model> make_models(const sets::EngineContext& context, const Roster& roster, double duration) {
@@ -83,9 +87,6 @@ class EnsembleEngine : public sets::Engine {
 
   std::unique_ptr<sets::Editor> editor(std::size_t stage, const sets::KernelSettings& kernel,
                                        const std::vector<sets::Set>& /*sets*/) override {
-    if (!clock_.is_dt_given())
-      kernel.setting.fail(
-          "needs a 'time.dt', whose steps it follows. An adaptive method still chooses its own between them.");
     return std::make_unique<SystemEditor>(kernel, roster_, models_[stage], state_, driver_,
                                           [this] { return clock_.time(step_); });
   }

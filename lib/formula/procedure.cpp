@@ -43,7 +43,7 @@ class ProcedureBinder {
     for (const Syntax& name : assigned_) {
       if (std::ranges::count(abilities_.writable, name.name) == 0) continue;
       const Expression before = outer.look_up(name.name, name.position);
-      const Expression own = store(before);
+      Expression own = store(before);
       procedure_.results.push_back({name.name, name.position, before, own});
       scope.define(name.name, {"the element's own", [own](const Position&) { return own; }, false, true});
       variables_[name.name] = own;
@@ -218,7 +218,7 @@ class ProcedureBinder {
   }
 
   Expression whole_if_constant(const Syntax& syntax, const Scope& scope) {
-    const Expression value = binder_.bind(syntax, scope).as_number();
+    Expression value = binder_.bind(syntax, scope).as_number();
     if (!value.is_constant()) return value;
     if (std::abs(value->value - std::round(value->value)) < 1e-9) return std::round(value->value);
     throw InputError(syntax.position,

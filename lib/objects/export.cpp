@@ -1,5 +1,6 @@
 #include "objects/export.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "io/hdf5_reader.hpp"

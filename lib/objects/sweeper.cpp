@@ -78,7 +78,7 @@ Program Sweeper::program() const {
 }
 
 LaunchShape Sweeper::shape() const {
-  const Int64 tiles = divide_up<Int64>(fields_.count(), launch_.threads * (backend_ == Backend::cuda ? width() : 1));
+  const auto tiles = divide_up<Int64>(fields_.count(), launch_.threads * (backend_ == Backend::cuda ? width() : 1));
   const Int64 most = backend_ == Backend::cuda ? most_blocks : Int64{8} * device_.workers();
   return {launch_.blocks > 0 ? launch_.blocks : std::clamp<Int64>(tiles, 1, most), launch_.threads};
 }

@@ -98,7 +98,8 @@ class Assembly : public sets::Engine {
 
  private:
   template <class Item, class... Arguments>
-  std::vector<Item> gather(std::vector<Item> (Engine::*list)(Arguments...) const, Arguments... arguments) const {
+  [[nodiscard]] std::vector<Item> gather(std::vector<Item> (Engine::*list)(Arguments...) const,
+                                         Arguments... arguments) const {
     std::vector<Item> all;
     for (const auto& engine : engines_) std::ranges::move((*engine.*list)(arguments...), std::back_inserter(all));
     return all;

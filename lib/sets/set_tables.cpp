@@ -131,7 +131,7 @@ TablePlan histogram(const Source& source) {
                                                  table["min"].number(constants), table["max"].number(constants), rows);
   TablePlan plan = binned_plan({table["histogram"].text(), "count", "density"}, rows, binning);
   plan.values = [width = binning->width()](const std::vector<double>& means, int row) {
-    return std::vector{means[row], means[row] / (means.back() * width)};
+    return std::vector{means[row], means.back() > 0 ? means[row] / (means.back() * width) : 0};
   };
   return plan;
 }

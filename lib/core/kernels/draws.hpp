@@ -61,7 +61,7 @@ struct Draws {
 
  private:
   [[nodiscard]] Array<Words, 2> bits(int site, T turn) const {
-    const Whole turns = convert<Whole>(turn);
+    const auto turns = convert<Whole>(turn);
     if constexpr (Vectorised<T>) {
       Words lanes{};
       unroll<lane_count<T>>([&]<int I>() { lanes[I] = I; });
