@@ -174,16 +174,18 @@ class ProcedureBinder {
   }
 
   void bind_action(const Syntax& call) {
-    if (call.name == "divide" || call.name == "remove")
-      throw InputError(call.position, call.name + "() is not built yet in this version of sim");
-    if (call.name != "stop")
+    const std::string name = call.name + "()";
+    if (name == "divide()" || name == "remove()") {
+      if (!abilities_.can_divide) throw InputError(call.position, "only a kernel over particles can " + name);
+    } else if (name != "stop()") {
       throw InputError(call.position,
                        fmt::format("{}(...) is not a statement; assign its value to something", call.name));
-    if (!abilities_.can_stop) throw InputError(call.position, "only a kernel over systems can stop()");
+    } else if (!abilities_.can_stop) {
+      throw InputError(call.position, "only a kernel over systems can stop()");
+    }
     require_arguments(call, 0);
-    if (!procedure_.assigns("stop()"))
-      procedure_.results.push_back({"stop()", call.position, 0, local(procedure_.locals++)});
-    assign(procedure_.results.back().after, 1);
+    if (!procedure_.assigns(name)) procedure_.results.push_back({name, call.position, 0, local(procedure_.locals++)});
+    assign(std::ranges::find(procedure_.results, name, &Procedure::Result::name)->after, 1);
   }
 
   std::optional<Expression> bind_call(const Syntax& call, const Scope& scope) {

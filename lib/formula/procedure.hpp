@@ -45,7 +45,7 @@ struct Procedure {
   std::vector<Statement> statements;
   int locals = 1;
   int others = 0;               // how many of its statements look at other elements
-  std::vector<Result> results;  // what it assigns of the element, and "stop()", which is 0 or 1, if it calls that
+  std::vector<Result> results;  // what it assigns of the element, and each action that it calls, as "stop()": 0 or 1
   double reach = 0;             // of neighbours()
   std::uint32_t first_site = 0;
 
@@ -63,6 +63,7 @@ struct Abilities {
   int axes = 0;
   double longest_reach = 0;
   bool can_stop = false;
+  bool can_divide = false;  // and remove
 };
 
 // `place` names the code within the scenario, as for a Binder.

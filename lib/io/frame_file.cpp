@@ -33,11 +33,37 @@ void copy_bytes(const File& source, std::size_t from, const File& destination, s
   }
 }
 
+// Each row is cut or padded to its new length.
+void copy_rows(const File& source, std::size_t from, std::size_t from_bytes, const File& destination, std::size_t to,
+               std::size_t to_bytes, std::size_t rows) {
+  if (from_bytes == to_bytes) return copy_bytes(source, from, destination, to, rows * to_bytes);
+  std::vector<std::byte> buffer(to_bytes, padding);
+  for (std::size_t row = 0; row < rows; ++row) {
+    source.read_at(from + row * from_bytes, std::span(buffer).first(std::min(from_bytes, to_bytes)));
+    destination.write_at(to + row * to_bytes, buffer);
+  }
+}
+
+// Gives a file a second name, in place of any that has it. Where there are no links, it loses the first.
+void link_as(const fs::path& file, const fs::path& name) {
+  const fs::path draft = name.string() + ".tmp";
+  fs::remove(draft);
+  std::error_code has_no_links;
+  fs::create_hard_link(file, draft, has_no_links);
+  fs::rename(has_no_links ? file : draft, name);
+  fs::remove(draft);
+}
+
 }  // namespace
 
-FrameFile::Segment::Segment(fs::path segment_path, const FrameFormat& format)
-    : path(std::move(segment_path)), file(path, O_RDWR) {
+FrameFile::Segment::Segment(fs::path segment_path, FrameFormat wanted)
+    : path(std::move(segment_path)), format(std::move(wanted)), file(path, O_RDWR) {
   const Hdf5Reader reader(path);
+  Shape widths = format.widths;
+  for (const Series& series : format.series) {
+    if (series.width >= 0 && reader.shape(series.path).size() > 1) widths[series.width] = reader.shape(series.path)[1];
+  }
+  if (widths != format.widths) format = format.resized(widths);
   capacity = reader.shape(format.series.front().path).front();
   for (const Series& series : format.series) {
     const std::optional<std::size_t> offset = reader.offset(series.path);
@@ -64,14 +90,10 @@ void FrameFile::reopen(std::size_t frames) {
     fs::remove(path_);
     return remove_segments_from(0);
   }
-  if (is_finished()) {
-    // With a link, the file stays readable even if the index cannot be written.
-    fs::remove(segment_path(0));
-    std::error_code has_no_links;
-    fs::create_hard_link(path_, segment_path(0), has_no_links);
-    if (has_no_links) fs::rename(path_, segment_path(0));
-  }
+  // With a link, the file stays readable even if the index cannot be written.
+  if (is_finished()) link_as(path_, segment_path(0));
   segments_ = find_segments(frames, false);
+  format_ = segments_.front().format;
   frames_ = frames;
   commit();
   remove_segments_from(segments_.size());
@@ -80,14 +102,28 @@ void FrameFile::reopen(std::size_t frames) {
 void FrameFile::copy_last_frame(const fs::path& folder) const {
   if (!is_finished()) return;
   const Segment whole(path_, format_);
-  std::vector<std::byte> frame(format_.bytes());
-  for (std::size_t i = 0; i < format_.series.size(); ++i) {
-    const std::size_t bytes = format_.series[i].bytes();
-    whole.file.read_at(whole.offsets[i] + (whole.capacity - 1) * bytes, {&frame[format_.offset(i)], bytes});
+  const FrameFormat& format = whole.format;
+  std::vector<std::byte> frame(format.bytes());
+  for (std::size_t i = 0; i < format.series.size(); ++i) {
+    const std::size_t bytes = format.series[i].bytes();
+    whole.file.read_at(whole.offsets[i] + (whole.capacity - 1) * bytes, {&frame[format.offset(i)], bytes});
   }
-  FrameFile copy(folder, format_, 1);
+  FrameFile copy(folder, format, 1);
   copy.append(frame);
   copy.finish();
+}
+
+// At every moment, the index and the first segments each hold all the frames.
+void FrameFile::widen(const Shape& widths) {
+  format_ = format_.resized(widths);
+  if (frames_ == 0) return;
+  merge_segments(frames_ < expected_frames_ ? expected_frames_ : 2 * frames_);
+  while (segments_.size() > 1) segments_.pop_front();
+  commit();
+  link_as(segments_.front().path, segment_path(0));
+  segments_.front().path = segment_path(0);
+  commit();
+  remove_segments_from(1);
 }
 
 void FrameFile::append(std::span<const std::byte> frame) {
@@ -119,9 +155,11 @@ void FrameFile::commit() {
   publish(draft);
 }
 
-void FrameFile::finish() {
+void FrameFile::finish(const Shape& widths) {
   if (frames_ == 0) return reopen(0);
-  if (segments_.front().capacity != frames_) merge_segments();
+  const bool is_cut = !widths.empty() && widths != format_.widths;
+  if (is_cut) format_ = format_.resized(widths);
+  if (is_cut || segments_.front().capacity != frames_) merge_segments(frames_);
   segments_.back().file.sync();
   publish(segments_.back().path);
   segments_.clear();
@@ -160,15 +198,15 @@ FrameFile::Segment& FrameFile::add_segment(std::size_t capacity) {
   return segments_.emplace_back(path, format_);
 }
 
-void FrameFile::merge_segments() {
-  Segment& whole = add_segment(frames_);
+void FrameFile::merge_segments(std::size_t capacity) {
+  Segment& whole = add_segment(capacity);
   try {
     for (const Segment& part : segments_) {
       if (&part == &whole) break;
       for (std::size_t i = 0; i < format_.series.size(); ++i) {
         const std::size_t bytes = format_.series[i].bytes();
-        copy_bytes(part.file, part.offsets[i], whole.file, whole.offsets[i] + whole.frames * bytes,
-                   part.frames * bytes);
+        copy_rows(part.file, part.offsets[i], part.format.series[i].bytes(), whole.file,
+                  whole.offsets[i] + whole.frames * bytes, bytes, part.frames);
       }
       whole.frames += part.frames;
     }

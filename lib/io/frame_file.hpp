@@ -26,18 +26,23 @@ class FrameFile {
   // Writes the last frame of a finished file to a file of its own in another folder.
   void copy_last_frame(const std::filesystem::path& folder) const;
 
+  [[nodiscard]] const FrameFormat& format() const { return format_; }
+  // Writes the frames so far again, in rows of other widths.
+  void widen(const Shape& widths);
   void append(std::span<const std::byte> frame);
   // Makes the appended frames durable and visible.
   void commit();
   // Leaves one self-contained file, or none if there were no frames.
-  void finish();
+  // With `widths`, the rows are cut to those.
+  void finish(const Shape& widths = {});
 
  private:
   struct Segment {
-    // Of a file that is there. Throws a StateMismatch if it is not in this format.
-    Segment(std::filesystem::path segment_path, const FrameFormat& format);
+    // Of a file that is there. Throws a StateMismatch if it is not in this format, at some widths.
+    Segment(std::filesystem::path segment_path, FrameFormat wanted);
 
     std::filesystem::path path;
+    FrameFormat format;
     std::size_t capacity = 0;
     std::size_t frames = 0;
     std::vector<std::size_t> offsets;  // of each series
@@ -50,7 +55,7 @@ class FrameFile {
   [[nodiscard]] std::deque<Segment> find_segments(std::size_t frames, bool is_whole) const;
   void remove_segments_from(std::size_t number) const;
   Segment& add_segment(std::size_t capacity);
-  void merge_segments();
+  void merge_segments(std::size_t capacity);
   void publish(const std::filesystem::path& finished) const;
 
   std::filesystem::path path_;

@@ -7,11 +7,15 @@
 
 namespace sim::io {
 
+constexpr std::byte padding{0xFF};
+
 // A dataset with a row for each frame.
 struct Series {
   std::string path;
   Type type;
   Shape row;
+  // Which of the format's widths `row[0]` follows, if any. Padding has all bits set: it is -1, or NaN.
+  int width = -1;
 
   [[nodiscard]] std::size_t bytes() const {
     return std::accumulate(row.begin(), row.end(), size_of(type), std::multiplies{});
@@ -33,6 +37,21 @@ struct FrameFormat {
   // If given, a second file for viewers, whose root group `VTKHDF` is a link to this group of the first.
   std::string view_name;
   std::string view_group;
+  // For rows that change their length during a run. A file is as wide as its widest frame.
+  Shape widths;
+  std::function<void(Hdf5File&, std::size_t frames, const Shape& widths)> describe_at_widths;
+
+  [[nodiscard]] FrameFormat resized(const Shape& other_widths) const {
+    FrameFormat other = *this;
+    other.widths = other_widths;
+    for (Series& one : other.series) {
+      if (one.width >= 0) one.row[0] = other_widths[one.width];
+    }
+    other.describe = [with_widths = describe_at_widths, other_widths](Hdf5File& file, std::size_t frames) {
+      with_widths(file, frames, other_widths);
+    };
+    return other;
+  }
 
   [[nodiscard]] std::size_t offset(std::size_t index) const {
     std::size_t bytes = 0;

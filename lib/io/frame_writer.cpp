@@ -15,7 +15,9 @@ std::size_t slots_for(const FrameFormat& format, std::size_t expected_frames) {
 
 FrameWriter::FrameWriter(Device& device, const std::filesystem::path& folder, const FrameFormat& format,
                          std::size_t expected_frames)
-    : file_(folder, format, expected_frames),
+    : device_(device),
+      file_(folder, format, expected_frames),
+      expected_frames_(expected_frames),
       frame_bytes_(format.bytes()),
       slots_(slots_for(format, expected_frames)),
       ring_(device.allocate_host(slots_ * frame_bytes_)),
@@ -25,6 +27,25 @@ FrameWriter::~FrameWriter() { stop(); }
 
 std::size_t FrameWriter::memory(const FrameFormat& format, std::size_t expected_frames) {
   return slots_for(format, expected_frames) * format.bytes();
+}
+
+const FrameFormat& FrameWriter::make_room(const Shape& widths) {
+  widest_.resize(widths.size());
+  Shape room = file_.format().widths;
+  for (std::size_t i = 0; i < widths.size(); ++i) {
+    widest_[i] = std::max(widest_[i], widths[i]);
+    // With room to spare, all the rewriting comes to a few times the file.
+    if (widths[i] > room[i]) room[i] = filled_ + 1 == expected_frames_ ? widths[i] : widths[i] + widths[i] / 2;
+  }
+  if (room == file_.format().widths && frame_bytes_ == file_.format().bytes()) return file_.format();
+  await_commit(filled_);
+  const std::scoped_lock lock(mutex_);
+  if (room != file_.format().widths) file_.widen(room);
+  frame_bytes_ = file_.format().bytes();
+  slots_ = slots_for(file_.format(), expected_frames_);
+  ring_ = {};
+  ring_ = device_.allocate_host(slots_ * frame_bytes_);
+  return file_.format();
 }
 
 void FrameWriter::write(const std::function<void(std::span<std::byte>)>& fill) {
@@ -41,7 +62,7 @@ void FrameWriter::write(const std::function<void(std::span<std::byte>)>& fill) {
 void FrameWriter::finish() {
   stop();
   if (failure_) std::rethrow_exception(failure_);
-  file_.finish();
+  file_.finish(widest_);
 }
 
 void FrameWriter::check() { await_commit(0); }
@@ -54,6 +75,7 @@ std::size_t FrameWriter::backlog() {
 void FrameWriter::keep(StateArchive& archive) {
   std::size_t frames = filled_;
   archive.value("frames", frames);
+  archive.list("widest frame", widest_);
   if (!archive.is_restoring()) return archive.on_commit([this, frames] { await_commit(frames); });
   file_.require_frames(frames);
   archive.on_commit([this, frames] {

@@ -22,6 +22,8 @@ class FrameWriter {
   // The most that it holds on the host.
   static std::size_t memory(const FrameFormat& format, std::size_t expected_frames);
 
+  // Before each frame whose rows may change their length. Returns the format that it must have.
+  const FrameFormat& make_room(const Shape& widths);
   // Calls `fill` with a free frame, waiting for one if the disk is behind.
   void write(const std::function<void(std::span<std::byte>)>& fill);
   void finish();
@@ -39,7 +41,10 @@ class FrameWriter {
   void stop();
   [[nodiscard]] std::span<std::byte> slot(std::size_t frame) const;
 
+  Device& device_;
   FrameFile file_;
+  std::size_t expected_frames_;
+  Shape widest_;  // of the frames so far
   std::size_t frame_bytes_;
   std::size_t slots_;
   Buffer ring_;

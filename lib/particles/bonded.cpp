@@ -31,8 +31,9 @@ Rule rule_for(int part, const Expression& energy, const Expression& coordinate) 
 
 Expression kind_variable() { return Expression::variable("element.kind()"); }
 
-Bonded::Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool is_editable)
-    : terms_(terms), is_editable_(is_editable) {
+Bonded::Bonded(const scenario::Stage& stage, int part, const Configuration& configuration, bool is_editable)
+    : is_editable_(is_editable) {
+  const Terms& terms = configuration.terms.at(part);
   const Setting section = stage["particles"][part_names.at(part)];
   const std::vector<Setting> entries = section.items();
   const Expression coordinate = Expression::variable("element.coordinate()");
@@ -64,7 +65,7 @@ Bonded::Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool 
     cases.push_back({rules.size()});
     rules.push_back(rule_for(part, potential.energy, coordinate));
   }
-  if (terms.count() > 0) law_ = sum_rules(rules, cases, kind_variable());
+  if (terms.count() > 0 || configuration.changes.terms.at(part)) law_ = sum_rules(rules, cases, kind_variable());
 }
 
 std::map<std::string, Expression> Bonded::coefficients() const {
@@ -85,32 +86,31 @@ int Bonded::column(int kind, std::string_view name) const {
   return found == names.end() ? -1 : static_cast<int>(found - names.begin());
 }
 
-std::vector<double> Bonded::column_values() const {
-  const auto count = static_cast<std::size_t>(terms_.count());
+std::vector<double> Bonded::column_values(const std::vector<int>& kinds, const std::vector<Int64>& labels) const {
+  const std::size_t count = kinds.size();
   std::vector<double> values(columns_ * count);
   HostParticle term{};
   for (std::size_t id = 0; id < count && columns_ > 0; ++id) {
-    term[id_slot] = static_cast<double>(id);
-    const std::vector<Expression>& held = kinds_[terms_.kinds[id]].held_values;
+    term[id_slot] = static_cast<double>(labels[id]);
+    const std::vector<Expression>& held = kinds_[kinds[id]].held_values;
     for (std::size_t column = 0; column < held.size(); ++column)
       values[column * count + id] = held[column].evaluate({.variables = term});
   }
   return values;
 }
 
-std::vector<double> Bonded::column_values(const Bonded& earlier, const std::vector<double>& edited) const {
-  std::vector<double> values = column_values();
-  const auto count = static_cast<std::size_t>(terms_.count());
+void Bonded::keep_edits(std::vector<double>& values, const std::vector<int>& kinds, const Bonded& earlier,
+                        const std::vector<double>& edited) const {
+  const std::size_t count = kinds.size();
   for (int kind = 0; kind < std::ssize(kinds_); ++kind) {
     for (std::size_t own = 0; own < kinds_[kind].held_names.size(); ++own) {
       const int old = earlier.column(kind, kinds_[kind].held_names[own]);
       if (old < 0 || !earlier.kinds_[kind].held_values[old].same_as(kinds_[kind].held_values[own])) continue;
       for (std::size_t id = 0; id < count; ++id) {
-        if (terms_.kinds[id] == kind) values[own * count + id] = edited[old * count + id];
+        if (kinds[id] == kind) values[own * count + id] = edited[old * count + id];
       }
     }
   }
-  return values;
 }
 
 }  // namespace sim::particles

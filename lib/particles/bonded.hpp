@@ -8,7 +8,7 @@ namespace sim::particles {
 class Bonded {
  public:
   // With `is_editable`, each term has its own copy of every coefficient that does not vary in time.
-  Bonded(const scenario::Stage& stage, int part, const Terms& terms, bool is_editable);
+  Bonded(const scenario::Stage& stage, int part, const Configuration& configuration, bool is_editable);
 
   // The slope of the energy along the shape's coordinate, and the energy. Empty if there are no terms.
   [[nodiscard]] const std::vector<Expression>& law() const { return law_; }
@@ -19,10 +19,12 @@ class Bonded {
   [[nodiscard]] int columns() const { return columns_; }
   // -1 if this kind's terms do not hold that coefficient for themselves.
   [[nodiscard]] int column(int kind, std::string_view name) const;
-  // By column and then by term.
-  [[nodiscard]] std::vector<double> column_values() const;
-  // Those of a later stage. What kernels have made of a coefficient stays, unless the stage sets it anew.
-  [[nodiscard]] std::vector<double> column_values(const Bonded& earlier, const std::vector<double>& edited) const;
+  // By column and then by term, for terms of these kinds and labels.
+  [[nodiscard]] std::vector<double> column_values(const std::vector<int>& kinds,
+                                                  const std::vector<Int64>& labels) const;
+  // Corrects those of a later stage. What kernels have made of a coefficient stays, unless the stage sets it anew.
+  void keep_edits(std::vector<double>& values, const std::vector<int>& kinds, const Bonded& earlier,
+                  const std::vector<double>& edited) const;
   [[nodiscard]] bool is_editable() const { return is_editable_; }
 
  private:
@@ -32,7 +34,6 @@ class Bonded {
     std::vector<Expression> held_values;  // formulas of the term's id
   };
 
-  const Terms& terms_;
   bool is_editable_;
   std::vector<Kind> kinds_;
   std::vector<Expression> law_;

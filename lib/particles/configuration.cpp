@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 #include "core/text.hpp"
 
 namespace sim::particles {
@@ -23,6 +25,16 @@ std::vector<bool> read_types(const scenario::Setting& list, const std::vector<st
   std::vector<bool> named(type_names.size(), !list.is_given());
   for (const scenario::Setting& name : list.items()) named[find_named(name, type_names, "type")] = true;
   return named;
+}
+
+double count_of(const std::vector<bool>& types, const Census& census) {
+  return std::inner_product(census.begin(), census.end(), types.begin(), 0.0);
+}
+
+std::vector<Int64> counting_numbers(Int64 count, Int64 first) {
+  std::vector<Int64> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
 }
 
 void reject_keys(const scenario::Setting& section, const std::vector<std::string>& keys, const std::string& why) {

@@ -20,6 +20,8 @@ constexpr std::array<int, 3> term_parts{1, 2, 3};
 constexpr int property_count = 3;
 constexpr std::array<const char*, property_count> property_names{"mass", "radius", "charge"};
 constexpr int mass_property = 0;
+constexpr int radius_property = 1;
+constexpr int charge_property = 2;
 
 constexpr Int64 most_particles = 1'000'000'000;
 constexpr std::size_t most_types = 256;
@@ -33,6 +35,19 @@ struct Terms {
   [[nodiscard]] int count() const { return static_cast<int>(kinds.size()); }
 };
 
+// What may happen at some time in a run.
+struct Changes {
+  bool divides = false;
+  bool removes = false;
+  std::array<bool, part_count> terms{};  // whether a part's may come, go or be renumbered
+
+  [[nodiscard]] bool count() const { return divides || removes; }
+  [[nodiscard]] bool any() const { return count() || terms != std::array<bool, part_count>{}; }
+};
+
+// How many particles there are of each type.
+using Census = std::vector<int>;
+
 // Particles and their topology, on the host and in the order of their ids.
 struct Configuration {
   std::optional<scenario::Box> box;
@@ -45,8 +60,15 @@ struct Configuration {
   // What a file said. It is NaN, or past the end, where none did.
   std::array<std::vector<double>, property_count> properties;
   std::array<Terms, part_count> terms;
+  Changes changes;
 
   [[nodiscard]] int count() const { return static_cast<int>(types.size()); }
+
+  [[nodiscard]] Census census() const {
+    Census counts(type_names.size());
+    for (const int type : types) ++counts[type];
+    return counts;
+  }
 
   void add(int type, const Point& position, int chain = -1) {
     types.push_back(type);
@@ -62,6 +84,9 @@ int place_of(std::string_view name, std::vector<std::string>& names);
 int find_named(const scenario::Setting& name, const std::vector<std::string>& names, std::string_view what);
 // Which types a list names. If it is not given, all.
 std::vector<bool> read_types(const scenario::Setting& list, const std::vector<std::string>& type_names);
+// How many there are of some types.
+double count_of(const std::vector<bool>& types, const Census& census);
+std::vector<Int64> counting_numbers(Int64 count, Int64 first = 0);
 // Fails if any of these keys is given.
 void reject_keys(const scenario::Setting& section, const std::vector<std::string>& keys, const std::string& why);
 

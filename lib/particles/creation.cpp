@@ -1,4 +1,5 @@
 #include "particles/creation.hpp"
+#include "particles/changes.hpp"
 
 #include <fmt/core.h>
 
@@ -262,7 +263,11 @@ void heat_group(Configuration& all, const Creation::Heating& group, const Proper
 
 }  // namespace
 
-Creation create(const scenario::Stages& stages, const Reserve& reserve) { return Creator(stages, reserve).result(); }
+Creation create(const scenario::Stages& stages, const Reserve& reserve) {
+  Creation creation = Creator(stages, reserve).result();
+  creation.configuration.changes = foresee_changes(stages, creation.configuration);
+  return creation;
+}
 
 void add_heat(Creation& creation, const Properties& properties, const std::vector<bool>& is_fixed, double freedoms,
               double seed) {

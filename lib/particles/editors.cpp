@@ -30,6 +30,8 @@ std::map<std::string, sets::Writable> ParticleEditor::writable() const {
     const std::string setter = fmt::format("set_own({}, value)", engine_.properties_.column(property));
     all[name] = name == "charge" ? sets::Writable{setter} : positive(setter, property != mass_property);
   }
+  all["divide()"] = {"set_fate(particles::Fate::divided)"};
+  all["remove()"] = {"set_fate(particles::Fate::removed)"};
   return all;
 }
 
@@ -48,25 +50,15 @@ sets::Writable ParticleEditor::writable_position(int axis) const {
       is_periodic ? "within a million lengths of the box" : "inside the box, which is not periodic along that axis"};
 }
 
-double ParticleEditor::longest_reach() const {
-  const State& state = engine_.world_.state;
-  const bool is_periodic = std::ranges::count(state.box.periodic, true) > 0;
-  return is_periodic ? state.narrowest() / 2 * (1 + 1e-12) : std::numeric_limits<double>::max();
-}
-
 void ParticleEditor::extend(formula::Abilities& abilities, formula::Scope& own, formula::Scope& others) const {
-  abilities.longest_reach = longest_reach();
+  abilities.longest_reach = engine_.world_.state.longest_reach();
+  abilities.can_divide = true;
   others.define("r", "the distance to it", Expression::variable("element.distance()"));
   for (int axis = 0; axis < 3; ++axis) {
     others.define(std::string("d") + scenario::axis_names.at(axis), "the way to it",
                   Expression::variable(fmt::format("element.gap[{}]", axis)));
   }
-  const std::vector<std::string> taken = own.names();
-  const std::vector<std::string>& types = physics_.configuration().type_names;
-  for (std::size_t type = 0; type < types.size(); ++type) {
-    if (std::ranges::count(taken, types[type]) > 0) continue;
-    own.define(types[type], {"a type's number", [type](const Position&) { return static_cast<double>(type); }, true});
-  }
+  engine_.properties_.define_type_names(own);
 }
 
 void ParticleEditor::expect(const formula::Procedure& procedure) {
@@ -76,27 +68,21 @@ void ParticleEditor::expect(const formula::Procedure& procedure) {
   changes_properties_ = std::ranges::any_of(property_names, assigns);
   changes_motion_ =
       changes_more_than(engine_.properties_.user_fields, procedure) || physics_.fields.reads_user_fields();
+  changes_count_ = assigns("divide()") || assigns("remove()");
   reads_motion_ = procedure.reads(".velocity(") || procedure.reads(".force(");
 }
 
 std::vector<std::byte> ParticleEditor::begin() {
-  World& world = engine_.world_;
-  if (reach_ > longest_reach()) {
-    throw RunError(fmt::format(
-        "by step {} the box has shrunk to less than twice the distance of a kernel's neighbours()", world.state.step));
-  }
   // Closing the step costs as much as taking it.
   if (reads_motion_ || changes_motion_) engine_.measure(pair_part);
-  const double skin = std::max(world.neighbours.reach() * world.state.status.scale - physics_.pairs.longest, 0.0);
-  return bytes_of(EditView<AnyReal>{engine_.viewpoint_.particles(), world.sorter.bins(),
-                                    world.sorter.range(reach_ + skin), skin / 2});
+  return bytes_of(engine_.viewpoint_.neighbourhood(physics_.pairs, reach_));
 }
 
 void ParticleEditor::finish() {
-  if (!changes_motion_) return;
   State& state = engine_.world_.state;
-  engine_.adopt_level_velocities();
-  if (changes_positions_) state.fetch_status();
+  if (changes_motion_) engine_.adopt_level_velocities();
+  if (changes_positions_ || changes_count_) state.fetch_status();
+  if (state.status.events.divisions != 0 || state.status.events.removals != 0) return engine_.change_population();
   // Another device is sent the properties only with new lists.
   const bool must_send = changes_properties_ && !engine_.stepper().can_batch();
   if ((changes_positions_ && state.status.halt != never) || must_send) engine_.world_.rebuild();

@@ -19,7 +19,6 @@ class ParticleEditor : public sets::Editor {
 
  private:
   [[nodiscard]] sets::Writable writable_position(int axis) const;
-  [[nodiscard]] double longest_reach() const;
 
   ParticleEngine& engine_;
   const Physics& physics_;
@@ -28,6 +27,7 @@ class ParticleEditor : public sets::Editor {
   bool changes_motion_ = false;
   bool changes_positions_ = false;
   bool changes_properties_ = false;
+  bool changes_count_ = false;
 };
 
 // For kernels over the bonds, the angles or the dihedrals, or some of their kinds.

@@ -30,17 +30,39 @@ Expression squared(const std::string& name) {
 void Viewpoint::start(const Configuration& configuration) {
   Device& device = world.state.device;
   if (marks_origins) origins = device.allocate(3 * sizeof(double) * configuration.count());
-  if (configuration.chain_count == 0) return;
-  std::vector<int> starts(configuration.chain_count + 2);
-  for (const int chain : configuration.chains) starts[chain + 2] += chain >= 0 ? 1 : 0;
+  if (configuration.chain_count > 0) chain_of_id = upload_new(device, configuration.chains);
+}
+
+void Viewpoint::list_chains(int chain_count) {
+  if (chain_count == 0 || std::exchange(are_chains_listed, true)) return;
+  Device& device = world.state.device;
+  const std::vector<int> chains = download_values<int>(device, chain_of_id.data(), world.state.count);
+  std::vector<int> starts(chain_count + 2);
+  for (const int chain : chains) starts[chain + 2] += chain >= 0 ? 1 : 0;
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
   std::vector<int> members(starts.back());
-  for (int id = 0; id < configuration.count(); ++id) {
-    if (configuration.chains[id] >= 0) members[starts[configuration.chains[id] + 1]++] = id;
+  for (int id = 0; id < world.state.count; ++id) {
+    if (chains[id] >= 0) members[starts[chains[id] + 1]++] = id;
   }
-  chain_of_id = upload_new(device, configuration.chains);
   chain_starts = upload_new(device, starts);
   chain_members = upload_new(device, members);
+}
+
+TermView<AnyReal> Viewpoint::terms(int part) const {
+  const TermStore& store = world.terms.at(part);
+  return {store.measures.data<Array<AnyReal, 2>>(), store.kinds.data<int>(), store.coefficients.data<AnyReal>(),
+          store.count, store.labels.data<Int64>()};
+}
+
+EditView<AnyReal> Viewpoint::neighbourhood(const Pairs& pairs, double reach) const {
+  const State& state = world.state;
+  if (reach > state.longest_reach()) {
+    throw RunError(fmt::format(
+        "by step {} the box has shrunk to less than twice the distance of a kernel's neighbours(), a flux or a 'form'",
+        state.step));
+  }
+  const double skin = std::max(world.neighbours.reach() * state.status.scale - pairs.longest, 0.0);
+  return {particles(), world.sorter.bins(), world.sorter.range(reach + skin), skin / 2};
 }
 
 ParticleView<AnyReal> Viewpoint::particles() const {
@@ -60,27 +82,26 @@ StageElements::StageElements(Viewpoint& viewpoint, const Physics& physics, const
   const Configuration& all = physics.configuration();
   const std::string real = "<" + viewpoint.world.state.real_name() + ">";
   kinds_.emplace_back(
-      all.count(), "ParticleElement" + real, [this](formula::Scope& scope) { define_particle(scope); },
+      viewpoint.world.state.count, "ParticleElement" + real, [this](formula::Scope& scope) { define_particle(scope); },
       [&viewpoint] {
         viewpoint.measure(pair_part);
         return bytes_of(viewpoint.particles());
       });
   for (const int part : term_parts) {
     kinds_.emplace_back(
-        all.terms.at(part).count(), "TermElement" + real,
+        viewpoint.world.terms.at(part).count, "TermElement" + real,
         [this, part](formula::Scope& scope) { define_term(part, scope); },
         [&viewpoint, part] {
           viewpoint.measure(part);
-          const TermStore& terms = viewpoint.world.terms.at(part);
-          return bytes_of(TermView<AnyReal>{terms.measures.data<Array<AnyReal, 2>>(), terms.kinds.data<int>(),
-                                            terms.coefficients.data<AnyReal>(), terms.count});
+          return bytes_of(viewpoint.terms(part));
         });
   }
   const auto define_chain = [](formula::Scope& scope) {
     define_id(scope);
     for (const char* name : {"end_to_end", "gyration_radius"}) scope.define(name, "the chain's own", member(name));
   };
-  kinds_.emplace_back(all.chain_count, "ChainElement" + real, define_chain, [&viewpoint, &properties] {
+  kinds_.emplace_back(all.chain_count, "ChainElement" + real, define_chain, [&viewpoint, &properties, &all] {
+    viewpoint.list_chains(all.chain_count);
     return bytes_of(ChainView<AnyReal>{viewpoint.particles(), viewpoint.chain_starts.data<int>(),
                                        viewpoint.chain_members.data<int>(), properties.column(mass_property)});
   });
@@ -109,7 +130,8 @@ void StageElements::define_term(int part, formula::Scope& scope) const {
 
 std::vector<sets::Set> StageElements::sets() const {
   const Configuration& all = physics_.configuration();
-  std::vector<sets::Set> sets{{"particles", &kinds_.front(), always}, {"chains", &kinds_.back(), always}};
+  const Expression has_members = all.changes.removes ? Expression::call(">", {member("weight"), 0}) : always;
+  std::vector<sets::Set> sets{{"particles", &kinds_.front(), always}, {"chains", &kinds_.back(), has_members}};
   const auto add_each = [&](const std::vector<std::string>& names, const Kind& elements, const Expression& number) {
     for (std::size_t i = 0; i < names.size(); ++i)
       sets.push_back({names[i], &elements, Expression::call("==", {number, static_cast<double>(i)})});
@@ -147,12 +169,17 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
   };
   const State& state = viewpoint_.world.state;
   const Expression volume = Expression::uniform([&state](const formula::Context&) { return state.volume(); });
-  const double count = state.count;
+  const auto as_it_goes = [this](const std::function<double()>& value) {
+    if (!physics_.configuration().changes.count()) return Expression(value());
+    return Expression::uniform([value](const formula::Context&) { return value(); });
+  };
+  const Expression count = as_it_goes([&state] { return state.count; });
+  const Expression freedoms = as_it_goes([this, &state] { return std::max(physics_.freedoms(state.census), 1.0); });
 
   define("count", [=] { return count; });
   define("volume", [=] { return volume; });
   define("kinetic_energy", [=] { return twice_kinetic() / 2; });
-  define("temperature", [=, this] { return twice_kinetic() / std::max(physics_.freedoms(), 1.0); });
+  define("temperature", [=] { return twice_kinetic() / freedoms; });
   define("pressure",
          [=, &state] { return (twice_kinetic() + total(member("virial"))) / (state.box.dimensions * volume); });
   define("msd", [=, this] {
@@ -199,10 +226,16 @@ sets::SnapshotPlan StageElements::snapshots() const {
       add(own[i], io::Type::float64, {sets::UserFields::variable(i)});
   }
 
+  const Configuration& all = physics_.configuration();
+  if (all.changes.count()) {
+    add("id", io::Type::int64, {id_variable()});
+    add("species", io::Type::int32, {type_variable()});
+    if (all.chain_count > 0) add("chain", io::Type::int32, {member("chain")});
+  }
   std::map<std::string, std::function<double(int)>> constants;
   for (int property = 0; property < property_count; ++property) {
     const std::string name = property_names.at(property);
-    if (properties_.ever_changes(property)) {
+    if (properties_.ever_changes(property) || all.changes.count()) {
       add(name, real, {properties_.variable(stage_, property)});
     } else {
       constants[name] = [this, property](int id) { return properties_.of_particle(0, property, id); };
@@ -211,7 +244,7 @@ sets::SnapshotPlan StageElements::snapshots() const {
   // A flat box has no depth, and readers divide by it.
   plan.terms.push_back(
       {box_side(0), 0, 0, 0, box_side(1), 0, 0, 0, physics_.configuration().box->dimensions == 3 ? box_side(2) : 1});
-  plan.format = trajectory_format(physics_.configuration(), quantities, constants);
+  plan_trajectory(plan, viewpoint_.world, all, quantities, constants);
   return plan;
 }
 

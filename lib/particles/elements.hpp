@@ -1,6 +1,6 @@
 #pragma once
 
-#include "particles/kernels/elements.hpp"
+#include "particles/kernels/edited.hpp"
 #include "particles/stepper.hpp"
 
 namespace sim::particles {
@@ -15,9 +15,15 @@ struct Viewpoint {
   Buffer chain_of_id;
   Buffer chain_starts;
   Buffer chain_members;
+  bool are_chains_listed = false;
 
   void start(const Configuration& configuration);
+  // Brings the chains' members up to date.
+  void list_chains(int chain_count);
   [[nodiscard]] ParticleView<AnyReal> particles() const;
+  [[nodiscard]] TermView<AnyReal> terms(int part) const;
+  // For a search this far about each particle.
+  [[nodiscard]] EditView<AnyReal> neighbourhood(const Pairs& pairs, double reach) const;
 };
 
 // The sets of one stage, with their ready-made observables and their snapshots.
@@ -28,6 +34,7 @@ class StageElements {
   [[nodiscard]] std::vector<sets::Set> sets() const;
   // `pair_part` stands for the particles, and the chains have none.
   [[nodiscard]] std::optional<int> part_of(const sets::Elements& elements) const;
+  void define_term(int part, formula::Scope& scope) const;
   void define_observables(formula::Scope& scope, sets::Measurements& measurements) const;
   [[nodiscard]] sets::SnapshotPlan snapshots() const;
 
@@ -35,7 +42,7 @@ class StageElements {
   // Elements whose kernel type is named `type`, and whose variables `define` adds.
   class Kind : public sets::Elements {
    public:
-    Kind(Int64 count, std::string type, std::function<void(formula::Scope&)> define,
+    Kind(const int& count, std::string type, std::function<void(formula::Scope&)> define,
          std::function<std::vector<std::byte>()> arguments)
         : count_(count), type_(std::move(type)), define_(std::move(define)), arguments_(std::move(arguments)) {}
 
@@ -45,14 +52,13 @@ class StageElements {
     [[nodiscard]] std::vector<std::byte> arguments() const override { return arguments_(); }
 
    private:
-    Int64 count_;
+    const int& count_;
     std::string type_;
     std::function<void(formula::Scope&)> define_;
     std::function<std::vector<std::byte>()> arguments_;
   };
 
   void define_particle(formula::Scope& scope) const;
-  void define_term(int part, formula::Scope& scope) const;
   [[nodiscard]] Expression box_side(int axis) const;
 
   Viewpoint& viewpoint_;

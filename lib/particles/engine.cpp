@@ -70,6 +70,7 @@ ParticleEngine::ParticleEngine(const sets::EngineContext& context)
     elements_.emplace_back(viewpoint_, physics_[stage], properties_, stage);
   }
   field_start_.emplace(properties_, *elements_.front().sets().front().elements, context.stages.front());
+  life_.emplace(viewpoint_, properties_, physics_, elements_);
 }
 
 std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages) {
@@ -84,7 +85,7 @@ std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages)
   std::vector<bool> is_fixed;
   for (const Integrators::OfType& type : all.front().integrators.types)
     is_fixed.push_back(type.mobility == Mobility::fixed);
-  add_heat(creation_, properties_, is_fixed, all.front().freedoms(1), stages.front().seed());
+  add_heat(creation_, properties_, is_fixed, all.front().freedoms(configuration().census(), 1), stages.front().seed());
   return all;
 }
 
@@ -132,6 +133,7 @@ Program ParticleEngine::origins_program() const {
 std::vector<Program> ParticleEngine::programs() const {
   std::vector all{world_.sorter.program()};
   if (viewpoint_.marks_origins) all.push_back(origins_program());
+  std::ranges::move(life_->programs(), std::back_inserter(all));
   for (const auto& stepper : steppers_) std::ranges::move(stepper->programs(), std::back_inserter(all));
   return all;
 }
@@ -155,6 +157,7 @@ void ParticleEngine::start() {
   viewpoint_.start(configuration());
   for (const int part : term_parts)
     world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
+  life_->start();
   begin_stage(0);
 }
 
@@ -167,19 +170,13 @@ void ParticleEngine::begin_stage(std::size_t stage) {
   }
   const Physics& earlier = physics_[std::exchange(stage_, stage)];
   const Physics& physics = physics_[stage];
-  for (const int part : term_parts) {
-    const Bonded& bonded = physics.bonded(part);
-    const Buffer& held = world_.terms.at(part).coefficients;
-    send_coefficients(part,
-                      stage > 0 && bonded.is_editable()
-                          ? bonded.column_values(earlier.bonded(part),
-                                                 state.download_reals(held.data(), held.size() / state.real_bytes()))
-                          : bonded.column_values());
-  }
-  const bool excludes = physics.pairs.exist() && physics.pairs.excluded_up_to != pair_part;
+  for (const int part : term_parts)
+    send_coefficients(part, stage > 0 && physics.bonded(part).is_editable() ? &earlier.bonded(part) : nullptr);
+  const bool has_fixed_exclusions = physics.pairs.excludes() && !configuration().changes.any();
   world_.neighbours.begin_stage(
       physics.pairs, paces_[stage].fastest,
-      excludes ? exclusions(state, configuration(), physics.pairs.excluded_up_to) : LinkTable());
+      has_fixed_exclusions ? exclusions(state, configuration(), physics.pairs.excluded_up_to) : LinkTable());
+  life_->begin_stage(stage);
   world_.rebuild();
   if (viewpoint_.marks_origins) {
     state.device.kernel(origins_program(), "mark")
@@ -191,21 +188,33 @@ void ParticleEngine::begin_stage(std::size_t stage) {
 
 void ParticleEngine::keep(io::StateArchive& archive) {
   Device& device = world_.state.device;
+  life_->keep(archive);
   world_.state.keep(archive);
   archive.value("settled at", settled_at_);
   archive.buffer("fields", device, properties_.user_fields.buffer());
   archive.buffer("origins", device, viewpoint_.origins);
-  std::vector<const LinkTable*> links;
-  for (const int part : term_parts) {
-    archive.buffer("coefficients", device, world_.terms.at(part).coefficients);
-    links.push_back(&world_.terms.at(part).links);
-  }
-  world_.neighbours.keep(archive, links);
+  for (const int part : term_parts) archive.buffer("coefficients", device, world_.terms.at(part).coefficients);
+  world_.neighbours.keep(archive, world_.links());
   if (archive.is_restoring()) is_measured_ = {};
 }
 
-void ParticleEngine::send_coefficients(int part, const std::vector<double>& values) {
-  world_.terms.at(part).coefficients = upload_new(world_.state.device, world_.state.as_reals(values));
+void ParticleEngine::send_coefficients(int part, const Bonded* earlier) {
+  State& state = world_.state;
+  TermStore& terms = world_.terms.at(part);
+  const Bonded& bonded = physics_[stage_].bonded(part);
+  const std::vector<int> kinds = terms.download_kinds(state.device);
+  std::vector<double> values = bonded.column_values(kinds, terms.download_labels(state.device));
+  if (earlier != nullptr)
+    bonded.keep_edits(values, kinds, *earlier,
+                      state.download_reals(terms.coefficients.data(), earlier->columns() * kinds.size()));
+  terms.coefficients = upload_new(state.device, state.as_reals(values));
+}
+
+void ParticleEngine::change_population() {
+  // Without inertia there is no step to close, and closing costs as much as taking it.
+  if (physics_[stage_].integrators.has(Mobility::inertial)) settle();
+  is_measured_ = {};
+  life_->respond(false);
 }
 
 void ParticleEngine::settle() {
@@ -224,20 +233,28 @@ void ParticleEngine::adopt_level_velocities() {
 
 double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
   is_measured_ = {};
-  for (const Int64 end = world_.state.step + steps; world_.state.step < end;) run_batch(end);
+  double updates = 0;
+  for (const Int64 end = world_.state.step + steps; world_.state.step < end;) updates += run_batch(end);
   world_.state.device.await();
-  return static_cast<double>(steps) * static_cast<double>(size());
+  return updates;
 }
 
 // Queues the steps that the lists should last for, and then finds out how many were taken.
-void ParticleEngine::run_batch(Int64 end) {
+double ParticleEngine::run_batch(Int64 end) {
   constexpr Int64 longest_batch = 500;
   State& state = world_.state;
-  const Int64 queued =
-      stepper().can_batch() ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch}) : 1;
+  if (state.count == 0) {
+    state.step = end;
+    return 0;
+  }
+  const Int64 queued = stepper().can_batch() && life_->can_batch()
+                           ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch})
+                           : 1;
   for (Int64 step = state.step; step < state.step + queued; ++step) {
+    life_->queue_before_step(step);
     stepper().queue_step(step, step > settled_at_);
     state.flip();
+    life_->queue_after_step(step, stepper());
   }
   state.fetch_status();
   const bool is_lost = state.status.lost != 0;
@@ -245,7 +262,9 @@ void ParticleEngine::run_batch(Int64 end) {
   if ((queued - taken) % 2 != 0) state.flip();
   state.step += taken;
   if (is_lost) report_loss(true);
-  if (state.status.halt != never && !world_.neighbours.grow_if_short()) world_.rebuild();
+  const double updates = static_cast<double>(taken) * state.count;
+  if (state.status.halt == never || !world_.neighbours.grow_if_short()) life_->respond(taken > 0);
+  return updates;
 }
 
 bool ParticleEngine::close_step() {

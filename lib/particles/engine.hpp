@@ -3,6 +3,7 @@
 #include "particles/creation.hpp"
 #include "particles/elements.hpp"
 #include "particles/field_start.hpp"
+#include "particles/life.hpp"
 #include "particles/precision.hpp"
 
 namespace sim::particles {
@@ -46,12 +47,16 @@ class ParticleEngine : public sets::Engine {
   [[nodiscard]] Program origins_program() const;
   std::deque<Physics> read_physics(const scenario::Stages& stages);
   void deploy(std::size_t stage, const Deployment& deployment);
-  void send_coefficients(int part, const std::vector<double>& values);
+  // With `earlier`, what kernels have made of its coefficients is kept.
+  void send_coefficients(int part, const Bonded* earlier = nullptr);
+  // After a kernel that has marked particles.
+  void change_population();
   // Brings the velocities level with the positions for good, so that the forces may change.
   void settle();
   // The same, once the step has been closed.
   void adopt_level_velocities();
-  void run_batch(Int64 end);
+  // Returns the particle updates made.
+  double run_batch(Int64 end);
   // Returns false if a force is not a number.
   bool close_step();
   void measure(int part);
@@ -67,6 +72,7 @@ class ParticleEngine : public sets::Engine {
   std::vector<std::unique_ptr<Stepper>> steppers_;
   std::deque<StageElements> elements_;
   std::optional<FieldStart> field_start_;
+  std::optional<Life> life_;
   std::size_t stage_ = 0;
   Int64 settled_at_ = 0;
   std::array<bool, part_count> is_measured_{};

@@ -49,11 +49,11 @@ std::vector<int> lammps_numbers(const std::vector<std::string>& names) {
   return std::ranges::is_permutation(given, counted) ? given : counted;
 }
 
-void write_masses(const Archive& archive, std::size_t frame, io::TextSink& sink) {
+void write_masses(const Archive& archive, const Cast& cast, std::size_t frame, io::TextSink& sink) {
   const std::vector<double> masses = archive.values("mass", frame);
   std::vector<std::optional<double>> of_type(archive.type_names.size());
   for (std::size_t id = 0; id < masses.size(); ++id) {
-    const int type = archive.types[id];
+    const int type = cast.types[id];
     if (of_type[type].value_or(masses[id]) != masses[id]) {
       throw InputError(
           fmt::format("LAMMPS data has one mass for each type, but those of '{}' differ. Use --format csv or xyz.",
@@ -67,19 +67,20 @@ void write_masses(const Archive& archive, std::size_t frame, io::TextSink& sink)
     sink.print("{} {} # {}\n", numbers[type], of_type[type].value_or(1), one_word(archive.type_names[type]));
 }
 
-void write_atoms(const Archive& archive, std::size_t frame, io::TextSink& sink) {
+void write_atoms(const Archive& archive, const Cast& cast, std::size_t frame, io::TextSink& sink) {
   const std::vector<Point> positions = archive.points("position", frame);
   const std::vector<Point> images = archive.points("image", frame);
   const std::vector<double> charges = archive.values("charge", frame);
   const bool is_charged = std::ranges::any_of(charges, [](double charge) { return charge != 0; });
-  const bool is_molecular = std::ranges::max(archive.chains) >= 0 || std::ranges::any_of(archive.terms, &Terms::count);
+  const bool is_molecular = std::ranges::any_of(cast.chains, [](int chain) { return chain >= 0; }) ||
+                            std::ranges::any_of(cast.terms, &Terms::count);
   sink.print("\nAtoms # {}\n\n",
              is_molecular ? (is_charged ? "full" : "molecular") : (is_charged ? "charge" : "atomic"));
   const std::vector<int> numbers = lammps_numbers(archive.type_names);
   for (std::size_t id = 0; id < positions.size(); ++id) {
     sink.print("{}", id + 1);
-    if (is_molecular) sink.print(" {}", archive.chains[id] + 1);
-    sink.print(" {}", numbers[archive.types[id]]);
+    if (is_molecular) sink.print(" {}", cast.chains[id] + 1);
+    sink.print(" {}", numbers[cast.types[id]]);
     if (is_charged) sink.print(" {}", charges[id]);
     sink.print(" {} {}\n", fmt::join(positions[id], " "), fmt::join(images[id], " "));
   }
@@ -113,22 +114,24 @@ void export_csv(const Archive& archive, const io::Places& frames, io::TextSink& 
   std::ranges::transform(archive.type_names, std::back_inserter(types), io::csv_cell);
   for (const std::size_t frame : frames) {
     const Columns columns = read_columns(archive, frame);
-    for (std::size_t id = 0; id < archive.types.size(); ++id) {
+    const Cast cast = archive.cast(frame);
+    for (std::size_t id = 0; id < cast.types.size(); ++id) {
       if (frames.size() > 1) sink.print("{},", archive.times[frame]);
-      sink.print("{},{},{}", id, types[archive.types[id]], archive.chains[id]);
-      end_row(columns, id, archive.types.size(), ",", sink);
+      sink.print("{},{},{}", cast.ids[id], types[cast.types[id]], cast.chains[id]);
+      end_row(columns, id, cast.types.size(), ",", sink);
     }
   }
 }
 
 void export_xyz(const Archive& archive, const io::Places& frames, io::TextSink& sink) {
   const std::map<std::string, std::string> usual{{"position", "pos"}, {"velocity", "velo"}, {"mass", "masses"}};
-  const std::size_t count = archive.types.size();
   std::vector<std::string> types;
   std::ranges::transform(archive.type_names, std::back_inserter(types), one_word);
   for (const std::size_t frame : frames) {
     const Columns columns = read_columns(archive, frame);
+    const Cast cast = archive.cast(frame);
     const scenario::Box box = archive.box(frame);
+    const std::size_t count = cast.ids.size();
     sink.print("{}\n", count);
     // Extended XYZ has no way to say that a box is flat.
     if (box.dimensions == 3) {
@@ -138,10 +141,11 @@ void export_xyz(const Archive& archive, const io::Places& frames, io::TextSink& 
     }
     sink.print("Time={} Properties=species:S:1", archive.times[frame]);
     for (std::size_t i = 0; const std::string& name : exported_quantities(archive))
-      sink.print(":{}:R:{}", usual.contains(name) ? usual.at(name) : name, columns[i++].size() / count);
+      sink.print(":{}:R:{}", usual.contains(name) ? usual.at(name) : name,
+                 columns[i++].size() / std::max<std::size_t>(count, 1));
     sink.print("\n");
     for (std::size_t id = 0; id < count; ++id) {
-      sink.print("{}", types[archive.types[id]]);
+      sink.print("{}", types[cast.types[id]]);
       end_row(columns, id, count, " ", sink);
     }
   }
@@ -150,10 +154,11 @@ void export_xyz(const Archive& archive, const io::Places& frames, io::TextSink& 
 void export_lammps_data(const Archive& archive, const io::Places& frames, io::TextSink& sink) {
   if (frames.size() > 1) throw InputError("LAMMPS data holds one time. Name one with --time, or use --format xyz.");
   const std::size_t frame = frames.front();
-  sink.print("From sim, at time {}\n\n{} atoms\n{} atom types\n", archive.times[frame], archive.types.size(),
+  const Cast cast = archive.cast(frame);
+  sink.print("From sim, at time {}\n\n{} atoms\n{} atom types\n", archive.times[frame], cast.types.size(),
              archive.type_names.size());
   for (const int part : term_parts) {
-    const Terms& terms = archive.terms.at(part);
+    const Terms& terms = cast.terms.at(part);
     const std::string_view name = part_names.at(part);
     if (terms.count() > 0)
       sink.print("{} {}\n{} {} types\n", terms.count(), name, terms.kind_names.size(), name.substr(0, name.size() - 1));
@@ -162,10 +167,10 @@ void export_lammps_data(const Archive& archive, const io::Places& frames, io::Te
   for (int axis = 0; axis < box.dimensions; ++axis)
     sink.print("{0} {1} {2}lo {2}hi\n", box.origin.at(axis), box.origin.at(axis) + box.size.at(axis),
                scenario::axis_names.at(axis));
-  write_masses(archive, frame, sink);
-  write_atoms(archive, frame, sink);
+  write_masses(archive, cast, frame, sink);
+  write_atoms(archive, cast, frame, sink);
   for (const int part : term_parts) {
-    if (archive.terms.at(part).count() > 0) write_terms(archive.terms.at(part), part, sink);
+    if (cast.terms.at(part).count() > 0) write_terms(cast.terms.at(part), part, sink);
   }
 }
 

@@ -27,7 +27,7 @@ std::vector<double> record_of(const State& state, const Buffer& records, int slo
 // The neighbour that is deepest within its cutoff.
 std::optional<Suspect> nearest_pair(const World& world, const Physics& physics, int id) {
   const State& state = world.state;
-  const std::vector<int>& types = physics.configuration().types;
+  const std::vector<int> types = state.download_types();
   const std::vector<int> slots = state.download_slots();
   const std::vector<UInt64> words = state.download_words(state.positions);
   Row row{};
@@ -60,7 +60,9 @@ std::optional<Suspect> nearest_pair(const World& world, const Physics& physics, 
 std::vector<Suspect> suspects(const World& world, const Physics& physics, int id) {
   std::vector<Suspect> all;
   for (const int part : term_parts) {
-    const Terms& terms = physics.configuration().terms.at(part);
+    const TermStore& store = world.terms.at(part);
+    const Terms terms{physics.configuration().terms.at(part).kind_names, store.download_kinds(world.state.device),
+                      store.download_members(world.state.device, part)};
     for (std::size_t place = 0; place < terms.members.size(); ++place) {
       if (terms.members[place] != id) continue;
       const std::size_t term = place / (part + 1);
@@ -96,26 +98,29 @@ std::string explain_loss(const World& world, const Physics& physics, int id, std
   const State& state = world.state;
   const std::vector<double> force = record_of(state, state.next_positions, state.download_slots()[id]);
   const double strength = std::sqrt(force[0] * force[0] + force[1] * force[1] + force[2] * force[2]);
+  const std::vector<Int64> labels = state.download_labels();
   std::string text =
       fmt::format("at step {} (t = {:.6g}), ", state.step, static_cast<double>(state.step) * physics.stage().dt());
   if (!std::isfinite(strength)) {
-    text += fmt::format("the force on particle {} is not a number.", id);
+    text += fmt::format("the force on particle {} is not a number.", labels[id]);
   } else if (face) {
     return text +
            fmt::format(
                "particle {0} is lost through the face {1}. Make particles.faces.{1} steeper, or use a smaller time.dt.",
-               id, face_names.at(*face));
+               labels[id], face_names.at(*face));
   } else {
-    text += fmt::format("particle {} is lost: it would move more than {:.3g} in one step, under a force of {:.3g}.", id,
-                        longest_move(state, physics.pairs), strength);
+    text += fmt::format("particle {} is lost: it would move more than {:.3g} in one step, under a force of {:.3g}.",
+                        labels[id], longest_move(state, physics.pairs), strength);
   }
   const std::vector<Suspect> all = suspects(world, physics, id);
   if (all.empty())
     return text +
            " No other particle acts on it, so check its velocity, particles.forces, particles.faces and time.dt.";
   const Suspect& worst = *std::ranges::max_element(all, {}, &Suspect::guilt);
+  std::vector<Int64> named;
+  for (const int member : worst.ids) named.push_back(labels[member]);
   text += fmt::format(" The largest term on it is {}, between particles {}, at {} = {:.6g}", worst.path,
-                      fmt::join(worst.ids, ", "), coordinate_names.at(worst.part), worst.coordinate);
+                      fmt::join(named, ", "), coordinate_names.at(worst.part), worst.coordinate);
   if (std::isnan(worst.energy) && worst.part == 1)
     return text + ": the bond is overstretched, or outside its table. Use a smaller time.dt, or start it shorter.";
   return text + fmt::format(

@@ -12,7 +12,7 @@ constexpr int unwrapped_slot = chain_slot + 1;
 }  // namespace
 
 FieldStart::FieldStart(const Properties& properties, const sets::Elements& particles, const scenario::Stage& stage)
-    : properties_(properties), section_(stage["particles"]["fields"]) {
+    : properties_(properties), entries_(field_entries(stage)) {
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope all(&timed);
   particles.define_variables(all);
@@ -26,11 +26,12 @@ FieldStart::FieldStart(const Properties& properties, const sets::Elements& parti
   on_host("chain", chain_slot);
   for (int axis = 0; axis < 3; ++axis)
     on_host(std::string(scenario::axis_names.at(axis)) + "_unwrapped", unwrapped_slot + axis);
+  properties.define_type_names(scope);
 
-  values_ = properties.user_fields.read_initial(section_, scope);
-  for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (formula::reads(values_[i], ".force("))
-      section_.items()[i].fail("cannot start from a force, which is not known yet");
+  for (const scenario::Setting& entry : entries_) {
+    const scenario::Setting value = std::ssize(values_) < properties.species_count ? entry["initial"] : entry;
+    values_.push_back(properties.user_fields.read_initial(values_.size(), entry, value, scope));
+    if (formula::reads(values_.back(), ".force(")) value.fail("cannot start from a force, which is not known yet");
   }
 }
 
@@ -52,7 +53,7 @@ void FieldStart::fill(Device& device, const Configuration& configuration) const 
   }
   for (std::size_t i = 0; i < columns.size(); ++i)
     device.upload(properties_.user_fields.column(i), std::as_bytes(std::span(columns[i])));
-  properties_.user_fields.check_initial(section_, device);
+  properties_.user_fields.check_initial(entries_, device);
 }
 
 }  // namespace sim::particles

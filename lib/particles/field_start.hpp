@@ -13,7 +13,7 @@ class FieldStart {
 
  private:
   const Properties& properties_;
-  scenario::Setting section_;
+  std::vector<scenario::Setting> entries_;
   std::vector<Expression> values_;
 };
 

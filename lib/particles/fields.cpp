@@ -55,6 +55,7 @@ Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Con
     }
     const Face kind = faces.at(number) = face["type"].is("reflect")   ? Face::reflect
                                          : face["type"].is("no_slip") ? Face::no_slip
+                                         : face["type"].is("remove")  ? Face::remove
                                                                       : Face::potential;
     if (face.is_given()) reject_foreign_keys(face, kind);
     if (kind == Face::no_slip) {

@@ -107,10 +107,8 @@ class Reader {
     if (result_.baths.size() == most_baths)
       settings.fail(
           fmt::format("is one too many: at most {} integrators can be bussi, nose_hoover or fire", most_baths));
-    const auto particles =
-        static_cast<double>(std::ranges::count_if(configuration_.types, [&](int type) { return users[type]; }));
     if (settings["method"].is("fire")) {
-      result_.baths.push_back({BathKind::fire, 0, 0, particles});
+      result_.baths.push_back({BathKind::fire, 0, 0, users});
       result_.minimises = true;
       return;
     }
@@ -121,7 +119,7 @@ class Reader {
     if (settings["method"].is("nose_hoover") && tau < 2 * stage_.dt())
       settings["tau"].fail("must be at least two time steps; a hundred is usual");
     result_.baths.push_back(
-        {settings["method"].is("bussi") ? BathKind::bussi : BathKind::nose_hoover, temperature, tau, particles});
+        {settings["method"].is("bussi") ? BathKind::bussi : BathKind::nose_hoover, temperature, tau, users});
     if (!settings["pressure"].is_given())
       return reject_keys(settings, {"tau_pressure"}, "means nothing without 'pressure'");
 

@@ -11,7 +11,7 @@ struct Integrators {
     BathKind kind;
     Expression temperature;
     double tau;
-    double particles = 0;
+    std::vector<bool> users;  // by type
   };
 
   struct OfType {

@@ -54,9 +54,14 @@ double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowdin
   const bool on_gpu = state_.device.target().backend == Backend::cuda;
   const double entry = pairs.temperature ? 3 : 1;
   const double sorting = on_gpu ? 70 + 2e7 / state_.count : 130;
+  const auto apart =
+      static_cast<double>(interruptions_apart_ > 0 ? std::max(interruptions_apart_, state_.step - interrupted_at_) : 0);
   const auto cost = [&](double skin) {
     const double listed = crowding * neighbours_within(pairs.longest + skin);
-    return entry * listed + (sorting + 2.2 * listed) * std::min(2 * top_move / skin, 1.0);
+    // Between early rebuilds, the others come in whole numbers.
+    const double rebuilds =
+        apart > 0 ? std::ceil(1.25 * apart * 2 * top_move / skin + 1e-9) / apart : 2 * top_move / skin;
+    return entry * listed + (sorting + 2.2 * listed) * std::min(rebuilds, 1.0);
   };
   double best = std::min(pairs.longest / 32, widest);
   for (double skin = best; skin < std::min(pairs.longest, widest); skin *= 1.1)
@@ -78,39 +83,67 @@ double Neighbours::memory(const Pairs& pairs, double usual_move) const {
 void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded) {
   pairs_ = &pairs;
   excluded_ = std::move(excluded);
-  if (built_at_ < 0) top_move_ = usual_move * top_speed_among(state_.count);
+  if (built_at_ < 0 && state_.count > 0) top_move_ = usual_move * top_speed_among(state_.count);
   built_at_ = -1;
   if (!pairs.exist()) return;
   if (pairs.excluded_up_to != pair_part && excluded_.is_empty())
     excluded_.rows = state_.device.allocate(state_.padded * sizeof(Row));
   kernel_ = state_.device.kernel(program(pairs, state_.device.target().backend), "lists");
   reaches_ = state_.device.allocate(pairs.cutoffs.size() * state_.real_bytes());
-  if (rows.size() == 0) rows = state_.device.allocate(state_.padded * sizeof(Row));
 }
 
-void Neighbours::rebuild(std::vector<const LinkTable*> tables) {
+// Slots that only fill up the last group are stepped too, and must have no neighbours.
+void Neighbours::fit_rows() {
+  if (rows.size() != state_.padded * sizeof(Row)) {
+    state_.device.await();
+    rows = state_.device.allocate(state_.padded * sizeof(Row));
+    if (capacity_ > 0) make_room(0, pool_size_);
+  } else if (const std::vector<Row> empty(state_.covered() - state_.count);
+             state_.count < rows_filled_ && !empty.empty()) {
+    state_.device.upload(rows.data<Row>() + state_.count, std::as_bytes(std::span(empty)));
+  }
+  rows_filled_ = std::max(rows_filled_, state_.count);
+}
+
+void Neighbours::learn_from_lists(bool is_early) {
+  const double seen = skin_ / 2 / std::max(static_cast<double>(state_.step - built_at_) - 0.5, 0.25);
+  if (is_early) {
+    top_move_ = std::min(top_move_, seen);
+    if (state_.step > interrupted_at_) interruptions_apart_ = state_.step - std::exchange(interrupted_at_, state_.step);
+    if (state_.step == built_at_) return;
+  } else {
+    top_move_ = top_move_ > 0 && seen < 2 * top_move_ ? 0.75 * top_move_ + 0.25 * seen : seen;
+  }
+  const double sampled = static_cast<double>(state_.status.sampled) / divide_up(built_count_, sample_stride);
+  const double growth = static_cast<double>(state_.count) / built_count_;
+  if (pairs_->exist()) crowding_ = sampled * growth / neighbours_within(reach_ * state_.status.scale);
+}
+
+void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
+  if (state_.count == 0) {
+    state_.status.halt = never;
+    state_.status.pooled = 0;
+    return state_.send_status();
+  }
   const double scale = state_.status.scale;
   if (pairs_->longest > state_.narrowest() / 2 * (1 + 1e-12) && std::ranges::count(state_.box.periodic, true) > 0) {
     throw RunError(
         fmt::format("by step {} the box has shrunk to {:.6g}, which is less than twice the cutoff. Use more particles.",
                     state_.step, state_.narrowest()));
   }
-  if (built_at_ >= 0) {
-    const double seen = skin_ / 2 / std::max(static_cast<double>(state_.step - built_at_) - 0.5, 0.25);
-    top_move_ = top_move_ > 0 && seen < 2 * top_move_ ? 0.75 * top_move_ + 0.25 * seen : seen;
-    const double sampled = static_cast<double>(state_.status.sampled) / divide_up(state_.count, sample_stride);
-    if (pairs_->exist()) crowding_ = sampled / neighbours_within(reach_ * scale);
-  }
+  if (built_at_ >= 0) learn_from_lists(is_early);
   const double earlier_skin = built_at_ >= 0 ? skin_ : 0;
   skin_ = best_skin(*pairs_, top_move_, crowding_);
   reach_ = (pairs_->longest + skin_) / scale;
   built_at_ = state_.step;
   built_scale_ = scale;
+  built_count_ = state_.count;
   tables.push_back(&excluded_);
   sorter_.sort(reach_ * scale, tables);
   ++version_;
   if (!pairs_->exist()) return;
 
+  fit_rows();
   if (skin_ != earlier_skin) send_reaches();
   // Lists in the pool are searched for twice, so many of them call for more room all round.
   const double neighbours = crowding_ * neighbours_within(reach_ * scale);
@@ -138,12 +171,16 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
   archive.value("built scale", built_scale_);
   archive.value("capacity", capacity_);
   archive.value("pool size", pool_size_);
-  if (!archive.is_restoring()) return;
+  archive.value("interrupted at", interrupted_at_);
+  archive.value("interruptions apart", interruptions_apart_);
+  if (!archive.is_restoring() || state_.count == 0) return;
+  built_count_ = state_.count;
   tables.push_back(&excluded_);
   if (capacity_ > 0) make_room(0, pool_size_);
   state_.at_anchors(built_scale_, [&] {
     sorter_.sort(reach_ * built_scale_, tables);
     if (!pairs_->exist()) return;
+    fit_rows();
     send_reaches();
     queue_lists();
   });
@@ -160,7 +197,7 @@ void Neighbours::make_room(double neighbours, UInt64 pool) {
   const int capacity = std::max(capacity_, capacity_for(neighbours));
   if (capacity == capacity_ && pool == 0) return;
   capacity_ = capacity;
-  pool_size_ = std::max(pool, usual_pool(state_.count, capacity_));
+  pool_size_ = std::max(pool, usual_pool(state_.padded, capacity_));
   // A vector may be read past the end of the last list.
   const UInt64 units = static_cast<UInt64>(state_.padded) * (capacity_ / unit) + pool_size_ + slot_group / unit;
   const UInt64 bytes = units * unit * sizeof(int);

@@ -20,7 +20,8 @@ class Neighbours {
 
   void begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded);
   // Queues a sort and new lists. If their pool turns out too small, they halt the steps behind them.
-  void rebuild(std::vector<const LinkTable*> tables);
+  // `is_early` says that the particles or the exclusions have changed, so the lists did not live out their skin.
+  void rebuild(std::vector<const LinkTable*> tables, bool is_early = false);
   // After the status is fetched. If the pool was too small, queues the lists again with more, and returns true.
   bool grow_if_short();
   // After the state. The lists are not saved, since sorting and searching at the anchors makes the same ones again.
@@ -33,6 +34,7 @@ class Neighbours {
   [[nodiscard]] Int64 steps_left() const;
   // Counts the rebuilds.
   [[nodiscard]] Int64 version() const { return version_; }
+  LinkTable& excluded() { return excluded_; }
 
   Buffer rows;
   Buffer entries;
@@ -40,6 +42,8 @@ class Neighbours {
  private:
   [[nodiscard]] double neighbours_within(double reach) const;
   [[nodiscard]] double best_skin(const Pairs& pairs, double top_move, double crowding) const;
+  void learn_from_lists(bool is_early);
+  void fit_rows();
   void make_room(double neighbours, UInt64 pool);
   void send_reaches();
   void queue_lists();
@@ -56,6 +60,10 @@ class Neighbours {
   double crowding_ = 1;  // the neighbours found, over those at the mean density
   Int64 built_at_ = -1;
   double built_scale_ = 1;
+  int built_count_ = 0;
+  int rows_filled_ = 0;       // at most, by any list so far
+  Int64 interrupted_at_ = 0;  // the last early rebuild
+  Int64 interruptions_apart_ = 0;
   Int64 version_ = 0;
   int capacity_ = 0;
   UInt64 pool_size_ = 0;

@@ -88,21 +88,43 @@ std::vector<Option> pair_keys(Option types) {
        flag("shift", "Whether to make the energy 0 at the cutoff.").defaults_to("false")});
 }
 
+Option forming() {
+  return section(
+      "form", "Makes bonds of this kind between particles that are near and have no bond yet.",
+      {type_list("The two types."), number("within", "The distance below which they may bond."),
+       number("rate", "For each such pair, in a unit of time; it may use `r`. If left out, at once."),
+       number("max_per_particle", "The most bonds of this kind that one may have. If left out, any number.")});
+}
+
+Option species() {
+  const Option flux = section(
+      "", "",
+      {type_list("The two types, a and b. A positive flux goes from a to b."),
+       choice("kind", "With `w = 1 - r/cutoff`: `k*w*(Sa - Sb)`, `k*w*(Sa - target)` or `k*w*(Sb - target)*Sa`.",
+              {"fick", "secrete", "uptake"})
+           .defaults_to("fick"),
+       number("k", "The rate. May vary in time."), number("target", "For `secrete` and `uptake`.").defaults_to("0"),
+       number("cutoff", "The distance beyond which there is no flux.")});
+  return named("species", "Amounts that particles carry and pass to each other. Kernels can change them.",
+               section("", "",
+                       {number("initial", "A formula of the particle.").defaults_to("0").fixed(),
+                        number("decay", "The rate of decay. May differ between particles.").defaults_to("0"),
+                        list("fluxes", "All add up.", flux)}));
+}
+
 Option terms(int part, std::string doc) {
-  return named(
-      part_names.at(part), std::move(doc),
-      section("", "",
-              with_potential(
-                  part, {list("members",
-                              "The ids of each term's particles, besides those that chains and files bring. Fixed.",
-                              numbers("", "")),
-                         unbuilt("break_when"), unbuilt("half_life"), unbuilt("form")})));
+  std::vector keys{
+      list("members", "The ids of each term's particles, besides those that chains and files bring. Fixed.",
+           numbers("", "")),
+      number("break_when", "A condition on the term's variables, which ends it."),
+      number("half_life", "The time in which half of them end at random. May use the term's variables.")};
+  if (part == 1) keys.push_back(forming());
+  return named(part_names.at(part), std::move(doc), section("", "", with_potential(part, std::move(keys))));
 }
 
 Option faces() {
   std::vector keys{choice("type", "`potential` takes the keys of a pair, with `r` the distance from the face.",
-                          {"reflect", "no_slip", "potential"})
-                       .refusing({"remove"})
+                          {"reflect", "no_slip", "potential", "remove"})
                        .defaults_to("reflect"),
                    numbers("velocity", "For `no_slip`. May vary in space and time.").defaults_to("[0, 0, 0]")};
   for (Option& key : pair_keys(type_list(""))) keys.push_back(undocumented(std::move(key)));
@@ -131,7 +153,7 @@ Option options() {
                         section("", "",
                                 {type_list("Those that it acts on; all if left out."),
                                  numbers("force", "A formula of the particle and the time. It may draw.")})),
-                  faces(), integrator(), unbuilt("species"), unbuilt("coupling"), sets::field_options()});
+                  faces(), integrator(), species(), unbuilt("coupling"), sets::field_options()});
 }
 
 }  // namespace sim::particles

@@ -20,6 +20,7 @@ struct Pairs {
         const Properties& properties);
 
   [[nodiscard]] bool exist() const { return !law.empty(); }
+  [[nodiscard]] bool excludes() const { return exist() && excluded_up_to != pair_part; }
   [[nodiscard]] bool have_one_cutoff() const { return std::ranges::count(cutoffs, longest) == std::ssize(cutoffs); }
 };
 

@@ -29,7 +29,7 @@ void Part::set_coefficient(int id, std::string_view name, double value) {
   Physics& physics = engine_.physics_[engine_.stage_];
   if (!physics.bonded(part_).is_editable()) {
     physics.make_editable(part_);
-    engine_.send_coefficients(part_, physics.bonded(part_).column_values());
+    engine_.send_coefficients(part_);
     engine_.deploy(engine_.stage_, engine_.stepper().deployment());
   }
   const int column = physics.bonded(part_).column(terms().kinds[id], name);
@@ -78,6 +78,9 @@ void Part::check_launch(Int64 value, Int64 most) const {
 }
 
 void Part::check_id(int id) const {
+  if (engine_.configuration().changes.terms.at(part_))
+    throw InputError(
+        fmt::format("these {} may change during the run, so only a kernel can edit them", part_names.at(part_)));
   if (id < 0 || id >= terms().count())
     throw InputError(fmt::format("there is no term {} among the {} {}", id, terms().count(), part_names.at(part_)));
 }

@@ -19,18 +19,20 @@ Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const C
       integrators(stage, stage_number, configuration, properties, usual_cap(pairs, *configuration.box)),
       stage_(stage),
       configuration_(configuration) {
-  for (const int part : term_parts) bonded_.at(part).emplace(stage, part, configuration.terms.at(part), false);
-  moving_ = static_cast<double>(std::ranges::count_if(
-      configuration.types, [&](int type) { return integrators.types[type].mobility != Mobility::fixed; }));
+  for (const int part : term_parts) bonded_.at(part).emplace(stage, part, configuration, false);
+  for (const Integrators::OfType& type : integrators.types) is_moving_.push_back(type.mobility != Mobility::fixed);
   const scenario::Box& box = *configuration.box;
-  const bool keeps_momentum = moving_ == configuration.count() && moving_ > 1 && !fields.force &&
-                              !is_pushed_by_kernels && !integrators.has_friction &&
-                              !integrators.has(Mobility::overdamped) &&
-                              std::ranges::count(box.periodic, true) == box.dimensions;
-  freedoms_ = box.dimensions * (moving_ - (keeps_momentum ? 1 : 0));
+  keeps_momentum_ = count_of(is_moving_, configuration.census()) == configuration.count() && !fields.force &&
+                    !is_pushed_by_kernels && !configuration.changes.removes && !integrators.has_friction &&
+                    !integrators.has(Mobility::overdamped) && std::ranges::count(box.periodic, true) == box.dimensions;
 }
 
-void Physics::make_editable(int part) { bonded_.at(part).emplace(stage_, part, configuration_.terms.at(part), true); }
+double Physics::freedoms(const Census& census) const {
+  const double moving = count_of(is_moving_, census);
+  return configuration_.box->dimensions * (moving - (keeps_momentum_ && moving > 1 ? 1 : 0));
+}
+
+void Physics::make_editable(int part) { bonded_.at(part).emplace(stage_, part, configuration_, true); }
 
 Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_double_(is_double) {
   const Integrators& integrators = physics.integrators;
@@ -46,7 +48,7 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   if (fields.force) functions += fields_.function("field", {fields.force->begin(), fields.force->end()});
   int faces = 0;
   for (int number = 0; number < 6; ++number) {
-    faces |= static_cast<int>(fields.faces.at(number)) << (2 * number);
+    faces |= static_cast<int>(fields.faces.at(number)) << (3 * number);
     const Fields::Vector& velocity = fields.wall_velocities.at(number);
     if (fields.faces.at(number) == Face::no_slip)
       functions += fields_.function("wall_velocity", {velocity.begin(), velocity.end()}, number);
@@ -66,6 +68,7 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   declare("int", "field_numbers", fields_.count());
   declare("bool", "pairs_see_motion", physics.pairs.temperature.has_value());
   declare("bool", "has_fields", fields.force.has_value());
+  declare("bool", "has_labels", physics.configuration().changes.count());
   declare("bool", "has_fixed", integrators.has(Mobility::fixed));
   declare("bool", "has_overdamped", integrators.has(Mobility::overdamped));
   declare("bool", "has_friction", integrators.has_friction);
@@ -73,7 +76,7 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   declare("bool", "has_barostat", integrators.pressure.has_value());
   declare("bool", "caps_moves", integrators.caps_moves);
   code_ += fmt::format(
-      "  static constexpr particles::Face face(int number) {{ return particles::Face({} >> (2 * number) & 3); "
+      "  static constexpr particles::Face face(int number) {{ return particles::Face({} >> (3 * number) & 7); "
       "}}\n{}}};\n",
       faces, functions);
 }

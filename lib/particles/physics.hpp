@@ -28,16 +28,18 @@ class Physics {
   [[nodiscard]] const scenario::Stage& stage() const { return stage_; }
   [[nodiscard]] const Configuration& configuration() const { return configuration_; }
   // What the temperature is shared among.
-  [[nodiscard]] double freedoms() const { return freedoms_; }
-  // Of a bath with this many particles.
-  [[nodiscard]] double freedoms(double particles) const { return freedoms_ * particles / moving_; }
+  [[nodiscard]] double freedoms(const Census& census) const;
+  // The share of this many particles.
+  [[nodiscard]] double freedoms(const Census& census, double particles) const {
+    return freedoms(census) * particles / count_of(is_moving_, census);
+  }
 
  private:
   const scenario::Stage& stage_;
   const Configuration& configuration_;
   std::array<std::optional<Bonded>, part_count> bonded_;
-  double moving_;
-  double freedoms_;
+  std::vector<bool> is_moving_;  // by type
+  bool keeps_momentum_;
 };
 
 // The generated type that kernels take as their `Model`, and the numbers that go with it.

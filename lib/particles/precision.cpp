@@ -8,17 +8,17 @@ namespace sim::particles {
 namespace {
 
 // Of one type, as it was created.
-struct Census {
+struct Sample {
   std::vector<int> examples;
   double count = 0;
   double squared_speeds = 0;
 };
 
-std::vector<Census> take_census(const Configuration& all) {
+std::vector<Sample> take_samples(const Configuration& all) {
   constexpr std::size_t most_examples = 64;
-  std::vector<Census> types(all.type_names.size());
+  std::vector<Sample> types(all.type_names.size());
   for (int id = 0; id < all.count(); ++id) {
-    Census& type = types[all.types[id]];
+    Sample& type = types[all.types[id]];
     if (type.examples.size() < most_examples) type.examples.push_back(id);
     ++type.count;
     for (const double speed : all.velocities[id]) type.squared_speeds += speed * speed / all.box->dimensions;
@@ -56,9 +56,9 @@ std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pa
 }  // namespace
 
 std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Properties& properties) {
-  const std::vector<Census> types = take_census(stages.front().configuration());
+  const std::vector<Sample> types = take_samples(stages.front().configuration());
   std::vector<double> squared_speeds;
-  for (const Census& type : types) squared_speeds.push_back(type.squared_speeds / type.count);
+  for (const Sample& type : types) squared_speeds.push_back(type.squared_speeds / type.count);
   std::vector<Pace> paces;
   for (const Physics& physics : stages) {
     const double dt = physics.stage().dt();

@@ -41,14 +41,22 @@ std::vector<std::string> edited_variables(const scenario::Stages& stages, const 
   return sets::assigned_over(stages, sets);
 }
 
+std::vector<scenario::Setting> field_entries(const scenario::Stage& stage) {
+  std::vector<scenario::Setting> entries = stage["particles"]["species"].items();
+  std::ranges::move(stage["particles"]["fields"].items(), std::back_inserter(entries));
+  return entries;
+}
+
 Properties::Properties(const scenario::Stages& stages, const Configuration& configuration)
-    : user_fields(stages.front()["particles"]["fields"], configuration.count(), true,
+    : user_fields(field_entries(stages.front()), configuration.count(), true,
                   {"position", "image", "velocity", "force", "species", "box"}),
+      species_count(static_cast<int>(stages.front()["particles"]["species"].items().size())),
       configuration_(configuration) {
   const std::vector<std::string> edited = edited_variables(stages, configuration);
   stages_.resize(stages.size());
   for (int property = 0; property < property_count; ++property) {
-    is_edited_.at(property) = std::ranges::count(edited, property_names.at(property)) > 0;
+    is_edited_.at(property) =
+        std::ranges::count(edited, property_names.at(property)) > 0 || is_shared_out(stages, property);
     const ByType fallback = unstated(property);
     bool differs = false;
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
@@ -70,6 +78,16 @@ Properties::Properties(const scenario::Stages& stages, const Configuration& conf
   }
 }
 
+// Whether a division changes it.
+bool Properties::is_shared_out(const scenario::Stages& stages, int property) const {
+  const auto states_charge = [](const scenario::Stage& stage) {
+    return std::ranges::any_of(stage["particles"]["types"].items(),
+                               [](const scenario::Setting& type) { return type["charge"].is_given(); });
+  };
+  return configuration_.changes.divides && (property != charge_property || std::ranges::any_of(stages, states_charge) ||
+                                            !configuration_.properties.at(property).empty());
+}
+
 Expression Properties::variable(std::size_t stage, int property) const {
   if (column(property) < 0) return *of_type(stage, property, 0);
   return Expression::variable(fmt::format("element.own({})", column(property)), id_slot + 2 + property);
@@ -80,12 +98,12 @@ std::optional<double> Properties::of_type(std::size_t stage, int property, int t
   return value && value->is_constant() && !is_edited_.at(property) ? std::optional((*value)->value) : std::nullopt;
 }
 
-double Properties::of_particle(std::size_t stage, int property, int id) const {
-  const std::optional<Expression>& value = stages_[stage].at(property)[configuration_.types[id]];
-  if (!value) return from_file(property, id);
+double Properties::of_particle(std::size_t stage, int property, int type, Int64 label) const {
+  const std::optional<Expression>& value = stages_[stage].at(property)[type];
+  if (!value) return from_file(property, label);
   if (value->is_constant()) return (*value)->value;
   HostParticle particle{};
-  particle[id_slot] = id;
+  particle[id_slot] = static_cast<double>(label);
   return value->evaluate({.variables = particle});
 }
 
@@ -114,6 +132,15 @@ void Properties::define_particle(std::size_t stage, formula::Scope& scope) const
     scope.define(property_names.at(property), meaning, variable(stage, property));
 }
 
+void Properties::define_type_names(formula::Scope& scope) const {
+  const std::vector<std::string> taken = scope.names();
+  const std::vector<std::string>& types = configuration_.type_names;
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    if (std::ranges::count(taken, types[type]) > 0) continue;
+    scope.define(types[type], {"a type's number", [type](const Position&) { return static_cast<double>(type); }, true});
+  }
+}
+
 HostParticle Properties::host_particle(std::size_t stage, int id) const {
   HostParticle particle{};
   std::ranges::copy(configuration_.positions[id], particle.begin());
@@ -125,7 +152,7 @@ HostParticle Properties::host_particle(std::size_t stage, int id) const {
   return particle;
 }
 
-double Properties::from_file(int property, int id) const {
+double Properties::from_file(int property, Int64 id) const {
   const std::vector<double>& given = configuration_.properties.at(property);
   return id < std::ssize(given) && !std::isnan(given[id]) ? given[id] : defaults.at(property);
 }

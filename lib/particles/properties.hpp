@@ -23,12 +23,16 @@ void define_position(formula::Scope& scope);
 std::vector<std::string> edited_variables(const scenario::Stages& stages, const Configuration& configuration,
                                           int part = pair_part);
 
+// The species, and then the user's fields.
+std::vector<scenario::Setting> field_entries(const scenario::Stage& stage);
+
 // Mass, radius and charge in each stage. One that differs between particles has a column on the device.
 class Properties {
  public:
   Properties(const scenario::Stages& stages, const Configuration& configuration);
 
-  sets::UserFields user_fields;
+  sets::UserFields user_fields;  // the species come first
+  int species_count;
 
   [[nodiscard]] int columns() const { return columns_; }
   // -1 if it has none.
@@ -36,13 +40,18 @@ class Properties {
   [[nodiscard]] Expression variable(std::size_t stage, int property) const;
   // Empty if the type's particles differ, or a kernel may make them.
   [[nodiscard]] std::optional<double> of_type(std::size_t stage, int property, int type) const;
-  [[nodiscard]] double of_particle(std::size_t stage, int property, int id) const;
+  [[nodiscard]] double of_particle(std::size_t stage, int property, int type, Int64 label) const;
+  [[nodiscard]] double of_particle(std::size_t stage, int property, int id) const {
+    return of_particle(stage, property, configuration_.types[id], id);
+  }
   // Whether a stage after the first gives the type another value.
   [[nodiscard]] bool changes(std::size_t stage, int property, int type) const;
   [[nodiscard]] bool ever_changes(int property) const;
 
   // Adds all that a formula can see of a particle while it steps.
   void define_particle(std::size_t stage, formula::Scope& scope) const;
+  // Lets each type's name stand for its number, unless it means something already.
+  void define_type_names(formula::Scope& scope) const;
   // As it was created.
   [[nodiscard]] HostParticle host_particle(std::size_t stage, int id) const;
 
@@ -50,7 +59,8 @@ class Properties {
   // Empty where a file's values differ between the type's particles.
   using ByType = std::vector<std::optional<Expression>>;
 
-  [[nodiscard]] double from_file(int property, int id) const;
+  [[nodiscard]] double from_file(int property, Int64 id) const;
+  [[nodiscard]] bool is_shared_out(const scenario::Stages& stages, int property) const;
   [[nodiscard]] ByType unstated(int property) const;
   void check(const scenario::Stage& settings, std::size_t stage, int property) const;
 

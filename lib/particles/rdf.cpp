@@ -15,13 +15,12 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
   const std::vector<scenario::Setting> names = table["rdf"].items();
   if (names.size() != 2) table["rdf"].fail("needs two types, as in [A, A]");
   const Array<int, 2> types{find_named(names[0], all.type_names, "type"), find_named(names[1], all.type_names, "type")};
-  const auto population = [&](int type) { return static_cast<double>(std::ranges::count(all.types, type)); };
-  const double pairs = population(types[0]) * (population(types[1]) - (types[0] == types[1] ? 1 : 0));
-  if (pairs <= 0) table["rdf"].fail("names types that have no pairs of particles");
-  const double farthest = table["max"].positive(constants);
-  const auto is_too_far = [&state = world.state, farthest] {
-    return std::ranges::count(state.box.periodic, true) > 0 && farthest > state.narrowest() / 2 * (1 + 1e-12);
+  const auto pairs = [&census = world.state.census, types] {
+    return static_cast<double>(census[types[0]]) * (census[types[1]] - (types[0] == types[1] ? 1 : 0));
   };
+  if (pairs() <= 0 && !all.changes.divides) table["rdf"].fail("names types that have no pairs of particles");
+  const double farthest = table["max"].positive(constants);
+  const auto is_too_far = [&state = world.state, farthest] { return farthest > state.longest_reach(); };
   if (is_too_far())
     table["max"].fail(fmt::format("cannot be more than half of the box, which is {:.6g}", world.state.narrowest() / 2));
   const auto shells = static_cast<int>(table["bins"].integer(constants, 1, sets::most_table_rows));
@@ -52,7 +51,7 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     state.device.download(std::as_writable_bytes(std::span(counts)), tallies.data());
     std::vector<double> volumes(shells);
     for (std::size_t i = 0; i < counts.size(); ++i) volumes[i % shells] += static_cast<double>(counts[i]);
-    for (double& volume : volumes) volume *= state.volume() / pairs;
+    for (double& volume : volumes) volume *= state.volume() / std::max(pairs(), 1.0);
     return volumes;
   };
   const auto values = [=, dimensions = all.box->dimensions](const std::vector<double>& means, int shell) {

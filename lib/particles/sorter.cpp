@@ -19,7 +19,8 @@ double span_of(const State& state, int axis) {
 }  // namespace
 
 LaunchShape shape_for_items(const Device& device, Int64 items, int gpu_threads) {
-  if (device.target().backend == Backend::cuda) return {divide_up<Int64>(items, gpu_threads), gpu_threads};
+  if (device.target().backend == Backend::cuda)
+    return {std::max<Int64>(divide_up<Int64>(items, gpu_threads), 1), gpu_threads};
   constexpr Int64 least_share = 256;
   const Int64 blocks = std::clamp<Int64>(items / least_share, 1, device.workers() == 1 ? 1 : 8 * device.workers());
   return {blocks, static_cast<int>(std::clamp<Int64>(divide_up(items, blocks), 1, 1 << 16))};
@@ -33,23 +34,27 @@ Program Sorter::program() const {
   return program;
 }
 
-Int64 Sorter::most_bins() const { return std::min(Int64{2} * state_.count + 4096, most_particles); }
+Int64 Sorter::most_bins(int count) { return std::min(Int64{2} * count + 4096, most_particles); }
 
-double Sorter::memory() const { return sizeof(int) * (2.1 * static_cast<double>(most_bins()) + 3.0 * state_.count); }
+double Sorter::memory() const {
+  return sizeof(int) * (2.1 * static_cast<double>(most_bins(state_.padded)) + 3.0 * state_.padded);
+}
 
 void Sorter::start() {
   Device& device = state_.device;
-  const Int64 runs = most_bins() / sum_fan + 1;
+  device.await();
+  const Int64 runs = most_bins(state_.padded) / sum_fan + 1;
   for (Buffer* bins : {&tallies_, &firsts_}) *bins = device.allocate(runs * sum_fan * sizeof(int));
   for (int level = 0; level < 3; ++level)
     sums_.at(level) = device.allocate((level == 0 ? runs : runs / sum_fan + 1) * sizeof(int));
-  tickets_ = device.allocate(2 * sizeof(int) * state_.count);
-  ids_ = device.allocate(sizeof(int) * state_.count);
+  tickets_ = device.allocate(2 * sizeof(int) * state_.padded);
+  ids_ = device.allocate(sizeof(int) * state_.padded);
+  if (!kernels_.empty()) return;
   for (const auto& [name, type] : kernel_types) kernels_[name] = device.kernel(program(), name);
 }
 
 void Sorter::sort(double reach, const std::vector<const LinkTable*>& tables) {
-  if (kernels_.empty()) start();
+  if (ids_.size() != sizeof(int) * state_.padded) start();
   choose_bins(reach);
   const LaunchShape slots = shape_for_items(state_.device, state_.count);
   const LaunchShape runs = shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64);
@@ -71,6 +76,11 @@ void Sorter::sort(double reach, const std::vector<const LinkTable*>& tables) {
   state_.flip();
   state_.flip_columns();
   queue("anchors", slots);
+  link(tables);
+}
+
+void Sorter::link(const std::vector<const LinkTable*>& tables) {
+  const LaunchShape slots = shape_for_items(state_.device, state_.count);
   for (const LinkTable* table : tables) {
     if (!table->is_empty()) kernels_["link"].queue({slots, bytes_of(table->arguments(state_))});
   }
@@ -93,7 +103,7 @@ void Sorter::choose_bins(double reach) {
                  std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
   }
   const auto cells = [&](int axis) { return size.at(axis) / (axis == 0 ? fineness : 1); };
-  while (size[0] * size[1] * size[2] > static_cast<double>(most_bins())) {
+  while (size[0] * size[1] * size[2] > static_cast<double>(most_bins(state_.count))) {
     const int longest = std::ranges::max({0, 1, 2}, {}, cells);
     size.at(longest) = std::floor(size.at(longest) * 0.9);
   }

@@ -14,13 +14,15 @@ class Sorter {
 
   // Queues a sort into bins that suit a search this far, and brings these tables up to date.
   void sort(double reach, const std::vector<const LinkTable*>& tables);
+  // Only the tables.
+  void link(const std::vector<const LinkTable*>& tables);
 
   [[nodiscard]] const Bins& bins() const { return bins_; }
   // How many bins a search must look each way, for anchors that are up to this far apart.
   [[nodiscard]] Array<int, 3> range(double distance) const;
 
  private:
-  [[nodiscard]] Int64 most_bins() const;
+  static Int64 most_bins(int count);
   void choose_bins(double reach);
   void start();
 

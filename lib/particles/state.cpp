@@ -14,8 +14,7 @@ double ticks_in_word(bool is_double) { return is_double ? 0x1p64 : 0x1p32; }
 
 template <class Stored, class Wanted>
 std::vector<Wanted> download_as(Device& device, const void* source, std::size_t count) {
-  std::vector<Stored> values(count);
-  if (count > 0) device.download(std::as_writable_bytes(std::span(values)), source);
+  const std::vector<Stored> values = download_values<Stored>(device, source, count);
   return {values.begin(), values.end()};
 }
 
@@ -37,6 +36,7 @@ State::State(Device& on, const Configuration& configuration, const Properties& p
       is_double(in_double),
       count(configuration.count()),
       padded(round_up(count, slot_group)),
+      census(configuration.census()),
       column_count(properties.columns()),
       box(*configuration.box),
       configuration_(configuration),
@@ -63,7 +63,10 @@ Store<AnyReal> State::store() const {
           count,
           padded,
           geometry_of(box, is_double),
-          properties_.user_fields.columns()};
+          properties_.user_fields.columns(),
+          labels.data<Int64>(),
+          fates.data<Fate>(),
+          covered()};
 }
 
 double State::volume() const { return box.volume() * std::pow(status.scale, box.dimensions); }
@@ -74,6 +77,11 @@ double State::narrowest() const {
     if (box.periodic.at(axis)) narrowest = std::min(narrowest, box.size.at(axis));
   }
   return narrowest * status.scale;
+}
+
+double State::longest_reach() const {
+  const bool is_periodic = std::ranges::count(box.periodic, true) > 0;
+  return is_periodic ? narrowest() / 2 * (1 + 1e-12) : std::numeric_limits<double>::max();
 }
 
 void State::start() {
@@ -125,8 +133,10 @@ void State::set_properties(std::size_t stage) {
     std::byte* column = columns.data() + real_bytes() * padded * properties_.column(property);
     std::vector<double> values = download_reals(column, count);
     const std::vector<int> slots = download_slots();
+    const std::vector<int> types = stage == 0 ? configuration_.types : download_types();
+    const std::vector<Int64> names = download_labels();
     for (int id = 0; id < count; ++id) {
-      if (is_set[configuration_.types[id]]) values[slots[id]] = properties_.of_particle(stage, property, id);
+      if (is_set[types[id]]) values[slots[id]] = properties_.of_particle(stage, property, types[id], names[id]);
     }
     device.upload(column, as_reals(values));
   }
@@ -139,6 +149,13 @@ void State::flip() {
 
 void State::fetch_status() { device.download(std::as_writable_bytes(std::span(&status, 1)), status_on_device.data()); }
 void State::send_status() { device.upload(status_on_device.data(), bytes_of(status)); }
+
+Events State::take_events() {
+  const Events events = std::exchange(status.events, {});
+  if (bytes_of(events) != bytes_of(status.events))
+    device.upload(status_on_device.data() + offsetof(Status, events), bytes_of(status.events));
+  return events;
+}
 
 void State::reset_baths() {
   for (double& side : box.size) side *= status.scale;
@@ -188,6 +205,17 @@ std::vector<double> State::download_reals(const void* source, std::size_t values
 }
 
 std::vector<int> State::download_slots() const { return download_as<int, int>(device, slot_of_id_.data(), count); }
+
+std::vector<Int64> State::download_labels() const {
+  return labels.size() > 0 ? download_values<Int64>(device, labels.data(), count) : counting_numbers(count);
+}
+
+std::vector<int> State::download_types() const {
+  const std::vector<UInt64> words = download_words(positions);
+  std::vector<int> types = download_slots();
+  for (int& slot : types) slot = static_cast<int>(words[std::size_t{4} * slot + 3]);
+  return types;
+}
 
 std::vector<UInt64> State::download_words(const Buffer& records) const {
   const std::size_t words = std::size_t{4} * count;

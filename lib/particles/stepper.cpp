@@ -24,16 +24,13 @@ int gpu_threads(const LaunchRequest& launch) { return launch.threads > 0 ? launc
 class Stepper::DetachedPart {
  public:
   DetachedPart(Stepper& stepper, int number, const Posting& posting)
-      : part(number),
-        where(posting),
-        shape(stepper.shape(*posting.device, posting.target, posting.launch)),
-        stepper_(stepper) {}
+      : part(number), where(posting), stepper_(stepper) {}
 
   const int part;
   const Posting& where;
-  const LaunchShape shape;
   std::optional<Mirror> mirror;
 
+  [[nodiscard]] LaunchShape shape() const { return stepper_.shape(*where.device, where.target, where.launch); }
   [[nodiscard]] bool is_elsewhere() const { return where.device != &stepper_.world_.state.device; }
 
   [[nodiscard]] Program program() const {
@@ -46,14 +43,15 @@ class Stepper::DetachedPart {
   // Returns where the forces will be, on the engine's device.
   AnyReal* queue(StepArguments<AnyReal> arguments) {
     State& state = stepper_.world_.state;
-    if (load_.size() == 0) {
-      load_ = state.device.allocate(state.real_bytes() * state.padded * measured);
+    if (const std::size_t bytes = state.real_bytes() * state.padded * measured; load_.size() != bytes) {
+      state.device.await();
+      load_ = state.device.allocate(bytes);
       kernel_ = where.device->kernel(program(), "part");
       if (is_elsewhere()) mirror.emplace(state.device, *where.device);
     }
     arguments.detached[part] = load_.data<AnyReal>();
     if (mirror) carry_over(arguments);
-    kernel_.queue({shape, bytes_of(arguments), stepper_.model_.numbers(arguments.step)});
+    kernel_.queue({shape(), bytes_of(arguments), stepper_.model_.numbers(arguments.step)});
     if (mirror) mirror->bring_back("load", load_);
     return load_.data<AnyReal>();
   }
@@ -63,7 +61,7 @@ class Stepper::DetachedPart {
     const World& world = stepper_.world_;
     Interactions<AnyReal>& interactions = arguments.interactions;
     const Int64 each_time = ++calls_;
-    const Int64 each_sort = world.neighbours.version();
+    const Int64 each_sort = world.neighbours.version() + world.terms.at(part).edits;
     mirror->carry("load", load_, 0, arguments.detached[part]);
     mirror->carry("status", world.state.status_on_device, each_time, arguments.store.status);
     mirror->carry("positions", world.state.positions, each_time, arguments.store.positions);
@@ -79,7 +77,7 @@ class Stepper::DetachedPart {
     const TermStore& terms = world.terms.at(part);
     mirror->carry("rows", terms.links.rows, each_sort, interactions.terms[part].rows);
     mirror->carry("entries", terms.links.entries, each_sort, interactions.terms[part].entries);
-    mirror->carry("kinds", terms.kinds, 0, interactions.kinds[part]);
+    mirror->carry("kinds", terms.kinds, terms.edits, interactions.kinds[part]);
     mirror->carry("coefficients", terms.coefficients, terms.edits, interactions.coefficients[part]);
   }
 
@@ -102,8 +100,7 @@ Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, do
       physics_(physics),
       deployment_(std::move(deployment)),
       expected_neighbours_(world.neighbours.expected_neighbours(physics.pairs, usual_move)),
-      model_(physics, world.state.is_double, detached_parts(physics, deployment_)),
-      shape_(shape(world.state.device, deployment_.target, deployment_.launch)) {
+      model_(physics, world.state.is_double, detached_parts(physics, deployment_)) {
   for (int part = 0; part < part_count; ++part) {
     const std::optional<Posting>& posting = deployment_.postings.at(part);
     if (physics.has(part) && posting) detached_.push_back(std::make_unique<DetachedPart>(*this, part, *posting));
@@ -164,7 +161,7 @@ std::vector<Program> Stepper::programs() const {
 }
 
 LaunchShape Stepper::shape(const Device& device, const Target& target, const LaunchRequest& launch) const {
-  const int padded = world_.state.padded;
+  const int padded = std::max(world_.state.covered(), slot_group);
   LaunchShape shape{divide_up(padded, gpu_threads(launch)), gpu_threads(launch)};
   if (target.backend == Backend::cpu) {
     // Here a thread stands for a group of slots.
@@ -178,12 +175,12 @@ LaunchShape Stepper::shape(const Device& device, const Target& target, const Lau
 }
 
 std::vector<sets::Placement> Stepper::placements() const {
-  std::vector<sets::Placement> all{{"particles", deployment_.target.backend, shape_}};
+  std::vector<sets::Placement> all{{"particles", deployment_.target.backend, shape()}};
   for (int part = 0; part < part_count; ++part) {
     if (!physics_.has(part)) continue;
-    all.push_back({part_names.at(part), deployment_.target.backend, shape_});
+    all.push_back({part_names.at(part), deployment_.target.backend, shape()});
     for (const auto& detached : detached_) {
-      if (detached->part == part) all.back() = {part_names.at(part), detached->where.target.backend, detached->shape};
+      if (detached->part == part) all.back() = {part_names.at(part), detached->where.target.backend, detached->shape()};
     }
   }
   return all;
@@ -231,7 +228,7 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
 void Stepper::queue_closing(Int64 step, bool is_staggered) {
   StepArguments<AnyReal> common = arguments(step, is_staggered);
   for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
-  kernel("closing").queue({shape_, bytes_of(common), model_.numbers(step)});
+  kernel("closing").queue({shape(), bytes_of(common), model_.numbers(step)});
 }
 
 void Stepper::queue_step(Int64 step, bool is_staggered) {
@@ -242,7 +239,7 @@ void Stepper::queue_step(Int64 step, bool is_staggered) {
     queue_closing(step, is_staggered);
     queue_baths(common);
   }
-  kernel("step").queue({shape_, bytes_of(common), model_.numbers(step)});
+  kernel("step").queue({shape(), bytes_of(common), model_.numbers(step)});
 }
 
 void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
@@ -251,7 +248,11 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   const Int64 fan = state.device.target().backend == Backend::cuda ? 16 : 1024;
   const Int64 width = sums_per_bath * std::ssize(integrators.baths) + 2;
   sets::ReduceArguments last{.items = state.count, .parts = divide_up<Int64>(state.count, fan)};
-  if (sums_.size() == 0) sums_ = state.device.allocate((2 * last.parts + fan) * width * sizeof(double));
+  if (const std::size_t bytes = (2 * divide_up<Int64>(state.padded, fan) + fan) * width * sizeof(double);
+      sums_.size() < bytes) {
+    state.device.await();
+    sums_ = state.device.allocate(bytes);
+  }
   last.out = sums_.data<double>();
   kernel("sum").queue({state.device.shape_for(last.parts), bytes_of(common, last), model_.numbers(common.step)});
   while (last.parts > 2 * fan) {
@@ -272,7 +273,8 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   }
   for (int i = 0; i < std::ssize(integrators.baths); ++i) {
     const Integrators::BathFormula& bath = integrators.baths[i];
-    regulate.baths[i] = {bath.kind, physics_.freedoms(bath.particles), bath.temperature.evaluate(now), bath.tau};
+    regulate.baths[i] = {bath.kind, physics_.freedoms(state.census, count_of(bath.users, state.census)),
+                         bath.temperature.evaluate(now), bath.tau};
   }
   kernel("regulate").queue({{}, bytes_of(regulate)});
 }

@@ -13,7 +13,10 @@ struct World {
   Neighbours neighbours{state, sorter};
   std::array<TermStore, part_count> terms;
 
-  void rebuild() { neighbours.rebuild({&terms[1].links, &terms[2].links, &terms[3].links}); }
+  [[nodiscard]] std::vector<const LinkTable*> links() const {
+    return {&terms[1].links, &terms[2].links, &terms[3].links};
+  }
+  void rebuild() { neighbours.rebuild(links()); }
 };
 
 // Where a part is worked out, if not within the step's own kernel.
@@ -63,6 +66,7 @@ class Stepper {
   [[nodiscard]] Program program(const std::string& name, const Target& target, const LaunchRequest& launch) const;
   [[nodiscard]] Program main_program() const;
   [[nodiscard]] LaunchShape shape(const Device& device, const Target& target, const LaunchRequest& launch) const;
+  [[nodiscard]] LaunchShape shape() const { return shape(world_.state.device, deployment_.target, deployment_.launch); }
   StepArguments<AnyReal> arguments(Int64 step, bool is_staggered);
   const Kernel& kernel(const std::string& name);
   void queue_baths(const StepArguments<AnyReal>& common);
@@ -72,7 +76,6 @@ class Stepper {
   Deployment deployment_;
   double expected_neighbours_;
   Model model_;
-  LaunchShape shape_;
   std::vector<std::unique_ptr<DetachedPart>> detached_;
   std::map<std::string, Kernel> kernels_;
   Buffer tables_;

@@ -73,16 +73,7 @@ TermStore::TermStore(const State& state, int part, const Terms& terms)
             [&](const auto& add) {
               for (int term = 0; term < terms.count(); ++term) {
                 const int* ids = &terms.members[static_cast<std::size_t>(term) * (part + 1)];
-                for (int place = 0; place <= part; ++place) {
-                  // The term is read from whichever end is nearer.
-                  const bool is_reversed = 2 * place > part;
-                  const int role = is_reversed ? part - place : place;
-                  Record<int> entry{0, 0, 0, 2 * term + role};
-                  for (int other = 0, word = 0; other <= part; ++other) {
-                    if (other != role) entry.words[word++] = ids[is_reversed ? part - other : other];
-                  }
-                  add(ids[place], entry);
-                }
+                for (int place = 0; place <= part; ++place) add(ids[place], term_entry(ids, part, place, term));
               }
             }),
       members(upload_new(state.device, terms.members)),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "particles/kernels/rewiring.hpp"
 #include "particles/kernels/sort.hpp"
 #include "particles/state.hpp"
 
@@ -17,14 +18,19 @@ class LinkTable {
   // For this many entries, about.
   static double memory(const State& state, double entries);
 
-  [[nodiscard]] bool is_empty() const { return capacity_ == 0; }
+  [[nodiscard]] bool is_empty() const { return rows_by_id_.size() == 0; }
   [[nodiscard]] TermRows linked() const { return {rows.data<Row>(), entries.data<Record<int>>(), capacity_}; }
+  [[nodiscard]] Links by_id() const {
+    return {rows_by_id_.data<Row>(), entries_by_id_.data<Record<int>>(), pool_starts_.data<UInt32>()};
+  }
   [[nodiscard]] LinkArguments<AnyReal> arguments(const State& state) const;
 
   Buffer rows;
   Buffer entries;
 
  private:
+  friend class Rewiring;
+
   Buffer rows_by_id_;
   Buffer entries_by_id_;
   Buffer pool_starts_;
@@ -39,13 +45,24 @@ struct TermStore {
   Buffer kinds;
   Buffer coefficients;
   Buffer measures;
+  Buffer labels;  // what a user knows as their ids, if they can change
   int count = 0;
-  Int64 edits = 0;  // of the coefficients, by kernels
+  Int64 edits = 0;  // of the terms or their coefficients
 
   TermStore() = default;
   TermStore(const State& state, int part, const Terms& terms);
 
   static double memory(const State& state, int part, const Terms& terms);
+
+  [[nodiscard]] std::vector<int> download_kinds(Device& device) const {
+    return download_values<int>(device, kinds.data(), count);
+  }
+  [[nodiscard]] std::vector<int> download_members(Device& device, int part) const {
+    return download_values<int>(device, members.data(), static_cast<std::size_t>(count) * (part + 1));
+  }
+  [[nodiscard]] std::vector<Int64> download_labels(Device& device) const {
+    return labels.size() > 0 ? download_values<Int64>(device, labels.data(), count) : counting_numbers(count);
+  }
 };
 
 // Lists, for each particle, those that are up to `part` bonds from it or share such a term with it.

@@ -11,6 +11,12 @@ namespace {
 using io::Type;
 using namespace trajectory_paths;
 
+// A file's widths are those of the particles and of each part's terms, and then this one.
+constexpr int line_offsets_width = part_count;
+const std::string bond_rows_path = own_group + "/bond_rows";
+const std::string line_offsets_path = own_group + "/line_offsets";
+const std::string vertex_offsets_path = own_group + "/vertex_offsets";
+
 template <class T>
 void write(io::Hdf5File& file, const std::string& path, const std::vector<T>& values, io::Shape shape = {}) {
   const Type type = std::is_same_v<T, double> ? Type::float64 : sizeof(T) == 4 ? Type::int32 : Type::int64;
@@ -32,88 +38,185 @@ void describe_h5md(io::Hdf5File& file, const Configuration& all, const std::vect
   for (const bool is_periodic : all.box->periodic) boundary.emplace_back(is_periodic ? "periodic" : "none");
   file.set_attribute(group + "box", "dimension", std::int64_t{3});
   file.set_attribute(group + "box", "boundary", boundary);
-  for (const Quantity& quantity : quantities) {
-    for (const char* clock : {"/step", "/time"})
-      file.add_alias(group + quantity.name + clock, group + "box/edges" + clock);
+  const auto add_clocks = [&](const std::string& path) {
+    for (const char* clock : {"/step", "/time"}) file.add_alias(path + clock, group + "box/edges" + clock);
+  };
+  for (const Quantity& quantity : quantities) add_clocks(group + quantity.name);
+  if (!all.changes.count()) {
+    write(file, group + "species", all.types);
+    if (all.chain_count > 0) write(file, own_group + "/chain", all.chains);
   }
-  write(file, group + "species", all.types);
-  if (all.chain_count > 0) write(file, own_group + "/chain", all.chains);
   file.set_attribute(own_group, "types", all.type_names);
   file.set_attribute(own_group, "dimensions", std::int64_t{all.box->dimensions});
   file.set_attribute(own_group, "origin", std::vector(all.box->origin.begin(), all.box->origin.end()));
   for (const int part : term_parts) {
     const Terms& terms = all.terms.at(part);
-    if (terms.count() == 0) continue;
-    write(file, members_path(part), terms.members, {terms.kinds.size(), static_cast<std::size_t>(part + 1)});
-    write(file, kinds_path(part), terms.kinds);
+    if (all.changes.terms.at(part)) {
+      add_clocks(members_path(part));
+    } else if (terms.count() > 0) {
+      write(file, members_path(part), terms.members, {terms.kinds.size(), static_cast<std::size_t>(part + 1)});
+      write(file, kinds_path(part), terms.kinds);
+    } else {
+      continue;
+    }
     file.set_attribute(kinds_path(part), "names", terms.kind_names);
   }
 }
 
-// PolyData: a vertex for each particle and a line for each bond, the same in every frame.
-void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vector<Quantity>& quantities,
-                  std::size_t frames) {
-  const auto count = static_cast<std::size_t>(all.count());
+void describe_cells(io::Hdf5File& file, const std::string& name, Int64 cells, int size,
+                    const std::vector<Int64>& connectivity, std::size_t parts = 1) {
+  write(file, "VTKHDF/" + name + "/NumberOfCells", std::vector(parts, cells));
+  write(file, "VTKHDF/" + name + "/NumberOfConnectivityIds", std::vector(parts, cells * size));
+  write(file, "VTKHDF/" + name + "/Offsets", multiples(cells + parts, size));
+  write(file, "VTKHDF/" + name + "/Connectivity", connectivity);
+}
+
+// A vertex for each particle and a line for each bond, the same in every frame.
+void describe_fixed_cells(io::Hdf5File& file, const Configuration& all, std::size_t frames) {
   const Terms& bonds = all.terms[1];
+  write(file, "VTKHDF/NumberOfPoints", std::vector<Int64>{all.count()});
+  describe_cells(file, "Vertices", all.count(), 1, multiples(all.count(), 1));
+  describe_cells(file, "Lines", bonds.count(), 2, {bonds.members.begin(), bonds.members.end()});
+  for (const char* name : {"Polygons", "Strips"}) describe_cells(file, name, 0, 0, {});
+  write(file, "VTKHDF/Steps/PartOffsets", multiples(frames, 0));
+  for (const std::string name : {"CellOffsets", "ConnectivityIdOffsets"})
+    write(file, "VTKHDF/Steps/" + name, multiples(4 * frames, 0), {frames, 4});
+}
+
+// Each frame is a part of its own, which leaves out the padding. One cell holds all its particles.
+void describe_changing_cells(io::Hdf5File& file, const io::Shape& widths, std::size_t frames) {
+  const auto flatten = [&](const std::string& name, const std::string& path, const io::Shape& row) {
+    const io::Series series{path, Type::int64, row};
+    file.add_virtual_dataset("VTKHDF/" + name, Type::int64, {frames * series.bytes() / sizeof(Int64)},
+                             {{".", path, series.shape(frames), frames}});
+  };
+  write(file, "VTKHDF/Vertices/NumberOfCells", std::vector<Int64>(frames, 1));
+  file.add_alias("VTKHDF/Vertices/NumberOfConnectivityIds", "VTKHDF/NumberOfPoints");
+  write(file, "VTKHDF/Vertices/Connectivity", multiples(widths[pair_part], 1));
+  flatten("Vertices/Offsets", vertex_offsets_path, {2});
+  flatten("Lines/Offsets", line_offsets_path, {widths[line_offsets_width]});
+  flatten("Lines/Connectivity", bond_rows_path, {widths[1], 2});
+  for (const char* name : {"Polygons", "Strips"}) describe_cells(file, name, 0, 0, {}, frames);
+  std::vector<Int64> cells;
+  std::vector<Int64> ids;
+  for (const Int64 frame : multiples(frames, 1)) {
+    cells.insert(cells.end(), {frame, frame * static_cast<Int64>(widths[line_offsets_width] - 1), 0, 0});
+    ids.insert(ids.end(), {0, frame * static_cast<Int64>(2 * widths[1]), 0, 0});
+  }
+  write(file, "VTKHDF/Steps/PartOffsets", multiples(frames, 1));
+  write(file, "VTKHDF/Steps/CellOffsets", cells, {frames, 4});
+  write(file, "VTKHDF/Steps/ConnectivityIdOffsets", ids, {frames, 4});
+}
+
+void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vector<Quantity>& quantities,
+                  const io::Shape& widths, std::size_t frames) {
+  const std::size_t count = widths[pair_part];
   file.set_attribute("VTKHDF", "Version", std::vector<std::int64_t>{2, 0});
   file.set_attribute("VTKHDF", "Type", "PolyData");
-  write(file, "VTKHDF/NumberOfPoints", std::vector<Int64>{all.count()});
-  const auto add_cells = [&](const std::string& name, int cells, int size) {
-    write(file, "VTKHDF/" + name + "/NumberOfCells", std::vector<Int64>{cells});
-    write(file, "VTKHDF/" + name + "/NumberOfConnectivityIds", std::vector{Int64{cells} * size});
-    write(file, "VTKHDF/" + name + "/Offsets", multiples(cells + 1, size));
-    write(file, "VTKHDF/" + name + "/Connectivity",
-          size == 2 ? std::vector<Int64>(bonds.members.begin(), bonds.members.end()) : multiples(cells, 1));
-  };
-  add_cells("Vertices", all.count(), 1);
-  add_cells("Lines", bonds.count(), 2);
-  add_cells("Polygons", 0, 0);
-  add_cells("Strips", 0, 0);
+  all.changes.any() ? describe_changing_cells(file, widths, frames) : describe_fixed_cells(file, all, frames);
 
   const std::string steps = "VTKHDF/Steps/";
   file.set_attribute("VTKHDF/Steps", "NSteps", static_cast<std::int64_t>(frames));
   file.add_alias(steps + "Values", group + "box/edges/time");
-  write(file, steps + "PartOffsets", multiples(frames, 0));
   write(file, steps + "NumberOfParts", std::vector<Int64>(frames, 1));
-  write(file, steps + "PointOffsets", multiples(frames, all.count()));
-  for (const char* name : {"CellOffsets", "ConnectivityIdOffsets"})
-    write(file, steps + name, multiples(4 * frames, 0), {frames, 4});
-  file.add_alias("VTKHDF/PointData/type", group + "species");
-  file.add_alias(steps + "PointDataOffsets/type", steps + "PartOffsets");
+  write(file, steps + "PointOffsets", multiples(frames, static_cast<Int64>(count)));
+  if (!all.changes.count()) {
+    file.add_alias("VTKHDF/PointData/type", group + "species");
+    write(file, steps + "PointDataOffsets/type", multiples(frames, 0));
+  }
   for (const Quantity& quantity : quantities) {
     io::Shape source{frames, count};
     io::Shape flat{frames * count};
     for (io::Shape* shape : {&source, &flat})
       shape->insert(shape->end(), quantity.components > 1 ? 1 : 0, quantity.components);
     const bool is_points = quantity.name == "position";
-    file.add_virtual_dataset(is_points ? "VTKHDF/Points" : "VTKHDF/PointData/" + quantity.name, quantity.type, flat,
+    const std::string name = quantity.name == "species" ? "type" : quantity.name;
+    file.add_virtual_dataset(is_points ? "VTKHDF/Points" : "VTKHDF/PointData/" + name, quantity.type, flat,
                              {{".", group + quantity.name + "/value", source, frames}});
-    if (!is_points) file.add_alias(steps + "PointDataOffsets/" + quantity.name, steps + "PointOffsets");
+    if (!is_points) file.add_alias(steps + "PointDataOffsets/" + name, steps + "PointOffsets");
   }
+}
+
+// A series that is read from the device as it lies, and not through a formula.
+struct CopiedSeries {
+  io::Series series;
+  std::function<std::vector<Int64>()> values;
+};
+
+std::vector<CopiedSeries> changing_topology(const World& world, const Changes& changes) {
+  if (!changes.any()) return {};
+  const State& state = world.state;
+  const TermStore& bonds = world.terms[1];
+  const auto widened = [](const std::vector<int>& values) { return std::vector<Int64>(values.begin(), values.end()); };
+  std::vector<CopiedSeries> all;
+  const auto add = [&](const std::string& path, const io::Shape& row, int width, const auto& values) {
+    all.push_back({{path, Type::int64, row, width}, values});
+  };
+  add("VTKHDF/NumberOfPoints", {}, -1, [&] { return std::vector<Int64>{state.count}; });
+  add("VTKHDF/Lines/NumberOfCells", {}, -1, [&] { return std::vector<Int64>{bonds.count}; });
+  add("VTKHDF/Lines/NumberOfConnectivityIds", {}, -1, [&] { return std::vector{Int64{2} * bonds.count}; });
+  add(vertex_offsets_path, {2}, -1, [&] { return multiples(2, state.count); });
+  add(line_offsets_path, {1}, line_offsets_width, [&] { return multiples(bonds.count + 1, 2); });
+  add(bond_rows_path, {1, 2}, 1, [&, widened] { return widened(bonds.download_members(state.device, 1)); });
+  for (const int part : term_parts) {
+    if (!changes.terms.at(part)) continue;
+    const TermStore& terms = world.terms.at(part);
+    add(kinds_path(part), {1}, part, [&, widened] { return widened(terms.download_kinds(state.device)); });
+    add(members_path(part) + "/value", {1, static_cast<std::size_t>(part + 1)}, part, [&, widened, part] {
+      const std::vector<Int64> labels = state.download_labels();
+      std::vector<Int64> members = widened(terms.download_members(state.device, part));
+      for (Int64& member : members) member = labels[member];
+      return members;
+    });
+  }
+  return all;
+}
+
+io::Shape widths_for(int particles, const std::array<int, part_count>& terms) {
+  io::Shape widths;
+  for (const int count : {particles, terms[1], terms[2], terms[3], terms[1] + 1}) widths.push_back(std::max(count, 1));
+  return widths;
 }
 
 }  // namespace
 
-io::FrameFormat trajectory_format(const Configuration& configuration, const std::vector<Quantity>& quantities,
-                                  const std::map<std::string, std::function<double(int id)>>& constants) {
-  io::FrameFormat format{.file_name = file_name, .view_name = "particles.vtkhdf", .view_group = "VTKHDF"};
+void plan_trajectory(sets::SnapshotPlan& plan, const World& world, const Configuration& configuration,
+                     const std::vector<Quantity>& quantities, const Constants& constants) {
+  io::FrameFormat& format =
+      plan.format = {.file_name = file_name, .view_name = "particles.vtkhdf", .view_group = "VTKHDF"};
   for (const Quantity& quantity : quantities) {
-    format.series.push_back({group + quantity.name + "/value", quantity.type, {configuration.types.size()}});
+    format.series.push_back({group + quantity.name + "/value",
+                             quantity.type,
+                             {configuration.types.size()},
+                             configuration.changes.count() ? pair_part : -1});
     if (quantity.components > 1) format.series.back().row.push_back(quantity.components);
   }
   format.series.push_back({group + "box/edges/value", Type::float64, {3, 3}});
+  for (const auto& [series, values] : changing_topology(world, configuration.changes)) {
+    plan.copied[format.series.size()] = values;
+    plan.terms.emplace_back();
+    format.series.push_back(series);
+  }
   format.series.push_back({group + "box/edges/time", Type::float64, {}});
   format.series.push_back({group + "box/edges/step", Type::int64, {}});
-  format.describe = [&configuration, quantities, constants](io::Hdf5File& file, std::size_t frames) {
+
+  const auto describe = [&configuration, quantities, constants](io::Hdf5File& file, std::size_t frames,
+                                                                const io::Shape& widths) {
     describe_h5md(file, configuration, quantities);
-    describe_vtk(file, configuration, quantities, frames);
+    describe_vtk(file, configuration, quantities, widths, frames);
     for (const auto& [name, value_of] : constants) {
       std::vector<double> values(configuration.types.size());
       for (int id = 0; id < configuration.count(); ++id) values[id] = value_of(id);
       write(file, group + name, values);
     }
   };
-  return format;
+  const auto& terms = configuration.terms;
+  format.describe_at_widths = describe;
+  format = format.resized(widths_for(configuration.count(), {0, terms[1].count(), terms[2].count(), terms[3].count()}));
+  if (!configuration.changes.any()) return;
+  plan.widths = [&world] {
+    return widths_for(world.state.count, {0, world.terms[1].count, world.terms[2].count, world.terms[3].count});
+  };
 }
 
 }  // namespace sim::particles

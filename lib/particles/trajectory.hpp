@@ -1,7 +1,6 @@
 #pragma once
 
-#include "io/frame_format.hpp"
-#include "particles/configuration.hpp"
+#include "particles/stepper.hpp"
 
 namespace sim::particles {
 
@@ -12,9 +11,12 @@ struct Quantity {
   std::size_t components;
 };
 
-// particles.h5md, which is H5MD and VTKHDF at once. Its series are the quantities, the box's edges, the time and the
-// step. `constants` are the properties that never change, by name and id. The configuration must outlive the format.
-io::FrameFormat trajectory_format(const Configuration& configuration, const std::vector<Quantity>& quantities,
-                                  const std::map<std::string, std::function<double(int id)>>& constants);
+// The properties that never change, by name and id.
+using Constants = std::map<std::string, std::function<double(int id)>>;
+
+// Completes the plan of particles.h5md, which is H5MD and VTKHDF at once. The plan has the terms of the quantities and
+// of the box's edges. The world and the configuration must outlive it.
+void plan_trajectory(sets::SnapshotPlan& plan, const World& world, const Configuration& configuration,
+                     const std::vector<Quantity>& quantities, const Constants& constants);
 
 }  // namespace sim::particles

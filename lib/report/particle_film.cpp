@@ -101,12 +101,13 @@ Picture draw(const particles::Archive& archive, std::size_t frame) {
   const scenario::Box box = archive.box(frame);
   const std::vector<Point> positions = archive.points("position", frame);
   const std::vector<double> radii = archive.values("radius", frame);
-  const std::vector<int>& bonded = archive.terms[1].members;
+  const particles::Cast cast = archive.cast(frame);
+  const std::vector<int>& bonded = cast.terms[1].members;
   Scene scene(box);
   // Smaller balls let the bonds show.
   const double shrink = bonded.empty() ? 1 : 0.7;
   for (std::size_t id = 0; id < positions.size(); ++id)
-    scene.add_ball(positions[id], shrink * radii[id], series_colour(archive.types[id]));
+    scene.add_ball(positions[id], shrink * radii[id], series_colour(cast.types[id]));
   for (std::size_t i = 0; i < bonded.size(); i += 2) {
     const Point& from = positions[bonded[i]];
     const Point& to = positions[bonded[i + 1]];

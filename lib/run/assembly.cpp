@@ -80,7 +80,10 @@ class Assembly : public sets::Engine {
       updates += main().advance(next - main_step_, observed && next == last);
       main_step_ = next;
       for (sets::KernelPass& pass : passes_[stage_]) {
-        if (next % pass.every() == 0) pass.run(next, scratch_);
+        if (next % pass.every() != 0) continue;
+        // The elements may have grown in number.
+        if (pass.memory() > scratch_.size()) scratch_ = device_.allocate(pass.memory() + pass.memory() / 2);
+        pass.run(next, scratch_);
       }
       main().after_kernels();
     }

@@ -44,6 +44,8 @@ void Recorder::observed(const Outcome& so_far, const std::vector<double>& values
 }
 
 void Recorder::snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) {
+  if (const io::Shape widths = sampler.widths(); !widths.empty())
+    sampler.set_format(streams_[stream].make_room(widths));
   streams_[stream].write([&](std::span<std::byte> frame) {
     sampler.sample(job_.device(), staging_, step, job_.scenario().timeline().time(step), frame);
   });

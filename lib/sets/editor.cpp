@@ -24,8 +24,9 @@ std::map<std::string, Writable> Editor::writable_fields(const UserFields& fields
 }
 
 bool Editor::changes_more_than(const UserFields& fields, const formula::Procedure& procedure) {
-  return std::ranges::any_of(procedure.results,
-                             [&](const auto& result) { return std::ranges::count(fields.names(), result.name) == 0; });
+  return std::ranges::any_of(procedure.results, [&](const auto& result) {
+    return !result.name.ends_with("()") && std::ranges::count(fields.names(), result.name) == 0;
+  });
 }
 
 Writable Editor::positive(std::string setter, bool may_be_zero) {
@@ -42,7 +43,7 @@ KernelPass::KernelPass(const KernelSettings& settings, const scenario::Stage& st
       editor_(std::move(editor)),
       writable_(editor_->writable()),
       set_name_(sets.front().name),
-      count_(sets.front().elements->count()),
+      elements_(*sets.front().elements),
       every_(settings.every),
       threads_(settings.threads),
       seed_(static_cast<UInt32>(stage.seed())) {
@@ -52,7 +53,8 @@ KernelPass::KernelPass(const KernelSettings& settings, const scenario::Stage& st
   for (formula::Scope* scope : {&own, &others}) sets.front().elements->define_variables(*scope);
   formula::Abilities abilities{.set_name = set_name_, .others = &others};
   for (const auto& [name, writable] : writable_) {
-    name == "stop()" ? void(abilities.can_stop = true) : abilities.writable.push_back(name);
+    abilities.can_stop |= name == "stop()";
+    if (!name.ends_with("()")) abilities.writable.push_back(name);
   }
   editor_->extend(abilities, own, others);
   procedure_ = settings.bind(own, abilities);
@@ -89,10 +91,11 @@ void KernelPass::load() {
 }
 
 void KernelPass::run(Int64 step, const Buffer& scratch) {
+  const Int64 count = elements_.count();
   const Int64 most = device_.target().backend == Backend::cuda ? most_blocks : Int64{8} * device_.workers();
   const EditArguments arguments{
-      scratch.data<double>() + 1, count_, step, scratch.data<UInt64>(), {seed_, procedure_.first_site}};
-  Launch launch{{std::clamp<Int64>(divide_up<Int64>(count_, threads_), 1, most), threads_}, bytes_of(arguments), {}};
+      scratch.data<double>() + 1, count, step, scratch.data<UInt64>(), {seed_, procedure_.first_site}};
+  Launch launch{{std::clamp<Int64>(divide_up<Int64>(count, threads_), 1, most), threads_}, bytes_of(arguments), {}};
   std::ranges::copy(editor_->begin(), std::back_inserter(launch.arguments));
   emitter_.append_numbers<double>(launch.numbers, static_cast<double>(step));
   for (const Kernel& kernel : kernels_) kernel.queue(launch);

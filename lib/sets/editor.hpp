@@ -28,7 +28,7 @@ class Editor {
 
   // Adds the type `Subject`. It is like an `Element`, with `identity()` for its draws, the setters, and `finish()`.
   virtual void declare(Program& program, formula::Emitter& emitter) const = 0;
-  // By name. An engine that has stop() lists it as "stop()".
+  // By name. Actions are listed too, as in "stop()".
   [[nodiscard]] virtual std::map<std::string, Writable> writable() const = 0;
   // Adds what the code may do beyond that, the names that only it has, and those that only other elements have.
   virtual void extend(formula::Abilities& /*abilities*/, formula::Scope& /*own*/, formula::Scope& /*others*/) const {}
@@ -46,7 +46,7 @@ class Editor {
 
  protected:
   static std::map<std::string, Writable> writable_fields(const UserFields& fields);
-  // Whether it assigns anything but these fields.
+  // Whether it assigns any variable but these fields.
   static bool changes_more_than(const UserFields& fields, const formula::Procedure& procedure);
   // For a variable that must be positive, or with `may_be_zero`, not negative.
   static Writable positive(std::string setter, bool may_be_zero);
@@ -64,7 +64,7 @@ class KernelPass {
   [[nodiscard]] const Program& program() const { return program_; }
   // Of the scratch buffer that it needs.
   [[nodiscard]] std::size_t memory() const {
-    return (1 + (takes_two_passes_ ? procedure_.results.size() * count_ : 0)) * sizeof(double);
+    return (1 + (takes_two_passes_ ? procedure_.results.size() * elements_.count() : 0)) * sizeof(double);
   }
 
   void load();
@@ -78,7 +78,7 @@ class KernelPass {
   std::unique_ptr<Editor> editor_;
   std::map<std::string, Writable> writable_;
   std::string set_name_;
-  Int64 count_;
+  const Elements& elements_;
   Int64 every_;
   int threads_;
   UInt32 seed_;

@@ -47,10 +47,11 @@ std::vector<double> ReductionPass::run(double step) {
   const Int64 parts = std::clamp<Int64>(divide_up(elements().count(), shortest_part), 1, most_parts);
   const auto count = std::ssize(sums_) + std::ssize(maxima_);
   if (parts_.size() == 0) {
-    parts_ = device().allocate((parts + most_on_host) * count * sizeof(double));
     reduce_ = device().kernel(program(), "reduce");
     fold_ = device().kernel(program(), "fold");
   }
+  if (const std::size_t bytes = (parts + most_on_host) * count * sizeof(double); parts_.size() < bytes)
+    parts_ = device().allocate(bytes);
 
   ReduceArguments last{.out = parts_.data<double>(), .items = elements().count(), .parts = parts};
   // Waking other cores would take longer than so few items do.

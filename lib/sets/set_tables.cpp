@@ -49,12 +49,15 @@ struct Source {
 class Binning {
  public:
   Binning(const Source& source, std::vector<Expression> place_and_values, double low, double high, int bins)
-      : device_(source.device), terms_(source.elements, "table"), values_(std::ssize(place_and_values) - 1) {
+      : device_(source.device),
+        elements_(source.elements),
+        terms_(source.elements, "table"),
+        values_(std::ssize(place_and_values) - 1) {
     if (!(low < high)) source.table["max"].fail(fmt::format("must be greater than 'min', which is {}", low));
     constexpr Int64 most_words = 1 << 16;
     const Int64 most_copies = device_.target().backend == Backend::cuda ? 256 : 8 * device_.workers();
     const Int64 copies = std::clamp<Int64>(most_words / ((bins + 1) * words_per_bin(values_)), 1, most_copies);
-    arguments_ = {.count = source.elements.count(), .copies = copies, .bins = bins, .low = low, .high = high};
+    arguments_ = {.copies = copies, .bins = bins, .low = low, .high = high};
     place_and_values.insert(place_and_values.begin(), source.membership);
     terms_.add_binning(place_and_values);
   }
@@ -98,6 +101,7 @@ class Binning {
     }
     device_.upload(words_.data(), bytes);
     BinArguments arguments = arguments_;
+    arguments.count = elements_.count();
     arguments.greatest = words_.data<UInt64>();
     if (values_ > 0) kernel_.queue(terms_.launch(device_.shape_for(arguments.count), arguments, step));
     arguments.words = arguments.greatest + values_;
@@ -108,6 +112,7 @@ class Binning {
   }
 
   Device& device_;
+  const Elements& elements_;
   TermProgram terms_;
   Int64 values_;
   BinArguments arguments_{};

@@ -18,6 +18,10 @@ struct SnapshotPlan {
   bool has_first_frame = true;
   // If given, the elements of each series that has terms. They are of the same type as `elements`.
   std::vector<const Elements*> owners;
+  // By number, the series that the engine fills itself. They have no terms.
+  std::map<std::size_t, std::function<std::vector<Int64>()>> copied;
+  // If rows change their length: the format's widths that the present state needs.
+  std::function<io::Shape()> widths;
 };
 
 // Copies the present state into frames, a piece at a time, so that it takes little memory on the device.
@@ -26,6 +30,9 @@ class FrameSampler {
   explicit FrameSampler(SnapshotPlan plan);
 
   [[nodiscard]] const io::FrameFormat& format() const { return plan_.format; }
+  // Empty unless they change.
+  [[nodiscard]] io::Shape widths() const { return plan_.widths ? plan_.widths() : io::Shape{}; }
+  void set_format(const io::FrameFormat& format) { plan_.format = format; }
   [[nodiscard]] bool has_first_frame() const { return plan_.has_first_frame; }
   [[nodiscard]] Program program() const { return terms_.program(); }
   // The size of the staging buffer that it needs on the device.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <utility>
 
 #include "formula/rewrite.hpp"
 #include "sets/kernels/evaluate.hpp"
@@ -25,12 +26,12 @@ void require_plain_name(const scenario::Setting& entry) {
       fmt::format("a formula could not refer to '{}'; name it with letters, digits and '_'", entry.name()));
 }
 
-UserFields::UserFields(const scenario::Setting& section, Int64 count, bool is_double,
+UserFields::UserFields(const std::vector<scenario::Setting>& entries, Int64 count, bool is_double,
                        const std::vector<std::string>& taken)
     : count_(count), is_double_(is_double) {
-  for (const scenario::Setting& field : section.items()) {
+  for (const scenario::Setting& field : entries) {
     require_plain_name(field);
-    if (std::ranges::count(taken, field.name()) > 0)
+    if (std::ranges::count(taken, field.name()) + std::ranges::count(names_, field.name()) > 0)
       field.fail("has a name that means something else already; choose another");
     if (names_.size() == most_fields) field.fail(fmt::format("is one field too many; the most is {}", most_fields));
     names_.push_back(field.name());
@@ -49,33 +50,41 @@ void UserFields::define(formula::Scope& scope) const {
 
 std::vector<Expression> UserFields::read_initial(const scenario::Setting& section, const formula::Scope& scope) const {
   std::vector<Expression> values;
-  for (const scenario::Setting& field : section.items()) {
-    // This refuses a name that means something else as well.
-    std::ignore = scope.look_up(field.name(), field.node().key_position);
-    const Expression value = field.expression(scope);
-    for (std::size_t later = values.size(); later < names_.size(); ++later) {
-      if (formula::mentions(value, variable(later)))
-        field.fail(
-            fmt::format("uses '{}', which has no value yet; a field may use only those above it", names_[later]));
-    }
-    values.push_back(value);
-  }
+  for (const scenario::Setting& field : section.items())
+    values.push_back(read_initial(values.size(), field, field, scope));
   return values;
 }
 
-void UserFields::check_initial(const scenario::Setting& section, Device& device) const {
+Expression UserFields::read_initial(std::size_t number, const scenario::Setting& entry, const scenario::Setting& value,
+                                    const formula::Scope& scope) const {
+  // This refuses a name that means something else as well.
+  std::ignore = scope.look_up(entry.name(), entry.node().key_position);
+  Expression initial = value.expression(scope);
+  for (std::size_t later = number; later < names_.size(); ++later) {
+    if (formula::mentions(initial, variable(later)))
+      value.fail(fmt::format("uses '{}', which has no value yet; a field may use only those above it", names_[later]));
+  }
+  return initial;
+}
+
+void UserFields::check_initial(const std::vector<scenario::Setting>& entries, Device& device) const {
   const auto check = [&]<class Stored>(std::vector<Stored> piece, std::size_t field) {
     for (Int64 first = 0; first < count_; first += std::ssize(piece)) {
       piece.resize(std::min<Int64>(count_ - first, 1 << 20));
       device.download(std::as_writable_bytes(std::span(piece)), static_cast<const Stored*>(column(field)) + first);
       const auto bad = std::ranges::find_if(piece, [](Stored value) { return !std::isfinite(value); });
       if (bad == piece.end()) continue;
-      section[names_[field]].fail(
+      entries[field].fail(
           fmt::format("must be finite, but for element {} it comes to {}", first + (bad - piece.begin()), *bad));
     }
   };
   for (std::size_t i = 0; i < names_.size(); ++i)
     is_double_ ? check(std::vector<double>(), i) : check(std::vector<float>(), i);
+}
+
+Buffer UserFields::reallocate(Device& device, Int64 count) {
+  count_ = count;
+  return std::exchange(buffer_, device.allocate(static_cast<std::size_t>(memory())));
 }
 
 FieldStart::FieldStart(const UserFields& fields, const Elements& elements, const scenario::Setting& section,
@@ -95,7 +104,7 @@ void FieldStart::fill(Device& device) const {
     device.kernel(program(), fmt::format("field{}", i))
         .run(terms_.launch(device.shape_for(fields_.count()), arguments, 0));
   }
-  fields_.check_initial(section_, device);
+  fields_.check_initial(section_.items(), device);
 }
 
 }  // namespace sim::sets

@@ -16,7 +16,10 @@ class UserFields {
   UserFields(std::vector<std::string> names, Int64 count, bool is_double = true)
       : names_(std::move(names)), count_(count), is_double_(is_double) {}
   // From a section that `field_options` declares. `taken` are names that snapshots use.
-  UserFields(const scenario::Setting& section, Int64 count, bool is_double, const std::vector<std::string>& taken = {});
+  UserFields(const scenario::Setting& section, Int64 count, bool is_double, const std::vector<std::string>& taken = {})
+      : UserFields(section.items(), count, is_double, taken) {}
+  UserFields(const std::vector<scenario::Setting>& entries, Int64 count, bool is_double,
+             const std::vector<std::string>& taken);
 
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] Int64 count() const { return count_; }
@@ -33,9 +36,14 @@ class UserFields {
                                                               const formula::Scope& scope) const;
 
   // Throws an InputError if a starting value is not finite.
-  void check_initial(const scenario::Setting& section, Device& device) const;
+  void check_initial(const std::vector<scenario::Setting>& entries, Device& device) const;
+  // Of one, whose name is that of `entry`.
+  [[nodiscard]] formula::Expression read_initial(std::size_t number, const scenario::Setting& entry,
+                                                 const scenario::Setting& value, const formula::Scope& scope) const;
 
   void allocate(Device& device) { buffer_ = device.allocate(static_cast<std::size_t>(memory())); }
+  // Makes empty columns of another length, and returns the old ones.
+  Buffer reallocate(Device& device, Int64 count);
   [[nodiscard]] const Buffer& buffer() const { return buffer_; }
   [[nodiscard]] FieldColumns columns() const { return {buffer_.data(), stride()}; }
   [[nodiscard]] void* column(std::size_t number) const { return buffer_.data() + number * column_bytes(); }

@@ -227,7 +227,7 @@ def test_coefficients_and_fields_act_at_once_and_outlast_a_stage(sim):
         ("kernels.throttle.code=for other in neighbours(11) { }", "half of a periodic box"),
         ("kernels.throttle.code=for other in neighbours(thrust) { }", "no bound"),
         ("kernels.throttle.code=for other in neighbours(1) { other.x = 1 }", "'other.x' is read-only"),
-        ("kernels.throttle.code=divide()", "not built yet"),
+        ("kernels.throttle.code=divide(2)", "argument"),
         ("kernels.throttle.steps_per_sweep=1", "only for objects"),
         ("particles.fields.thrust=fx", "cannot start from a force"),
     ],

@@ -168,7 +168,7 @@ def test_a_bad_file_is_refused_with_its_line(cpu, name, text, message):
         ("particles.bonds.b={potential: fene, k: 1, r_max: 0}", "not defined"),
         ("particles.bonds.b={energy: r, members: [[0, 10]]}", "from 0 to 9"),
         ("particles.angles.a={energy: theta, members: [[0, 1, 0]]}", "twice"),
-        ("particles.bonds.b={energy: r, break_when: r > 2}", "not built yet"),
+        ("particles.bonds.b={energy: r, half_life: 0}", "must be positive"),
         ("particles.types.A.mass=normal(0, 1)", "must be positive"),
         ("particles.create.0={type: A, random: 900, min_distance: 1}", "no room"),
         ("particles.create.0={type: A, random: 9, length: 2}", "does not go with 'random'"),

@@ -33,8 +33,6 @@ class EditedParticle : public ParticleElement<Real> {
   EditedParticle(const Arguments& edit, const double* /*numbers*/, Int64 slot)
       : Base(edit.particles, static_cast<int>(slot)), edit_(edit) {}
 
-  [[nodiscard]] Int64 identity() const { return this->id_; }
-
   template <class Visit>
   void for_each_neighbour(double reach, Visit visit) const {
     if (!(reach > 0)) return;
@@ -54,6 +52,13 @@ class EditedParticle : public ParticleElement<Real> {
   // The step has been closed, so these are the level velocities.
   void set_velocity(int axis, double value) const {
     this->store_.next_velocities[this->slot_].words[axis] = with_bits_of<Word>(static_cast<Real>(value));
+  }
+
+  void set_fate(Fate fate) const {
+    Fate& own = this->store_.fates[this->id_];
+    own = larger(own, fate);
+    Events& events = this->store_.status->events;
+    (fate == Fate::removed ? events.removals : events.divisions) = 1;
   }
 
   void set_own(int column, double value) const {
@@ -97,7 +102,6 @@ class EditedTerm : public TermElement<Real> {
  public:
   using TermElement<Real>::TermElement;
 
-  [[nodiscard]] Int64 identity() const { return this->id_; }
   void set_coefficient(int column, double value) const {
     this->view_.coefficients[column * this->view_.count + this->id_] = static_cast<Real>(value);
   }

@@ -24,7 +24,9 @@ class ParticleElement {
   ParticleElement(const Arguments& view, int slot)
       : view_(view), store_(view.store), id_(static_cast<Int64>(store_.velocities[slot].words[3])), slot_(slot) {}
 
-  [[nodiscard]] double id() const { return static_cast<double>(id_); }
+  [[nodiscard]] int index() const { return static_cast<int>(id_); }
+  [[nodiscard]] Int64 identity() const { return store_.labels != nullptr ? store_.labels[id_] : id_; }
+  [[nodiscard]] double id() const { return static_cast<double>(identity()); }
   [[nodiscard]] double& field(int number) const { return store_.user.at(number, id_); }
   [[nodiscard]] double type() const { return static_cast<double>(store_.positions[slot_].words[3]); }
   [[nodiscard]] double chain() const { return view_.chain_of_id != nullptr ? view_.chain_of_id[id_] : -1; }
@@ -84,6 +86,7 @@ struct TermView {
   const int* kinds;
   Real* coefficients;
   Int64 count;
+  const Int64* labels;  // null unless the terms can change
 };
 
 template <class Real>
@@ -93,7 +96,8 @@ class TermElement {
 
   TermElement(const Arguments& view, const double* /*numbers*/, Int64 id) : view_(view), id_(id) {}
 
-  [[nodiscard]] double id() const { return static_cast<double>(id_); }
+  [[nodiscard]] Int64 identity() const { return view_.labels != nullptr ? view_.labels[id_] : id_; }
+  [[nodiscard]] double id() const { return static_cast<double>(identity()); }
   [[nodiscard]] double kind() const { return view_.kinds[id_]; }
   [[nodiscard]] double coordinate() const { return view_.measures[id_][0]; }
   [[nodiscard]] double energy() const { return view_.measures[id_][1]; }
@@ -133,6 +137,7 @@ class ChainElement {
   }
 
   [[nodiscard]] double id() const { return static_cast<double>(id_); }
+  [[nodiscard]] double weight() const { return mass_; }
   [[nodiscard]] double end_to_end() const { return ::sqrt(square(end_)); }
 
   [[nodiscard]] double gyration_radius() const {

@@ -7,7 +7,7 @@
 namespace sim::particles {
 
 enum class Mobility { fixed, inertial, overdamped };
-enum class Face { periodic, reflect, no_slip, potential };
+enum class Face { periodic, reflect, no_slip, potential, remove };
 
 // Particles as formulas of one particle see them, in the number type `U`.
 template <class Model, class L, class U>
@@ -17,13 +17,23 @@ struct Body : Surroundings<Model, L> {
   typename L::Records motion;
   double scale;
 
-  [[nodiscard]] U id() const { return convert<U>(L::whole(motion[3])); }
+  [[nodiscard]] U index() const { return convert<U>(L::whole(motion[3])); }
+
+  [[nodiscard]] U id() const {
+    if constexpr (Model::has_labels) {
+      return per_lane([&](auto own) { return static_cast<decltype(own)>(this->store.labels[static_cast<Int64>(own)]); },
+                      index());
+    } else {
+      return index();
+    }
+  }
+
   [[nodiscard]] U type() const { return convert<U>(L::whole(place[3])); }
   [[nodiscard]] U velocity(int axis) const { return convert<U>(L::real(motion[axis])); }
   [[nodiscard]] U own(int column) const { return convert<U>(L::load(this->store.column(column) + first)); }
 
   [[nodiscard]] U field(int number) const {
-    return per_lane([&](auto own) { return this->store.user.at(number, static_cast<Int64>(own)); }, id());
+    return per_lane([&](auto own) { return this->store.user.at(number, static_cast<Int64>(own)); }, index());
   }
 
   [[nodiscard]] U position(int axis) const {
@@ -160,7 +170,8 @@ inline auto meet_face(const Body<Model, L, typename L::Wide>& body, const double
   const Words wall = splat<Words>(Number % 2 == 0 ? 0 : body.store.geometry.top[axis]);
   const T beyond = L::ticks_between(place[axis], wall);
   const auto is_through = Number % 2 == 0 ? beyond < 0 : beyond > 0;
-  if (Model::face(Number) == Face::potential || !any(is_through)) return is_through;
+  if (Model::face(Number) == Face::potential || Model::face(Number) == Face::remove || !any(is_through))
+    return is_through;
 
   if constexpr (Model::face(Number) == Face::no_slip) {
     // For the rest of the step, the particle retraces its path as the wall sees it.

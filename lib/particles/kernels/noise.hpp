@@ -7,7 +7,10 @@
 namespace sim::particles {
 
 // What a draw is for. These stand where a formula's draws have their place in the scenario.
-enum Site : UInt32 { closing_site = 1, opening_site, pair_site, bath_site, creation_site };
+enum Site : UInt32 { closing_site = 1, opening_site, pair_site, bath_site, creation_site, division_site };
+// Each is the first of several.
+constexpr UInt32 ending_site = 8;
+constexpr UInt32 forming_site = 256;
 
 // Random numbers for one step, keyed by one or two whole numbers for each lane.
 template <class L>

@@ -26,6 +26,19 @@ struct Bath {
   Int64 steps_downhill = 0;
 };
 
+// What is to become of a particle once the step or the kernel is over. The greatest holds.
+enum class Fate { none, divided, removed };
+
+// Kernels set these to 1, to tell the host what they have marked.
+struct Events {
+  int divisions = 0;
+  int removals = 0;
+  int endings = 0;     // of terms
+  int proposals = 0;   // of bonds
+  int contests = 0;    // a particle had more than one partner to choose from
+  int overdrafts = 0;  // of a species
+};
+
 // What belongs to all particles. It stays on the device, so steps follow each other without the host.
 struct Status {
   Int64 halt = never;    // the first step that must wait for the host
@@ -36,6 +49,7 @@ struct Status {
   double mid_scale = 1;  // half a step ago
   double piston = 0;     // the rate at which the box grows
   Array<Bath, most_baths> baths{};
+  Events events;
 };
 
 constexpr int sample_stride = 61;
@@ -97,9 +111,12 @@ struct Store {
   Array<int, 3>* images;  // by id, as of the last sort
   Status* status;
   int count;
-  int padded;
+  int padded;  // the slots that there is room for
   Geometry geometry;
   sets::FieldColumns user;  // by id
+  Int64* labels;            // by id: what a user knows as the id. These two are null unless the count can change
+  Fate* fates;
+  int covered;  // the count, in whole groups
 
   [[nodiscard]] const Real* column(int number) const { return columns + static_cast<Int64>(number) * padded; }
 };

@@ -54,7 +54,7 @@ struct Stepping {
   static void for_each_group(const Block& block, const Arguments& arguments, const Numbers& numbers, Work work) {
     if (arguments.store.status->halt <= arguments.step) return;
     const Surroundings<Model, L> around = surroundings<L>(arguments, numbers);
-    Team::for_each_group(block, arguments.store.padded, [&](int first) { work(around, first); });
+    Team::for_each_group(block, arguments.store.covered, [&](int first) { work(around, first); });
   }
 };
 
@@ -168,6 +168,7 @@ struct Step : Stepping<Model, Team> {
         const auto is_through =
             meet_face<Number>(body, numbers.fields.items, arguments.dt.template as<Real>(), place, velocity, ticks);
         if constexpr (Model::face(Number) == Face::potential) is_lost = is_lost || is_through;
+        if constexpr (Model::face(Number) == Face::remove) mark_removed(arguments, body, is_through);
       }
     });
     unroll<D>([&]<int A>() {
@@ -187,6 +188,18 @@ struct Step : Stepping<Model, Team> {
     if (!any(is_stale && L::counting_from(body.first) < store.count)) return;
     store.status->halt = arguments.step + 1;
     report_lost(block, body, is_lost, dot(move, move));
+  }
+
+  template <class Mask>
+  static void mark_removed(const Arguments& arguments, const Body<Model, L, Wide>& body, Mask is_through) {
+    if (!any(is_through)) return;
+    const Store<Real>& store = arguments.store;
+    for (int i = 0; i < smaller(L::width, store.count - body.first); ++i) {
+      if (!lane(is_through, i)) continue;
+      store.fates[lane(body.motion[3], i)] = Fate::removed;
+      store.status->events.removals = 1;
+      store.status->halt = arguments.step + 1;
+    }
   }
 
   // The worst is kept. As bits, NaN ranks above every size.

@@ -1,0 +1,80 @@
+#include "particles/bulk.hpp"
+
+#include <fmt/core.h>
+
+#include "particles/kernels/bulk.hpp"
+
+namespace sim::particles {
+namespace {
+
+Program turnover_program(const State& state) {
+  Program program{"turnover",
+                  {"particles/kernels/bulk.hpp", "particles/kernels/population.hpp", "particles/kernels/rewiring.hpp",
+                   "particles/kernels/sort.hpp"}};
+  const auto add = [&](std::initializer_list<const char*> names, const std::string& parameters) {
+    for (const char* name : names)
+      program.entries.push_back({name, fmt::format("particles::ForEach<particles::{}{}>", name, parameters)});
+  };
+  add({"SumRuns", "SpreadRuns", "CopyItems", "FlagLastingTerms", "RenumberMembers", "CountLinks", "StartLinks",
+       "FillLinks", "OrderLinks", "CountExclusions", "FillExclusions", "FlagCouples", "JoinCouples"},
+      "");
+  add({"FlagSurvivors", "CloseRanks", "FlagMothers", "Divide"}, "<" + state.real_name() + ">");
+  return program;
+}
+
+}  // namespace
+
+void Chores::load() {
+  for (const Program::Entry& entry : program_.entries) kernels_[entry.name] = device_.kernel(program_, entry.name);
+}
+
+Bulk::Bulk(const State& state) : chores(state.device, turnover_program(state)), device_(state.device) {}
+
+void Bulk::resize(Buffer& buffer, std::size_t bytes) {
+  if (buffer.size() == bytes) return;
+  Buffer resized = device_.allocate(bytes);
+  constexpr std::size_t piece = std::size_t{1} << 32;
+  for (std::size_t done = 0, kept = std::min(bytes, buffer.size()); done < kept; done += piece)
+    copy(resized.data() + done, buffer.data() + done, static_cast<int>(std::min(piece, kept - done) / 4), 4);
+  // What is queued may still use the old one.
+  device_.await();
+  buffer = std::move(resized);
+}
+
+void Bulk::reserve(Buffer& buffer, std::size_t bytes) {
+  if (buffer.size() < bytes || buffer.size() == 0) resize(buffer, round_up<std::size_t>(bytes + bytes / 2 + 1, 256));
+}
+
+void Bulk::copy(void* to, const void* from, int count, std::size_t item_bytes, const UInt64* places) {
+  chores.queue("CopyItems", count,
+               CopyArguments{static_cast<int*>(to), static_cast<const int*>(from), places, count,
+                             static_cast<int>(item_bytes / sizeof(int))});
+}
+
+void Bulk::move(void* to, const void* from, int count, std::size_t item_bytes, const UInt64* places, int kept) {
+  reserve(scratch_, kept * item_bytes);
+  copy(scratch_.data(), from, count, item_bytes, places);
+  copy(to, scratch_.data(), kept, item_bytes);
+}
+
+UInt64* Bulk::tallies(Buffer& buffer, int count) {
+  constexpr std::size_t most_levels = 8;
+  reserve(buffer, (count + std::size_t{1} + count / (prefix_fan - 1) + most_levels) * sizeof(UInt64));
+  return buffer.data<UInt64>();
+}
+
+void Bulk::accumulate(UInt64* tallies, int count) { accumulate_level(tallies, count + 1); }
+
+void Bulk::accumulate_level(UInt64* values, int count) {
+  const int runs = divide_up(count, prefix_fan);
+  const PrefixArguments level{values, runs > 1 ? values + count : nullptr, count};
+  if (runs > 1) {
+    chores.queue("SumRuns", runs, level);
+    accumulate_level(values + count, runs);
+  }
+  chores.queue("SpreadRuns", runs, level);
+}
+
+Int64 Bulk::total(const UInt64* sums, int count) { return download_values<Int64>(device_, sums + count, 1).front(); }
+
+}  // namespace sim::particles

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "core/kernels/array.hpp"
+
+// Prefix sums and copies, with which arrays change their length in an order that is the same in every run.
+namespace sim::particles {
+
+constexpr int prefix_fan = 32;
+
+struct PrefixArguments {
+  UInt64* values;
+  UInt64* runs;  // one for each `prefix_fan` values; null at the top level
+  int count;
+};
+
+struct OverRuns {
+  using Arguments = PrefixArguments;
+  static int items(const Arguments& level) { return divide_up(level.count, prefix_fan); }
+  static int end_of(const Arguments& level, int run) { return smaller(level.count, (run + 1) * prefix_fan); }
+};
+
+struct SumRuns : OverRuns {
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& level, int run) {
+    UInt64 total = 0;
+    for (int i = run * prefix_fan; i < end_of(level, run); ++i) total += level.values[i];
+    level.runs[run] = total;
+  }
+};
+
+struct SpreadRuns : OverRuns {
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& level, int run) {
+    UInt64 before = level.runs != nullptr ? level.runs[run] : 0;
+    for (int i = run * prefix_fan; i < end_of(level, run); ++i) {
+      const UInt64 own = level.values[i];
+      level.values[i] = before;
+      before += own;
+    }
+  }
+};
+
+struct CopyArguments {
+  int* to;
+  const int* from;       // null for zeros
+  const UInt64* places;  // if given, the prefix sums of which items to keep
+  int count;
+  int words;  // in an item
+};
+
+struct CopyItems {
+  using Arguments = CopyArguments;
+  static int items(const Arguments& copy) { return copy.count; }
+
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& copy, int item) {
+    if (copy.places != nullptr && copy.places[item] == copy.places[item + 1]) return;
+    int* to = copy.to + (copy.places != nullptr ? copy.places[item] : item) * copy.words;
+    for (int word = 0; word < copy.words; ++word)
+      to[word] = copy.from != nullptr ? copy.from[Int64{item} * copy.words + word] : 0;
+  }
+};
+
+}  // namespace sim::particles

@@ -1,0 +1,165 @@
+#include "particles/rewiring.hpp"
+
+#include <fmt/core.h>
+
+namespace sim::particles {
+
+Rewiring::Rewiring(World& world, const Configuration& configuration, Bulk& bulk)
+    : world_(world), state_(world.state), bulk_(bulk), next_label_(configuration.terms[1].count()) {
+  for (const int part : {3, 2, 1}) {
+    if (configuration.changes.terms.at(part)) parts_.push_back(part);
+  }
+}
+
+void Rewiring::start() {
+  for (const int part : parts_) {
+    TermStore& terms = world_.terms.at(part);
+    terms.labels = upload_new(state_.device, counting_numbers(terms.count));
+    make_room(part, terms.count, 0);
+  }
+  list_terms();
+}
+
+TermArguments Rewiring::arguments(int part, UInt64* sums) const {
+  const TermStore& terms = world_.terms.at(part);
+  return {terms.members.data<int>(),
+          endings(part),
+          endings(1),
+          world_.terms[1].links.by_id(),
+          terms.links.by_id(),
+          state_.fates.data<Fate>(),
+          sums,
+          terms.count,
+          part,
+          state_.count};
+}
+
+void Rewiring::make_room(int part, Int64 count, int columns) {
+  if (count > most_particles)
+    throw RunError(fmt::format("at step {} there are too many {} for one device", state_.step, part_names.at(part)));
+  TermStore& terms = world_.terms.at(part);
+  bulk_.reserve(terms.members, count * (part + 1) * sizeof(int));
+  bulk_.reserve(terms.kinds, count * sizeof(int));
+  bulk_.reserve(terms.labels, count * sizeof(Int64));
+  bulk_.reserve(terms.measures, count * 2 * state_.real_bytes());
+  bulk_.reserve(terms.coefficients, count * columns * state_.real_bytes());
+  bulk_.reserve(endings_.at(part), count * sizeof(int));
+}
+
+void Rewiring::make_room(LinkTable& table, int ids_per_entry, Int64 entries) {
+  if (entries > std::numeric_limits<UInt32>::max())
+    throw RunError(fmt::format("at step {} there are too many bonded terms for one device", state_.step));
+  table.ids_per_entry_ = ids_per_entry;
+  // With no room of their own, all rows lie in the pool, as they do by id.
+  table.capacity_ = 0;
+  for (Buffer* rows : {&table.rows, &table.rows_by_id_}) bulk_.reserve(*rows, state_.padded * sizeof(Row));
+  for (Buffer* all : {&table.entries, &table.entries_by_id_}) bulk_.reserve(*all, entries * sizeof(Record<int>));
+  bulk_.reserve(table.pool_starts_, state_.padded * sizeof(UInt32));
+  bulk_.copy(table.rows.data<Row>() + state_.count, nullptr, state_.covered() - state_.count, sizeof(Row));
+}
+
+void Rewiring::end_terms(const Physics& physics) {
+  for (const int part : parts_) {
+    TermStore& terms = world_.terms.at(part);
+    const int count = terms.count;
+    UInt64* places = bulk_.tallies(sums_, count);
+    bulk_.chores.queue("FlagLastingTerms", count, arguments(part, places));
+    bulk_.accumulate(places, count);
+    const auto kept = static_cast<int>(bulk_.total(places, count));
+    if (kept == count) continue;
+    const auto close_up = [&](const Buffer& items, std::size_t item_bytes, std::size_t column = 0) {
+      bulk_.move(items.data() + column * kept * item_bytes, items.data() + column * count * item_bytes, count,
+                 item_bytes, places, kept);
+    };
+    close_up(terms.members, (part + 1) * sizeof(int));
+    close_up(terms.kinds, sizeof(int));
+    close_up(terms.labels, sizeof(Int64));
+    for (int column = 0; column < physics.bonded(part).columns(); ++column)
+      close_up(terms.coefficients, state_.real_bytes(), column);
+    terms.count = kept;
+  }
+}
+
+void Rewiring::renumber(UInt64* new_ids) {
+  for (const int part : parts_)
+    bulk_.chores.queue("RenumberMembers", world_.terms.at(part).count, arguments(part, new_ids));
+}
+
+void Rewiring::add_bonds(const Physics& physics, int kind, const int* partners) {
+  JoinArguments join{.partners = partners,
+                     .sums = bulk_.tallies(sums_, state_.count),
+                     .first_label = next_label_,
+                     .particles = state_.count,
+                     .kind = kind};
+  bulk_.chores.queue("FlagCouples", state_.count, join);
+  bulk_.accumulate(join.sums, state_.count);
+  const Int64 added = bulk_.total(join.sums, state_.count);
+  TermStore& bonds = world_.terms[1];
+  const Int64 count = bonds.count;
+  const Bonded& bonded = physics.bonded(1);
+  make_room(1, count + added, bonded.columns());
+  join.members = bonds.members.data<int>() + 2 * count;
+  join.kinds = bonds.kinds.data<int>() + count;
+  join.labels = bonds.labels.data<Int64>() + count;
+  bulk_.chores.queue("JoinCouples", state_.count, join);
+
+  if (bonded.columns() > 0) {
+    const std::size_t real = state_.real_bytes();
+    const std::vector<double> values =
+        bonded.column_values(std::vector(added, kind), counting_numbers(added, next_label_));
+    for (Int64 column = bonded.columns() - 1; column >= 0; --column) {
+      std::byte* start = bonds.coefficients.data() + column * (count + added) * real;
+      bulk_.move(start, bonds.coefficients.data() + column * count * real, bonds.count, real, nullptr, bonds.count);
+      state_.device.upload(start + count * real, state_.as_reals(std::span(values).subspan(column * added, added)));
+    }
+  }
+  bonds.count += static_cast<int>(added);
+  next_label_ += added;
+}
+
+void Rewiring::list_terms() {
+  for (const int part : parts_) {
+    TermStore& terms = world_.terms.at(part);
+    make_room(terms.links, part, Int64{terms.count} * (part + 1));
+    const TermArguments listing = arguments(part, bulk_.tallies(sums_, state_.count));
+    bulk_.copy(listing.sums, nullptr, state_.count, sizeof(UInt64));
+    bulk_.chores.queue("CountLinks", terms.count, listing);
+    bulk_.accumulate(listing.sums, state_.count);
+    bulk_.chores.queue("StartLinks", state_.count, listing);
+    bulk_.chores.queue("FillLinks", terms.count, listing);
+    bulk_.chores.queue("OrderLinks", state_.count, listing);
+    ++terms.edits;
+  }
+}
+
+void Rewiring::list_exclusions(int up_to) {
+  ExclusionArguments exclusions{.sums = bulk_.tallies(sums_, state_.count), .particles = state_.count, .up_to = up_to};
+  for (const int part : parts_) exclusions.terms[part] = world_.terms.at(part).links.by_id();
+  bulk_.chores.queue("CountExclusions", state_.count, exclusions);
+  bulk_.accumulate(exclusions.sums, state_.count);
+  LinkTable& table = world_.neighbours.excluded();
+  make_room(table, 4, bulk_.total(exclusions.sums, state_.count));
+  exclusions.excluded = table.by_id();
+  bulk_.chores.queue("FillExclusions", state_.count, exclusions);
+}
+
+void Rewiring::keep(io::StateArchive& archive) {
+  archive.value("next bond's label", next_label_);
+  for (const int part : parts_) {
+    TermStore& terms = world_.terms.at(part);
+    std::size_t coefficient_bytes = terms.coefficients.size();
+    archive.value("terms", terms.count);
+    archive.value("room for coefficients", coefficient_bytes);
+    if (archive.is_restoring()) {
+      make_room(part, terms.count, 0);
+      bulk_.resize(terms.coefficients, coefficient_bytes);
+    }
+    const std::size_t count = terms.count;
+    archive.memory("members", state_.device, terms.members.data(), count * (part + 1) * sizeof(int));
+    archive.memory("kinds", state_.device, terms.kinds.data(), count * sizeof(int));
+    archive.memory("terms' labels", state_.device, terms.labels.data(), count * sizeof(Int64));
+  }
+  if (archive.is_restoring()) list_terms();
+}
+
+}  // namespace sim::particles

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "particles/bulk.hpp"
+#include "particles/kernels/rewiring.hpp"
+#include "particles/stepper.hpp"
+
+namespace sim::particles {
+
+// The one owner of a topology that changes. Terms stay in the order in which they came to be, and the particles' tables
+// of terms and of exclusions are made from them.
+class Rewiring {
+ public:
+  Rewiring(World& world, const Configuration& configuration, Bulk& bulk);
+
+  void start();
+  // Where a part's rules mark the terms that end.
+  [[nodiscard]] int* endings(int part) const { return endings_.at(part).data<int>(); }
+
+  // Drops the terms that are marked, those of particles that are fated to go, and those along a bond that ends.
+  void end_terms(const Physics& physics);
+  void renumber(UInt64* new_ids);
+  // Joins each two particles that chose each other.
+  void add_bonds(const Physics& physics, int kind, const int* partners);
+
+  // These follow any change, in this order. The tables by slot are left for the sorter.
+  void list_terms();
+  void list_exclusions(int up_to);
+
+  // Before the coefficients, which this gives their size.
+  void keep(io::StateArchive& archive);
+
+ private:
+  [[nodiscard]] TermArguments arguments(int part, UInt64* sums) const;
+  void make_room(int part, Int64 count, int columns);
+  void make_room(LinkTable& table, int ids_per_entry, Int64 entries);
+
+  World& world_;
+  State& state_;
+  Bulk& bulk_;
+  std::vector<int> parts_;  // that may have terms, with the bonds last
+  std::array<Buffer, part_count> endings_;
+  Buffer sums_;
+  Int64 next_label_ = 0;
+};
+
+}  // namespace sim::particles
