@@ -46,7 +46,9 @@ class NvrtcCompiler : public Compiler {
 
   [[nodiscard]] std::vector<std::string> flags() const override {
     return {"--std=c++20", "--gpu-architecture=" + target().architecture, "--fmad=false", "--ftz=true",
-            "--device-as-default-execution-space"};
+            "--device-as-default-execution-space",
+            // Otherwise NVRTC 13.0 can put two live arrays in one stack slot. Versions 12.4 to 13.5 take these.
+            "-Xnvvm=-Xllc", "-Xnvvm=-no-stack-coloring"};
   }
 
   [[nodiscard]] std::optional<std::string> version() const override {
