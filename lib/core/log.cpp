@@ -14,7 +14,7 @@ bool status_is_shown = false;
 void print(std::ostream& stream, std::string_view prefix, std::string_view message) {
   if (status_is_shown) std::cerr << erase_line;
   status_is_shown = false;
-  stream << prefix << message << std::endl;
+  stream << prefix << message << '\n' << std::flush;
 }
 
 }  // namespace

@@ -54,7 +54,7 @@ std::vector<double> read_times(const Setting& settings, const formula::Scope& sc
   }
   if (times.empty()) settings.fail("needs 'times', or a 'file' of them");
   std::ranges::sort(times);
-  times.erase(std::unique(times.begin(), times.end()), times.end());
+  times.erase(std::ranges::unique(times).begin(), times.end());
   return times;
 }
 

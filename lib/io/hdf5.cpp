@@ -81,7 +81,7 @@ void Hdf5File::set_attribute(const std::string& group, const std::string& name, 
   check(H5Tset_cset(*type, H5T_CSET_UTF8));
   std::vector<const char*> pointers;
   for (const std::string& text : texts) pointers.push_back(text.c_str());
-  write_attribute(group, name, *type, {texts.size()}, pointers.data());
+  write_attribute(group, name, *type, {texts.size()}, static_cast<const void*>(pointers.data()));
 }
 
 void Hdf5File::set_attribute(const std::string& group, const std::string& name, std::int64_t value) {

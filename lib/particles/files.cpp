@@ -61,7 +61,7 @@ Configuration read_csv(const std::filesystem::path& path) {
   const std::vector<double>& ids = table.numbers("id");
   const std::vector<double> sorted = sort_by_id(file, ids);
   if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
-    table.fail(ids.rend() - std::find(ids.rbegin(), ids.rend(), *twice) - 1,
+    table.fail(std::ranges::find(std::ranges::find(ids, *twice) + 1, ids.end(), *twice) - ids.begin(),
                fmt::format("the id {} is used twice", *twice));
   }
   return file;

@@ -18,7 +18,7 @@ const std::string line_offsets_path = own_group + "/line_offsets";
 const std::string vertex_offsets_path = own_group + "/vertex_offsets";
 
 template <class T>
-void write(io::Hdf5File& file, const std::string& path, const std::vector<T>& values, io::Shape shape = {}) {
+void write(io::Hdf5File& file, const std::string& path, const std::vector<T>& values, const io::Shape& shape = {}) {
   const Type type = std::is_same_v<T, double> ? Type::float64 : sizeof(T) == 4 ? Type::int32 : Type::int64;
   file.write_dataset(path, type, shape.empty() ? io::Shape{values.size()} : shape, std::as_bytes(std::span(values)));
 }

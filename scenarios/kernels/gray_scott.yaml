@@ -1,4 +1,4 @@
-description: A Gray-Scott reaction fills the box with spots, which divide from one seed
+description: A Gray-Scott reaction fills the box with spots and stripes, which grow from one seed
 parameters: {Du: 0.16, Dv: 0.08, feed: 0.035, kill: 0.062}
 box: {size: [64, 64]}
 time: {dt: 1, steps: 6000}

@@ -1,17 +1,13 @@
 """Masks from STL, voxel and image files, as people really save them."""
 
 import struct
-import sys
 import zlib
 
 import h5py
 import numpy as np
 import pytest
-from conftest import ROOT
-from test_lattice_boundaries import LARGE
-
-sys.path.append(str(ROOT / "tools"))
 from make_lattice_inputs import rock, sphere, write_stl
+from test_lattice_boundaries import LARGE
 
 BOX = """
 box: {size: [1.2, 1, 0.8]}

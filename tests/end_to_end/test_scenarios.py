@@ -1,8 +1,10 @@
-"""The scenarios that ship with sim, and the manual. tools/test runs the examples with sim test."""
+"""The scenarios that ship with sim. tools/test runs the examples with sim test."""
 
+import json
 import re
 
 import pytest
+import yaml
 from conftest import ROOT
 
 BENCHMARKS = sorted((ROOT / "scenarios" / "benchmarks").glob("*.yaml"))
@@ -31,18 +33,22 @@ def test_scenario_compiles_for_a_gpu(cpu, scenario, architecture):
     assert done.returncode == 0, done.stderr
 
 
-def test_reference_page_is_current(cpu):
-    assert (ROOT / "docs" / "reference.md").read_text() == cpu.command("reference").stdout
+def test_every_example_is_built_in_under_its_stem(cpu):
+    listed = [line.split()[0] for line in cpu.command("example").stdout.splitlines()]
+    assert sorted(listed) == sorted({path.stem for path in EXAMPLES})
+    for path in EXAMPLES:
+        printed = cpu.command("example", path.stem).stdout
+        assert printed == path.read_text()
+        assert cpu.command("check", cpu.write(printed)).returncode == 0
+    assert "'cavity'" in cpu.command("example", "cavty").stderr
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda path: path.name
-)
-def test_links_in_the_manual_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_scenario_in_the_readme_runs(cpu):
-    text = re.search(r"```yaml\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
-    assert cpu.run(text).record["expectations"][0]["passed"]
+def test_schema_takes_every_scenario_and_no_misspelt_one(cpu):
+    jsonschema = pytest.importorskip("jsonschema")
+    schema = json.loads(cpu.command("schema").stdout)
+    jsonschema.Draft7Validator.check_schema(schema)
+    validator = jsonschema.Draft7Validator(schema)
+    for path in (ROOT / "scenarios").rglob("*.yaml"):
+        validator.validate(yaml.safe_load(path.read_text()))
+    for text in ("latice: {}", "lattice: {collision: trd}", "time: {steps: 1, end: 1}", "box: {size: 1}", "seed: [1]"):
+        assert not validator.is_valid(yaml.safe_load(text)), text

@@ -1,0 +1,18 @@
+# For machines where you are not root. docs/install.md has the commands.
+name: sim
+channels: [conda-forge, nodefaults]
+dependencies:
+  - cli11
+  - cmake >=3.22
+  - fmt
+  - gcc
+  - gxx >=12
+  - hdf5 =*=nompi*
+  - libpng
+  - ninja
+  - nlohmann_json
+  - openssl
+  - pugixml
+  - xxhash
+  - yaml-cpp
+  - zlib
