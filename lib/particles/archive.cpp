@@ -131,6 +131,11 @@ Configuration read_earlier_run(const std::filesystem::path& folder) {
   number_chains(file, 0);
   for (int property = 0; property < property_count; ++property)
     file.properties.at(property) = archive.values(property_names.at(property), last);
+  for (const std::string& name : archive.quantities()) {
+    if (std::ranges::count(property_names, name) > 0) continue;
+    if (std::vector<double> values = archive.values(name, last); values.size() == cast.ids.size())
+      file.amounts[name] = std::move(values);
+  }
   return file;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <string>
 #include <utility>
 #include <vector>
@@ -59,6 +60,8 @@ struct Configuration {
   int chain_count = 0;
   // What a file said. It is NaN, or past the end, where none did.
   std::array<std::vector<double>, property_count> properties;
+  // Likewise, by name, what else an earlier run saved of each particle.
+  std::map<std::string, std::vector<double>> amounts;
   std::array<Terms, part_count> terms;
   Changes changes;
 

@@ -127,13 +127,14 @@ class Creator {
       all_.velocities.back() = file.velocities[i];
     }
     all_.chain_count += file.chain_count;
-    for (int property = 0; property < property_count; ++property) {
-      const std::vector<double>& given = file.properties.at(property);
-      if (given.empty()) continue;
-      std::vector<double>& values = all_.properties.at(property);
+    const auto append = [first](std::vector<double>& values, const std::vector<double>& given) {
+      if (given.empty()) return;
       values.resize(first, std::numeric_limits<double>::quiet_NaN());
       values.insert(values.end(), given.begin(), given.end());
-    }
+    };
+    for (int property = 0; property < property_count; ++property)
+      append(all_.properties.at(property), file.properties.at(property));
+    for (const auto& [name, given] : file.amounts) append(all_.amounts[name], given);
     for (const int part : term_parts) add_file_terms(entry, part, file.terms.at(part), first);
   }
 

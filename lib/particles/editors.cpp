@@ -68,19 +68,21 @@ void ParticleEditor::expect(const formula::Procedure& procedure) {
   changes_properties_ = std::ranges::any_of(property_names, assigns);
   changes_motion_ =
       changes_more_than(engine_.properties_.user_fields, procedure) || physics_.fields.reads_user_fields();
+  sets_velocities_ = std::ranges::any_of(std::array{"vx", "vy", "vz"}, assigns);
   changes_count_ = assigns("divide()") || assigns("remove()");
   reads_motion_ = procedure.reads(".velocity(") || procedure.reads(".force(");
 }
 
 std::vector<std::byte> ParticleEditor::begin() {
   // Closing the step costs as much as taking it.
-  if (reads_motion_ || changes_motion_) engine_.measure(pair_part);
+  if (reads_motion_ || settles()) engine_.measure(pair_part);
   return bytes_of(engine_.viewpoint_.neighbourhood(physics_.pairs, reach_));
 }
 
 void ParticleEditor::finish() {
   State& state = engine_.world_.state;
-  if (changes_motion_) engine_.adopt_level_velocities();
+  if (settles()) engine_.adopt_level_velocities();
+  if (changes_motion_) engine_.is_measured_ = {};
   if (changes_positions_ || changes_count_) state.fetch_status();
   if (state.status.events.divisions != 0 || state.status.events.removals != 0) return engine_.change_population();
   // Another device is sent the properties only with new lists.

@@ -19,6 +19,7 @@ class ParticleEditor : public sets::Editor {
 
  private:
   [[nodiscard]] sets::Writable writable_position(int axis) const;
+  [[nodiscard]] bool settles() const { return changes_motion_ && (sets_velocities_ || engine_.has_inertia()); }
 
   ParticleEngine& engine_;
   const Physics& physics_;
@@ -28,6 +29,7 @@ class ParticleEditor : public sets::Editor {
   bool changes_positions_ = false;
   bool changes_properties_ = false;
   bool changes_count_ = false;
+  bool sets_velocities_ = false;
 };
 
 // For kernels over the bonds, the angles or the dihedrals, or some of their kinds.

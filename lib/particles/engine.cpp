@@ -211,8 +211,7 @@ void ParticleEngine::send_coefficients(int part, const Bonded* earlier) {
 }
 
 void ParticleEngine::change_population() {
-  // Without inertia there is no step to close, and closing costs as much as taking it.
-  if (physics_[stage_].integrators.has(Mobility::inertial)) settle();
+  if (has_inertia()) settle();
   is_measured_ = {};
   life_->respond(false);
 }
@@ -243,10 +242,6 @@ double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
 double ParticleEngine::run_batch(Int64 end) {
   constexpr Int64 longest_batch = 500;
   State& state = world_.state;
-  if (state.count == 0) {
-    state.step = end;
-    return 0;
-  }
   const Int64 queued = stepper().can_batch() && life_->can_batch()
                            ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch})
                            : 1;

@@ -44,6 +44,8 @@ class ParticleEngine : public sets::Engine {
 
   [[nodiscard]] const Configuration& configuration() const { return creation_.configuration; }
   [[nodiscard]] Stepper& stepper() const { return *steppers_[stage_]; }
+  // Without it a change need not close the step first, which costs as much as taking it.
+  [[nodiscard]] bool has_inertia() const { return physics_[stage_].integrators.has(Mobility::inertial); }
   [[nodiscard]] Program origins_program() const;
   std::deque<Physics> read_physics(const scenario::Stages& stages);
   void deploy(std::size_t stage, const Deployment& deployment);

@@ -112,6 +112,8 @@ std::string explain_loss(const World& world, const Physics& physics, int id, std
     text += fmt::format("particle {} is lost: it would move more than {:.3g} in one step, under a force of {:.3g}.",
                         labels[id], longest_move(state, physics.pairs), strength);
   }
+  if (physics.configuration().changes.divides && physics.integrators.has(Mobility::inertial))
+    text += " Each divide() halves a mass, so see that a kernel grows it back, or use 'method: brownian'.";
   const std::vector<Suspect> all = suspects(world, physics, id);
   if (all.empty())
     return text +

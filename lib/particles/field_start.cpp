@@ -1,5 +1,7 @@
 #include "particles/field_start.hpp"
 
+#include <cmath>
+
 #include "formula/rewrite.hpp"
 
 namespace sim::particles {
@@ -38,7 +40,13 @@ FieldStart::FieldStart(const Properties& properties, const sets::Elements& parti
 void FieldStart::fill(Device& device, const Configuration& configuration) const {
   if (values_.empty()) return;
   const scenario::Box& box = *configuration.box;
-  std::vector columns(values_.size(), std::vector<double>(configuration.count()));
+  std::vector columns(values_.size(), std::vector(configuration.count(), std::numeric_limits<double>::quiet_NaN()));
+  // A species with no formula goes on from an earlier run.
+  for (int i = 0; i < properties_.species_count; ++i) {
+    const auto earlier = configuration.amounts.find(entries_[i].name());
+    if (earlier != configuration.amounts.end() && !entries_[i]["initial"].is_given())
+      std::ranges::copy(earlier->second, columns[i].begin());
+  }
 #pragma omp parallel for
   for (int id = 0; id < configuration.count(); ++id) {
     std::vector<double> own(sets::UserFields::first_slot + values_.size());
@@ -48,8 +56,10 @@ void FieldStart::fill(Device& device, const Configuration& configuration) const 
       own[unwrapped_slot + axis] = own[axis];
       if (box.periodic[axis]) own[axis] -= std::floor((own[axis] - box.origin[axis]) / box.size[axis]) * box.size[axis];
     }
-    for (std::size_t i = 0; i < values_.size(); ++i)
-      columns[i][id] = own[sets::UserFields::first_slot + i] = values_[i].evaluate({.variables = own});
+    for (std::size_t i = 0; i < values_.size(); ++i) {
+      if (std::isnan(columns[i][id])) columns[i][id] = values_[i].evaluate({.variables = own});
+      own[sets::UserFields::first_slot + i] = columns[i][id];
+    }
   }
   for (std::size_t i = 0; i < columns.size(); ++i)
     device.upload(properties_.user_fields.column(i), std::as_bytes(std::span(columns[i])));

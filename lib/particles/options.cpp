@@ -107,7 +107,9 @@ Option species() {
        number("cutoff", "The distance beyond which there is no flux.")});
   return named("species", "Amounts that particles carry and pass to each other. Kernels can change them.",
                section("", "",
-                       {number("initial", "A formula of the particle.").defaults_to("0").fixed(),
+                       {number("initial", "A formula of the particle. Left out, what an earlier run had, or 0.")
+                            .defaults_to("0")
+                            .fixed(),
                         number("decay", "The rate of decay. May differ between particles.").defaults_to("0"),
                         list("fluxes", "All add up.", flux)}));
 }

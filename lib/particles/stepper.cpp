@@ -244,6 +244,7 @@ void Stepper::queue_step(Int64 step, bool is_staggered) {
 
 void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   State& state = world_.state;
+  if (state.count == 0) return;
   const Integrators& integrators = physics_.integrators;
   const Int64 fan = state.device.target().backend == Backend::cuda ? 16 : 1024;
   const Int64 width = sums_per_bath * std::ssize(integrators.baths) + 2;

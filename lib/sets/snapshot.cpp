@@ -24,8 +24,7 @@ FrameSampler::FrameSampler(SnapshotPlan plan) : plan_(std::move(plan)), terms_(*
 }
 
 std::size_t FrameSampler::memory() const {
-  constexpr std::size_t most = std::size_t{32} << 20;
-  return plan_.widths ? most : std::min(most, plan_.format.bytes());
+  return plan_.widths ? std::size_t{4} << 20 : std::min(std::size_t{32} << 20, plan_.format.bytes());
 }
 
 bool FrameSampler::is_uniform(std::size_t series) const {

@@ -169,6 +169,14 @@ def test_bits_do_not_depend_on_launches_cadence_or_stops(sim):
     assert_identical(sim.folder / "stopped", whole.folder)
 
 
+def test_a_finished_run_grows_on_to_a_later_end(sim):
+    sets = ["output={every: 20}", "particles.create.0.random=50"]
+    sim.run(BRANCHING, *sets, "time.steps=50", output="extended")
+    extended = sim.run(BRANCHING, *sets, output="extended")
+    assert extended.record["resumed_at"] == [50]
+    assert_identical(extended.folder, sim.run(BRANCHING, *sets).folder)
+
+
 def test_other_programs_and_runs_read_a_changing_population(cpu):
     run = cpu.run(TISSUE)
     ids, positions, bonds = frame_of(run, "id"), frame_of(run, "position"), terms_of(run)[-1]
@@ -181,7 +189,10 @@ def test_other_programs_and_runs_read_a_changing_population(cpu):
             *zip(ids, positions[:, 0], strict=True)
         ]
 
-    sequel = cpu.run(TISSUE, f"particles.create=[{{file: {run.folder}}}]", "stages=[{steps: 0}]")
+    sequel = cpu.run(
+        TISSUE, f"particles.create=[{{file: {run.folder}}}]", "stages=[{steps: 0}]", "particles.species.S={}"
+    )
+    np.testing.assert_array_equal(frame_of(sequel, "S"), frame_of(run, "S"))
     np.testing.assert_allclose(frame_of(sequel, "position"), positions, atol=1e-12)
     np.testing.assert_array_equal(terms_of(sequel)[0], np.searchsorted(ids, bonds))
 
