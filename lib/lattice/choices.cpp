@@ -8,6 +8,7 @@ namespace sim::lattice {
 namespace {
 
 constexpr double target_speed = 0.05;
+constexpr double target_thermal_speed = 0.01;
 // Where the regularized collision's walls sit exactly half-way between cells.
 constexpr double ideal_tau = 0.875;
 constexpr double largest_density_difference = 0.01;
@@ -85,6 +86,8 @@ sets::StepLimit largest_step(const scenario::Stages& stages) {
   keep(largest_reaction / scales.reaction_rate,
        fmt::format("a source changes its scalar by <= {}% a step", 100 * largest_reaction));
   if (flows) {
+    keep(target_thermal_speed * grid.spacing / scales.thermal_speed,
+         fmt::format("a cell's thermal speed <= {}", target_thermal_speed));
     keep(acoustic(imposed_pressure(grid, scales, unit_step.density), largest_density_difference),
          fmt::format("density differences <= {}%", 100 * largest_density_difference));
     keep(acoustic(scales.friction * unit_step.density, largest_friction),

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "lattice/host.hpp"
 #include "lattice/stepper.hpp"
 #include "lattice/sweep_shape.hpp"
 
@@ -31,16 +32,19 @@ class DenseMarcher : public Marcher {
 
   bool queue(State& state, Int64 end, bool wanted) override {
     const Int64 first = state.step;
+    if (state.guest != nullptr) {
+      state.guest->march(end, [&](const Gate& gate) {
+        queue_sweep(single_, state, bytes_of(gate, arguments(single_, state, first)));
+      });
+      return false;
+    }
     const bool measures = wanted && single_.shape.steps == 1;
     while (state.step < end) {
       const Sweep& sweep = state.step + fused_.shape.steps + (measures ? 1 : 0) <= end ? fused_ : single_;
-      const int steps = std::max(sweep.shape.steps, 1);
       // A sweep reads only the first part.
       CellArguments both = arguments(sweep, state, first);
       both.sweep.measures = measures && state.step + 1 == end;
-      sweep.kernel.queue({sweep.launch, bytes_of(both), kernels_.numbers(state.step, steps)});
-      std::swap(state.present, state.spare);
-      state.step += steps;
+      queue_sweep(sweep, state, bytes_of(both));
     }
     return measures;
   }
@@ -54,6 +58,13 @@ class DenseMarcher : public Marcher {
     Kernel kernel;
     Buffer has_fluid;
   };
+
+  void queue_sweep(const Sweep& sweep, State& state, std::vector<std::byte> bytes) const {
+    const int steps = std::max(sweep.shape.steps, 1);
+    sweep.kernel.queue({sweep.launch, std::move(bytes), kernels_.numbers(state.step, steps)});
+    std::swap(state.present, state.spare);
+    state.step += steps;
+  }
 
   [[nodiscard]] bool skips_tiles(const Sweep& sweep) const {
     return sweep.shape.steps > 0 && kernels_.model().has_solid_masks();
@@ -80,6 +91,10 @@ class DenseMarcher : public Marcher {
                                                           : "sweep_gpu.hpp";
     sweep.program = kernels_.program(fmt::format("sweep{}", shape.steps), header,
                                      {{"run", shape.type(method, target.backend), shape.threads}});
+    if (method.has_guest) {
+      sweep.program.headers.emplace_back("lattice/kernels/gate.hpp");
+      sweep.program.entries.front().type = fmt::format("lattice::Gated<{}>", shape.type(method, target.backend));
+    }
     if (skips_tiles(sweep)) {
       sweep.program.headers.emplace_back("lattice/kernels/cell_by_cell.hpp");
       sweep.program.entries.push_back({"tiles", "lattice::FindLiveTiles<Model>"});
@@ -96,8 +111,9 @@ class DenseMarcher : public Marcher {
 
 std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const Target& target, LaunchRequest request,
                                             std::optional<int> steps_per_sweep) {
-  return std::make_unique<DenseMarcher>(kernels, target, request,
-                                        steps_per_sweep.value_or(best_steps_per_sweep(kernels.method(), target)));
+  const int best = best_steps_per_sweep(kernels.method(), target);
+  return std::make_unique<DenseMarcher>(
+      kernels, target, request, steps_per_sweep.value_or(kernels.method().has_guest ? std::min(best, 1) : best));
 }
 
 }  // namespace sim::lattice

@@ -2,6 +2,7 @@
 
 #include "lattice/absorber.hpp"
 #include "lattice/editor.hpp"
+#include "lattice/host.hpp"
 #include "lattice/loads.hpp"
 #include "lattice/mass_keeper.hpp"
 #include "lattice/start.hpp"
@@ -162,6 +163,11 @@ class LatticeEngine : public sets::Engine {
     for (Stream& stream : streams_) stream.keep(archive);
   }
 
+  void open_to(Host& host) {
+    host.state = &state_;
+    for (const Stepper& stepper : steppers_) host.kernels.push_back(&stepper.kernels());
+  }
+
  private:
   [[nodiscard]] const Grid& grid() const { return plan_.method().grid; }
   [[nodiscard]] const Units& units() const { return plan_.method().units; }
@@ -173,7 +179,7 @@ class LatticeEngine : public sets::Engine {
       if (keeps_mass_) end = std::min(end, round_up(state_.step + 1, MassKeeper::period));
       for (const Stream& stream : streams_) end = std::min(end, stream.next_sample(state_.step));
       // Where there are only the user's fields, a step changes nothing.
-      if (!plan_.method().flows && plan_.method().scalar_offsets.empty()) {
+      if (!plan_.method().flows && plan_.method().scalar_offsets.empty() && !plan_.method().has_guest) {
         state_.step = end;
         do_what_is_due();
         continue;
@@ -228,6 +234,14 @@ class LatticeEngine : public sets::Engine {
 };
 
 }  // namespace
+
+Host make_host(const sets::EngineContext& context) {
+  auto engine = std::make_unique<LatticeEngine>(context);
+  Host host{};
+  engine->open_to(host);
+  host.engine = std::move(engine);
+  return host;
+}
 
 std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) {
   return std::make_unique<LatticeEngine>(context);

@@ -91,7 +91,8 @@ bool Model::has_links() const {
 bool Model::depends_on_shear() const { return std::ranges::any_of(physics_.fluids, is_sheared); }
 
 int Model::extra_registers() const {
-  const bool has_more = has_links() || mirror_faces() != 0 || depends_on_shear() || physics_.surface_tension;
+  const bool has_more =
+      has_links() || mirror_faces() != 0 || depends_on_shear() || physics_.surface_tension || physics_.temperature > 0;
   return has_more ? 24 : 0;
 }
 
@@ -134,6 +135,19 @@ std::string Model::declare_fluids(formula::Emitter& emitter) const {
   for (int i = 0; i < std::ssize(physics_.fluids); ++i)
     code += emitter.function("fluid", fluid_values(physics_.fluids[i]), i);
   return code;
+}
+
+std::string Model::declare_noise(formula::Emitter& emitter) const {
+  if (physics_.temperature == 0) return "";
+  const auto part = [](double whole, int which) {
+    return static_cast<double>(static_cast<Int64>(whole) >> which * key_part_bits & ((1 << key_part_bits) - 1));
+  };
+  const auto of_step = [part](int which) {
+    return Expression::uniform([=](const formula::Context& context) { return part(context.step, which); });
+  };
+  const double speed = physics_.scales.thermal_speed / method_.units.velocity();
+  return constant("is_thermal", true) + emitter.function("noise", {3 * speed * speed, of_step(0), of_step(1),
+                                                                   part(physics_.seed, 0), part(physics_.seed, 1)});
 }
 
 std::string Model::declare_solids(formula::Emitter& emitter) const {
@@ -198,6 +212,7 @@ std::string Model::declare_scalars(formula::Emitter& emitter) const {
 
 std::string Model::declare(const std::string& name, formula::Emitter& emitter) const {
   std::string members = declare_fluids(emitter);
+  members += declare_noise(emitter);
   members += declare_solids(emitter);
   members += declare_scalars(emitter);
   return fmt::format(

@@ -20,6 +20,7 @@ struct Method {
   bool is_incompressible = false;
   bool resists_backflow = false;
   bool is_double = false;
+  bool has_guest = false;  // particles, whose work comes between single steps of the whole box
   std::vector<double> scalar_offsets;
   // Beyond those of a plain fluid between plain walls, as an estimate for a GPU.
   int extra_registers = 0;
@@ -64,6 +65,7 @@ class Model {
   [[nodiscard]] int fluids_where(Test test) const;
   [[nodiscard]] std::vector<Expression> fluid_values(const Fluid& fluid) const;
   [[nodiscard]] std::string declare_fluids(formula::Emitter& emitter) const;
+  [[nodiscard]] std::string declare_noise(formula::Emitter& emitter) const;
   [[nodiscard]] std::string declare_solids(formula::Emitter& emitter) const;
   [[nodiscard]] std::string declare_scalars(formula::Emitter& emitter) const;
 

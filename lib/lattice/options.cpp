@@ -2,6 +2,7 @@
 
 #include "sets/user_fields.hpp"
 
+#include "io/placement.hpp"
 #include "io/voxel_reader.hpp"
 
 namespace sim::lattice {
@@ -34,33 +35,31 @@ Option masks() {
       "masks", "Named regions, each with its own dynamics. Later ones paint over earlier ones.",
       section(
           "", "",
-          {choice("type", "What fills the region.", {"wall", "inlet", "outlet", "slip", "fluid", "porous"}),
-           number("where",
-                  "A condition on `x`, `y` and `z` that holds in the region. With a file it also sees `value`, and "
-                  "defaults to `value > 0`, or to `value < 128` for an image."),
-           file("stl", "A surface, binary or ASCII. `value` is 1 inside it."),
-           number("scale", "Multiplies the STL's coordinates.").defaults_to("1"),
-           section("rotate", "Then turns the STL about the origin.",
-                   {numbers("axis", "The axis to turn about.").defaults_to("[0, 0, 1]"),
-                    number("angle", "In radians, by the right-hand rule.")}),
-           numbers("translate", "Then moves the STL.").defaults_to("[0, 0, 0]"),
-           file("voxels",
-                "A raw, npy or HDF5 array with x fastest, or last among its indices. It is stretched over the box."),
-           numbers("shape", "The number of raw voxels along x, y and z."),
-           choice("dtype", "The type of raw voxels, little-endian.", io::raw_type_names()).defaults_to("uint8"),
-           text("dataset", "The voxels' path within an HDF5 file."),
-           file("image", "A PNG, stretched over x and y. `value` is its grey level, from 0 for black to 255."),
-           flag("staircase", "Puts a wall half-way between cells, in place of interpolating to its true surface.")
-               .defaults_to("false"),
-           numbers("centre", "The point that torque is taken about. If left out, the centroid of the mask's cells."),
-           numbers("velocity", "Of a wall or an inlet. May vary in space and time; the region itself stays put.")
-               .defaults_to("[0, 0, 0]"),
-           number("pressure", "Of an outlet, or of an inlet that has no velocity.").defaults_to("0"),
-           number("permeability", "Of a porous mask, as an area. May vary in space and time."),
-           number("viscosity", "A fluid's own viscosity, in place of the lattice's."),
-           collision("A fluid's own collision, in place of the lattice's."),
-           number("smagorinsky", "A fluid's own Smagorinsky constant, in place of the lattice's."),
-           numbers("acceleration", "A fluid's own body force, in place of the lattice's.")}));
+          io::with_placement(
+              {choice("type", "What fills the region.", {"wall", "inlet", "outlet", "slip", "fluid", "porous"}),
+               number("where",
+                      "A condition on `x`, `y` and `z` that holds in the region. With a file it also sees `value`, and "
+                      "defaults to `value > 0`, or to `value < 128` for an image."),
+               file("stl", "A surface, binary or ASCII. `value` is 1 inside it."),
+               file(
+                   "voxels",
+                   "A raw, npy or HDF5 array with x fastest, or last among its indices. It is stretched over the box."),
+               numbers("shape", "The number of raw voxels along x, y and z."),
+               choice("dtype", "The type of raw voxels, little-endian.", io::raw_type_names()).defaults_to("uint8"),
+               text("dataset", "The voxels' path within an HDF5 file."),
+               file("image", "A PNG, stretched over x and y. `value` is its grey level, from 0 for black to 255."),
+               flag("staircase", "Puts a wall half-way between cells, in place of interpolating to its true surface.")
+                   .defaults_to("false"),
+               numbers("centre",
+                       "The point that torque is taken about. If left out, the centroid of the mask's cells."),
+               numbers("velocity", "Of a wall or an inlet. May vary in space and time; the region itself stays put.")
+                   .defaults_to("[0, 0, 0]"),
+               number("pressure", "Of an outlet, or of an inlet that has no velocity.").defaults_to("0"),
+               number("permeability", "Of a porous mask, as an area. May vary in space and time."),
+               number("viscosity", "A fluid's own viscosity, in place of the lattice's."),
+               collision("A fluid's own collision, in place of the lattice's."),
+               number("smagorinsky", "A fluid's own Smagorinsky constant, in place of the lattice's."),
+               numbers("acceleration", "A fluid's own body force, in place of the lattice's.")})));
 }
 
 Option boundary_values(std::string doc) { return named("values", std::move(doc), number("", "")); }
@@ -73,7 +72,9 @@ Option scalars() {
                number("initial", "May vary in space, and draw random numbers.").defaults_to("0").fixed(),
                number("source", "The rate at which it is made. May vary as the diffusivity does.").defaults_to("0"),
                boundary_values("Holds it at a value on each face or solid mask named. May vary in space and time."),
-               unbuilt("secrete")}));
+               named("secrete",
+                     "The amount that each particle of a type adds in a unit of time. A formula of the particle.",
+                     number("", ""))}));
 }
 
 Option two_phases() {
@@ -123,6 +124,7 @@ Option options() {
            "`auto` is `regularized`, but `trt` or `mrt` for slow flow through narrow gaps or around small solids.")
            .defaults_to("auto"),
        number("smagorinsky", "The constant of the eddy viscosity, usually 0.1 to 0.17. 0 is none.").defaults_to("0"),
+       number("temperature", "Adds [thermal noise](coupling.md#thermal-noise) to the fluid.").defaults_to("0"),
        choice("layout",
               "The order of the state in memory; `sparse` steps a list of the fluid cells. It changes no result, and "
               "`auto` takes the fastest.",

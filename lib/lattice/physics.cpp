@@ -42,6 +42,7 @@ class Reader {
     for (int face = 0; face < 6; ++face) read_face(face);
     for (const Setting& mask : lattice_["masks"].items()) add_mask(mask);
     read_initial();
+    read_temperature();
     transport_.read(physics_, at_start_, on_wall_, everywhere_);
     transport_.define_scalars(in_fluid_);
     vary_shear_rate();
@@ -61,6 +62,15 @@ class Reader {
     VectorFormula vector = scenario::read_vector(velocity, grid_.dimensions(), scope);
     physics_.scales.speed = std::max(physics_.scales.speed, sampler.longest(vector, velocity));
     return vector;
+  }
+
+  void read_temperature() {
+    if (!physics_.flows) reject_keys(lattice_, {"temperature"}, "with 'flow: false'");
+    physics_.temperature = lattice_["temperature"].number(constants_);
+    if (physics_.temperature < 0) lattice_["temperature"].fail("cannot be negative");
+    physics_.seed = static_cast<UInt32>(constants_.draws().value_or(formula::DrawKey{}).seed);
+    const double cell_mass = Units{grid_.spacing, dt_, physics_.density}.mass(grid_.dimensions());
+    physics_.scales.thermal_speed = std::sqrt(physics_.temperature / cell_mass);
   }
 
   // Over the rates that a channel flow as wide as the box has away from its middle, in lattice units.
@@ -240,7 +250,7 @@ bool Boundary::is_active() const {
 
 void Scales::include(const Scales& other) {
   for (const auto largest : {&Scales::speed, &Scales::pressure, &Scales::outlet_pressure, &Scales::friction,
-                             &Scales::reaction_rate, &Scales::flushing_rate})
+                             &Scales::reaction_rate, &Scales::thermal_speed, &Scales::flushing_rate})
     this->*largest = std::max(this->*largest, other.*largest);
   viscosity.include(other.viscosity);
   diffusivity.include(other.diffusivity);

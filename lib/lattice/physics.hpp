@@ -4,6 +4,7 @@
 #include <limits>
 #include <optional>
 
+#include "io/placement.hpp"
 #include "lattice/grid.hpp"
 
 namespace sim::lattice {
@@ -63,10 +64,7 @@ struct ShapeFile {
 
   std::string path;
   Format format = Format::stl;
-  double scale = 1;
-  std::array<double, 3> axis{};  // of length 1
-  double angle = 0;
-  std::array<double, 3> translation{};
+  io::Placement placement;
   bool takes_inside = true;
   std::array<std::size_t, 3> shape{1, 1, 1};
   std::string type;
@@ -106,6 +104,7 @@ struct Scales {
   double outlet_pressure = 0;  // how far the outlets' alone stray from each other
   double friction = 0;         // the pressure that it takes to push the inlets' flow through, over the density
   double reaction_rate = 0;
+  double thermal_speed = 0;  // of one cell along one axis
   double flushing_rate = 0;  // the inlets' speed over the length of the box
 
   void include(const Scales& other);
@@ -120,6 +119,8 @@ struct Physics {
   std::array<Boundary, 6> faces;
   std::vector<ScalarField> scalars;
   std::optional<Expression> surface_tension;  // if there are two phases; the last scalar is then the phase
+  double temperature;
+  UInt32 seed;
   VectorFormula initial_velocity;
   Expression initial_pressure;
   Scales scales;

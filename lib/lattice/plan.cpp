@@ -27,7 +27,8 @@ Method read_method(const scenario::Stage& stage) {
           .layout = lattice["layout"].is("zyxf") ? Layout::zyxf : Layout::fzyx,
           .is_sparse = lattice["layout"].is("sparse"),
           .flows = lattice["flow"].flag(),
-          .is_double = stage["compute"]["precision"].is("double")};
+          .is_double = stage["compute"]["precision"].is("double"),
+          .has_guest = stage["particles"].is_given()};
 }
 
 bool same_region(const Mask& a, const Mask& b) {
@@ -46,6 +47,15 @@ void reject_changes(const Physics& first, const Physics& physics, const scenario
         fmt::format("differ in stage {}. A stage may change a scalar, but not add or remove one.", stage));
 }
 
+void reject_heat(const Physics& physics, const Units& units, const scenario::Setting& temperature) {
+  constexpr double fastest_among_many = 6;
+  const double mach = units.mach(fastest_among_many * physics.scales.thermal_speed);
+  if (mach <= highest_sound_mach) return;
+  temperature.fail(fmt::format(
+      "would shake some cells to Mach {:.2g}. Use a time.dt of {:.3g} or less, wider cells or a denser fluid.", mach,
+      0.99 * units.time * highest_sound_mach / mach));
+}
+
 std::string with_reason(const std::string& value, const std::string& reason) {
   return reason.empty() ? value : value + " (auto: " + reason + ")";
 }
@@ -59,6 +69,7 @@ Plan::Plan(const sets::EngineContext& context) : method_(read_method(context.sta
         models_.emplace_back(method_, read_physics(stage, method_.grid, first.dt(), context.most_steps));
     scales_.include(model.physics().scales);
     reject_changes(models_.front().physics(), model.physics(), stage["lattice"], models_.size() - 1);
+    reject_heat(model.physics(), method_.units, stage["lattice"]["temperature"]);
     method_.extra_registers = std::max(method_.extra_registers, model.extra_registers());
   }
   is_driven_by_velocity_ = scales_.speed > 0;
@@ -100,9 +111,12 @@ void Plan::decide(const sets::EngineContext& context, State& state) {
     settle_storage();
   }
   if (context.stages.front()["compute"]["precision"].is("auto")) {
-    const Choice<bool> precision = has_edited_flow(context.stages)
-                                       ? Choice<bool>{true, "single could lose a kernel's small changes"}
-                                       : needs_double(regime);
+    constexpr Int64 few_cells = 1 << 22;
+    const Choice<bool> precision =
+        has_edited_flow(context.stages) ? Choice<bool>{true, "single could lose a kernel's small changes"}
+        : method_.has_guest && method_.grid.cells() <= few_cells
+            ? Choice<bool>{true, "it keeps the particles' small impulses, and costs little for so few cells"}
+            : needs_double(regime);
     method_.is_double = precision.value;
     precision_reason_ = precision.reason;
   }
@@ -113,12 +127,14 @@ void Plan::choose_layout(const sets::EngineContext& context, const Passages& pas
   const scenario::Setting layout = context.stages.front()["lattice"]["layout"];
   const bool can_be_listed = passages.fluid_cells < std::numeric_limits<int>::max() / 2.0;
   if (method_.is_sparse && !can_be_listed) layout.fail("cannot be sparse with more than 1e9 fluid cells");
+  if (method_.is_sparse && method_.has_guest) layout.fail("cannot be sparse with particles; leave it out");
   if (layout.is("auto")) {
     const auto leaves_sweeps_open = [](const scenario::Stage& stage) {
       return stage["lattice"]["steps_per_sweep"].is("auto");
     };
     method_.layout = best_layout(method_, context.target);
-    method_.is_sparse = can_be_listed && std::ranges::all_of(context.stages, leaves_sweeps_open) &&
+    method_.is_sparse = can_be_listed && !method_.has_guest &&
+                        std::ranges::all_of(context.stages, leaves_sweeps_open) &&
                         is_faster_sparse(method_, context.target, passages.fluid_cells);
   }
   if (method_.is_sparse) method_.layout = Layout::zyxf;

@@ -14,15 +14,7 @@ using scenario::Setting;
 using Format = ShapeFile::Format;
 
 ShapeFile read_surface(const Setting& mask, const formula::Scope& scope) {
-  ShapeFile file{.path = mask["stl"].text(), .scale = mask["scale"].positive(scope)};
-  file.translation = read_point(mask["translate"], mask["translate"].items().size() == 2 ? 2 : 3, scope);
-  if (!mask["rotate"].is_given()) return file;
-  file.angle = mask["rotate"]["angle"].number(scope);
-  file.axis = read_point(mask["rotate"]["axis"], 3, scope);
-  const double length = std::hypot(file.axis[0], file.axis[1], file.axis[2]);
-  if (length == 0) mask["rotate"]["axis"].fail("has no direction; give one such as [0, 0, 1]");
-  for (double& component : file.axis) component /= length;
-  return file;
+  return {.path = mask["stl"].text(), .placement = io::read_placement(mask, scope)};
 }
 
 // By the contents, since the names of such files follow no rule.
@@ -73,12 +65,6 @@ void reject_keys(const Setting& section, std::initializer_list<const char*> keys
   }
 }
 
-std::array<double, 3> read_point(const Setting& point, int dimensions, const formula::Scope& constants) {
-  const VectorFormula vector = scenario::read_vector(point, dimensions, constants);
-  if (!std::ranges::all_of(vector, &Expression::is_constant)) point.fail("must be fixed numbers");
-  return {vector[0]->value, vector[1]->value, vector[2]->value};
-}
-
 Mask read_region(const Setting& settings, const Grid& grid, const formula::Scope& at_start, int volume) {
   Mask mask{.name = settings.name(), .position = settings.position(), .file = read_file_settings(settings, at_start)};
   formula::Scope scope(&at_start);
@@ -101,7 +87,7 @@ Mask read_region(const Setting& settings, const Grid& grid, const formula::Scope
 
   const bool has_surface = !uses_slot(mask.where, slot::draws) && (!mask.file || mask.file->format == Format::stl);
   mask.is_staircase = settings["staircase"].flag() || !has_surface;
-  if (settings["centre"].is_given()) mask.centre = read_point(settings["centre"], grid.dimensions(), at_start);
+  if (settings["centre"].is_given()) mask.centre = io::read_point(settings["centre"], grid.dimensions(), at_start);
   return mask;
 }
 

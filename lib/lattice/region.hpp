@@ -10,6 +10,4 @@ void reject_keys(const scenario::Setting& section, std::initializer_list<const c
 // A mask's name and place, without what it does. If it has a file, its formula reads volume number `volume`.
 Mask read_region(const scenario::Setting& settings, const Grid& grid, const formula::Scope& at_start, int volume);
 
-std::array<double, 3> read_point(const scenario::Setting& point, int dimensions, const formula::Scope& constants);
-
 }  // namespace sim::lattice

@@ -14,6 +14,8 @@ struct SparseLists {
   Buffer sending;
 };
 
+class Guest;
+
 // All that the lattice holds. Only `present` and the numbers at the end carry the flow on.
 struct State {
   Geometry geometry;
@@ -21,10 +23,16 @@ struct State {
   Field spare;
   SparseLists sparse;
   Buffer tally;
+  Guest* guest = nullptr;
   Int64 step = 0;
   double outlet_surge = 0;  // see Absorber
   double lasting_outflow = 0;
   double first_excess_mass = 0;  // see MassKeeper
+
+  // Forgets single steps that were queued, but whose gates were shut.
+  void take_back_to(Int64 earlier) {
+    for (; step > earlier; --step) std::swap(present, spare);
+  }
 };
 
 }  // namespace sim::lattice

@@ -36,6 +36,8 @@ Stepper::Stepper(const Model& model, Device& device, const Target& target, Launc
       steps_per_sweep.is("auto") ? std::nullopt : std::optional(std::stoi(steps_per_sweep.text()));
   if (model.method().is_sparse && steps)
     steps_per_sweep.fail("does not apply to the sparse layout, which has no sweeps");
+  if (model.method().has_guest && steps > 1)
+    steps_per_sweep.fail("cannot be more than 1 with particles, which act between steps; leave it out");
   marcher_ = model.method().is_sparse
                  ? make_sparse_marcher(kernels_, request, static_cast<Int64>(geometry.passages().fluid_cells))
                  : make_dense_marcher(kernels_, target, request, steps);
@@ -64,7 +66,13 @@ Report Stepper::advance(State& state, Int64 steps, bool measured) {
     const Int64 first = state.step;
     const Int64 end = std::min(last, first + longest_run);
     const bool measures = measured && end == last;
-    if (!marcher_->queue(state, end, measures) && measures) queue_measure(state, first);
+    try {
+      if (!marcher_->queue(state, end, measures) && measures) queue_measure(state, first);
+    } catch (const RunError&) {
+      // A flow that diverges takes its guest with it, and is the cause to report.
+      if (report = collect(state, first); report.fault) return report;
+      throw;
+    }
     report = collect(state, first);
   }
   return report;

@@ -31,8 +31,8 @@ FieldRange read_window(const Setting& stream, const Grid& grid, const formula::S
   };
   FieldRange window = grid.every_cell();
   if (const Setting box = stream["box"]; box.is_given()) {
-    const std::array origin = read_point(box["origin"], grid.dimensions(), constants);
-    const std::array size = read_point(box["size"], grid.dimensions(), constants);
+    const std::array origin = io::read_point(box["origin"], grid.dimensions(), constants);
+    const std::array size = io::read_point(box["size"], grid.dimensions(), constants);
     for (int axis = 0; axis < grid.dimensions(); ++axis) {
       const auto centres_below = [&](double coordinate) {
         return static_cast<int>(

@@ -31,12 +31,16 @@ TransportReader::TransportReader(const scenario::Stage& stage, const Grid& grid,
       dt_(dt),
       settings_(stage["lattice"]["scalars"].items()),
       has_phase_(stage["lattice"]["two_phase"].is_given()) {
-  for (const Setting& scalar : settings_) check_name(scalar, has_phase_);
+  for (const Setting& scalar : settings_) {
+    check_name(scalar, has_phase_);
+    if (scalar["secrete"].is_given() && !stage["particles"].is_given())
+      scalar["secrete"].fail("needs 'particles'; for a source in the fluid itself, use 'source'");
+  }
   if (has_phase_) settings_.push_back(stage["lattice"]["two_phase"]);
   if (settings_.size() > most_scalars)
     settings_[most_scalars].fail(fmt::format("is one scalar too many; the most is {}", most_scalars));
   if (const Setting flow = stage["lattice"]["flow"];
-      !flow.flag() && settings_.empty() && !stage["lattice"]["fields"].is_given())
+      !flow.flag() && settings_.empty() && !stage["lattice"]["fields"].is_given() && !stage["particles"].is_given())
     flow.fail("is false and there are no 'scalars' or 'fields', so nothing would change");
 }
 

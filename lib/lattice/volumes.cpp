@@ -13,22 +13,6 @@
 namespace sim::lattice {
 namespace {
 
-using Point = std::array<double, 3>;
-
-Point placed(const io::Vertex& vertex, const ShapeFile& file, double cosine, double sine) {
-  const Point& axis = file.axis;
-  const double along = axis[0] * vertex[0] + axis[1] * vertex[1] + axis[2] * vertex[2];
-  Point point{};
-  for (int a = 0; a < 3; ++a) {
-    const int b = (a + 1) % 3;
-    const int c = (a + 2) % 3;
-    const double across = axis.at(b) * vertex.at(c) - axis.at(c) * vertex.at(b);
-    point.at(a) = file.translation.at(a) +
-                  file.scale * (cosine * vertex.at(a) + sine * across + (1 - cosine) * along * axis.at(a));
-  }
-  return point;
-}
-
 std::string describe(const Mesh::Point& point, const Grid& grid) {
   const auto at = [&](int axis) {
     return grid.centre(axis, 0) + static_cast<double>(point.at(axis)) / Mesh::unit * grid.spacing;
@@ -39,12 +23,11 @@ std::string describe(const Mesh::Point& point, const Grid& grid) {
 Mesh read_mesh(const ShapeFile& file, const Grid& grid) {
   constexpr Int64 far = std::numeric_limits<Int64>::max();
   Mesh mesh{.lowest = {far, far, far}, .highest = {-far, -far, -far}};
-  const double cosine = std::cos(file.angle);
-  const double sine = std::sin(file.angle);
   for (const io::Triangle& triangle : io::read_stl(file.path)) {
     auto& corners = mesh.triangles.emplace_back();
     for (int corner = 0; corner < 3; ++corner) {
-      const Point point = placed(triangle.at(corner), file, cosine, sine);
+      const io::Vertex& vertex = triangle.at(corner);
+      const auto point = file.placement({vertex[0], vertex[1], vertex[2]});
       for (int axis = 0; axis < 3; ++axis) {
         const double cells = (point.at(axis) - grid.centre(axis, 0)) / grid.spacing;
         if (!(std::abs(cells) < Mesh::reach))

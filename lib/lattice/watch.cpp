@@ -39,6 +39,8 @@ void Watch::check_smoothness(double top_speed, const State& state, Stepper& step
   constexpr double least_speed = 1e-6;
   // A sudden start sends out a front with a ragged wake, which has faded by then.
   constexpr Int64 settling_steps = 400;
+  // Point forces and thermal noise are rough by nature.
+  if (plan_.method().has_guest || plan_.scales().thermal_speed > 0) return;
   if (!plan_.method().flows || (first_roughness_ && state.step < stage_start_ + settling_steps)) return;
   const double speed = std::max({top_speed, plan_.scales().speed / units().velocity(), least_speed});
   const GaugeReading zigzags = stepper.count_zigzags(

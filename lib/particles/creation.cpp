@@ -22,12 +22,15 @@ const std::map<std::string, std::vector<std::string>> keys_of_source{
     {"random", {"where", "min_distance"}},
     {"chains", {"length", "spacing", "start", "direction", "bond", "angle", "dihedral", "where", "min_distance"}},
     {"positions", {"velocities"}},
+    {"mesh", {"membrane", "bond", "scale", "rotate", "translate", "copies"}},
+    {"sphere", {"membrane", "bond", "scale", "rotate", "translate", "copies"}},
     {"file", {}}};
 
 std::string source_of(const Setting& entry) {
   const auto source =
       std::ranges::find_if(keys_of_source, [&](const auto& row) { return entry[row.first].is_given(); });
-  if (source == keys_of_source.end()) entry.fail("needs one of: crystal, random, chains, positions, file");
+  if (source == keys_of_source.end())
+    entry.fail("needs one of: crystal, random, chains, positions, mesh, sphere, file");
   for (const scenario::Node& key : entry.node().children) {
     const bool is_common =
         key.key == "type" || key.key == "velocity" || key.key == "temperature" || key.key == source->first;
@@ -75,7 +78,7 @@ class Creator {
     for (const int part : term_parts) add_listed_terms(stages, part);
   }
 
-  Creation result() && { return {std::move(all_), std::move(heatings_)}; }
+  Creation result() && { return {std::move(all_), std::move(heatings_), std::move(surfaces_)}; }
 
  private:
   void add(const Setting& entry, const Configuration& file) {
@@ -85,6 +88,11 @@ class Creator {
     if (source == "crystal") return packing.add_crystal();
     if (source == "random") return packing.add_random();
     if (source == "chains") return packing.add_chains();
+    if (source != "positions") {
+      std::ranges::move(add_surfaces(stage_, entry, packing.type, all_, packing.make_room),
+                        std::back_inserter(surfaces_));
+      return;
+    }
 
     const std::vector<Setting> positions = entry["positions"].items();
     const std::vector<Setting> velocities = entry["velocities"].items();
@@ -223,6 +231,7 @@ class Creator {
   const Reserve& reserve_;
   Configuration all_;
   std::vector<Creation::Heating> heatings_;
+  std::vector<Surface> surfaces_;
 };
 
 void heat_group(Configuration& all, const Creation::Heating& group, const Properties& properties,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "particles/properties.hpp"
+#include "particles/surfaces.hpp"
 
 namespace sim::particles {
 
@@ -17,6 +18,7 @@ struct Creation {
 
   Configuration configuration;
   std::vector<Heating> heatings;
+  std::vector<Surface> surfaces;
 };
 
 Creation create(const scenario::Stages& stages, const Reserve& reserve);

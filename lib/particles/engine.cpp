@@ -75,7 +75,8 @@ ParticleEngine::ParticleEngine(const sets::EngineContext& context)
 
 std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages) {
   std::deque<Physics> all;
-  const bool is_pushed = is_edited(stages, configuration(), {"vx", "vy", "vz"});
+  const bool is_pushed =
+      is_edited(stages, configuration(), {"vx", "vy", "vz"}) || stages.front()["particles"]["coupling"].is_given();
   for (const scenario::Stage& stage : stages)
     all.emplace_back(stage, all.size(), configuration(), properties_, is_pushed);
   for (const int part : term_parts) {
@@ -247,8 +248,10 @@ double ParticleEngine::run_batch(Int64 end) {
                            : 1;
   for (Int64 step = state.step; step < state.step + queued; ++step) {
     life_->queue_before_step(step);
+    if (medium_ != nullptr) medium_->before_step(step);
     stepper().queue_step(step, step > settled_at_);
     state.flip();
+    if (medium_ != nullptr) medium_->after_step(step);
     life_->queue_after_step(step, stepper());
   }
   state.fetch_status();

@@ -4,6 +4,7 @@
 #include "particles/elements.hpp"
 #include "particles/field_start.hpp"
 #include "particles/life.hpp"
+#include "particles/medium.hpp"
 #include "particles/precision.hpp"
 
 namespace sim::particles {
@@ -38,6 +39,7 @@ class ParticleEngine : public sets::Engine {
   void keep(io::StateArchive& archive) override;
 
  private:
+  friend class Immersion;
   friend class Part;
   friend class ParticleEditor;
   friend class TermEditor;
@@ -75,6 +77,7 @@ class ParticleEngine : public sets::Engine {
   std::deque<StageElements> elements_;
   std::optional<FieldStart> field_start_;
   std::optional<Life> life_;
+  Medium* medium_ = nullptr;
   std::size_t stage_ = 0;
   Int64 settled_at_ = 0;
   std::array<bool, part_count> is_measured_{};

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "particles/medium.hpp"
 #include "particles/rules.hpp"
 
 namespace sim::particles {
@@ -75,7 +76,9 @@ class Reader {
  private:
   static constexpr double unlimited = std::numeric_limits<double>::infinity();
 
-  [[nodiscard]] Expression inverse_mass() const { return 1 / properties_.variable(stage_number_, mass_property); }
+  [[nodiscard]] Expression inverse_mass() const {
+    return are_carried(stage_) ? 0 : 1 / properties_.variable(stage_number_, mass_property);
+  }
 
   void check_friction(const Setting& settings, const std::vector<bool>& users, const Expression& friction,
                       const Expression& temperature) const {

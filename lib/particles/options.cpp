@@ -1,5 +1,6 @@
 #include "particles/options.hpp"
 
+#include "io/placement.hpp"
 #include "particles/fields.hpp"
 #include "particles/potentials.hpp"
 #include "sets/user_fields.hpp"
@@ -49,35 +50,55 @@ Option types() {
                flag("fixed", "Whether its particles stay where they are.").defaults_to("false"), std::move(own)}));
 }
 
+Option sphere() {
+  return section("sphere", "A built-in mesh about the origin.",
+                 {number("radius", "Its radius."),
+                  number("subdivisions", "Of an icosahedron; n gives 10*4^n + 2 vertices.").defaults_to("3"),
+                  numbers("stretch", "Along each axis, for an ellipsoid.").defaults_to("[1, 1, 1]")});
+}
+
+Option membrane() {
+  return section("membrane", "Makes a mesh or a sphere [elastic](coupling.md#membranes), at rest as it is created.",
+                 {number("shear", "The shear modulus, as a force for each unit of length.").defaults_to("0"),
+                  number("area", "The modulus of area dilation, likewise.").defaults_to("0"),
+                  number("bend", "The bending rigidity, as an energy.").defaults_to("0"),
+                  number("volume", "The bulk modulus of what it encloses, as a pressure.").defaults_to("0")});
+}
+
 Option create() {
   const Option points = numbers("", "");
-  return list(
-             "create", "Groups of particles. Ids count up from 0 in this order.",
-             section(
-                 "", "",
-                 {text("type", "Their type. It may be left out if there is only one, or if a file gives it."),
-                  choice("crystal", "Fills the box. `hex` is triangular in 2-D, and close-packed in 3-D.",
-                         {"sc", "bcc", "fcc", "hex"}),
-                  numbers("repeat", "A crystal's unit cells along each axis."),
-                  number("random", "This many, placed evenly at random."),
-                  number("chains", "This many chains, as random walks."),
-                  number("length", "The particles in each chain."),
-                  number("spacing", "The distance from each to the next."),
-                  numbers("start", "Where each chain begins. It may use `chain` and draw."),
-                  numbers("direction", "Makes each chain straight. It may use `chain` and draw."),
-                  text("bond", "The kind of bond along each chain."),
-                  text("angle", "Likewise, of angle."),
-                  text("dihedral", "Likewise, of dihedral."),
-                  number("where", "For a crystal, `random` and `chains`: a condition on `x`, `y` and `z`."),
-                  number("min_distance",
-                         "For `random` and `chains`: the least distance from any particle made before."),
-                  list("positions", "A point for each particle.", points),
-                  list("velocities", "With `positions`, a velocity for each.", points).instead_of("velocity"),
-                  file("file", "LAMMPS data, CSV, XYZ, or the folder of a finished run."),
-                  numbers("velocity", "The velocity, as a formula of `x`, `y`, `z` and `id`.").instead_of("velocities"),
-                  number("temperature", "Adds thermal velocities with exactly this temperature and no momentum."),
-                  unbuilt("mesh"),
-                  unbuilt("membrane")}))
+  return list("create", "Groups of particles. Ids count up from 0 in this order.",
+              section(
+                  "", "",
+                  io::with_placement(
+                      {text("type", "Their type. It may be left out if there is only one, or if a file gives it."),
+                       choice("crystal", "Fills the box. `hex` is triangular in 2-D, and close-packed in 3-D.",
+                              {"sc", "bcc", "fcc", "hex"}),
+                       numbers("repeat", "A crystal's unit cells along each axis."),
+                       number("random", "This many, placed evenly at random."),
+                       number("chains", "This many chains, as random walks."),
+                       number("length", "The particles in each chain."),
+                       number("spacing", "The distance from each to the next."),
+                       numbers("start", "Where each chain begins. It may use `chain` and draw."),
+                       numbers("direction", "Makes each chain straight. It may use `chain` and draw."),
+                       text("bond", "The kind of bond along each chain."),
+                       text("angle", "Likewise, of angle."),
+                       text("dihedral", "Likewise, of dihedral."),
+                       number("where", "For a crystal, `random` and `chains`: a condition on `x`, `y` and `z`."),
+                       number("min_distance",
+                              "For `random` and `chains`: the least distance from any particle made before."),
+                       list("positions", "A point for each particle.", points),
+                       list("velocities", "With `positions`, a velocity for each.", points).instead_of("velocity"),
+                       file("file", "LAMMPS data, CSV, XYZ, or the folder of a finished run."),
+                       numbers("velocity", "The velocity, as a formula of `x`, `y`, `z` and `id`.")
+                           .instead_of("velocities"),
+                       number("temperature", "Adds thermal velocities with exactly this temperature and no momentum."),
+                       file("mesh",
+                            "An STL surface, with a particle at each vertex. `bond` joins them along its edges."),
+                       sphere(),
+                       membrane(),
+                       list("copies", "Of a mesh or a sphere: a further shift for each. Each copy is a chain.",
+                            points)})))
       .fixed();
 }
 
@@ -155,7 +176,7 @@ Option options() {
                         section("", "",
                                 {type_list("Those that it acts on; all if left out."),
                                  numbers("force", "A formula of the particle and the time. It may draw.")})),
-                  faces(), integrator(), species(), unbuilt("coupling"), sets::field_options()});
+                  faces(), integrator(), species(), sets::field_options()});
 }
 
 }  // namespace sim::particles

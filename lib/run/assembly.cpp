@@ -4,16 +4,18 @@
 
 #include "objects/engine.hpp"
 #include "sets/editor.hpp"
+#include "sets/group.hpp"
 
 namespace sim::run {
 namespace {
 
-class Assembly : public sets::Engine {
+class Assembly : public sets::Group {
  public:
   Assembly(EngineMaker make_physics, const sets::EngineContext& context) : device_(context.device) {
     if (make_physics != nullptr) engines_.push_back(make_physics(context));
     if (context.stages.front()["objects"].is_given())
       engines_.push_back(objects::make_engine(context, engines_.empty()));
+    for (const auto& engine : engines_) members_.push_back(engine.get());
     for (const scenario::Stage& stage : context.stages) {
       passes_.emplace_back();
       for (const sets::KernelSettings& kernel : sets::read_kernels(stage)) add_passes(kernel, stage);
@@ -23,25 +25,10 @@ class Assembly : public sets::Engine {
   [[nodiscard]] sets::Engine& main() const { return *engines_.front(); }
   [[nodiscard]] Int64 size_beside() const { return engines_.size() > 1 ? engines_.back()->size() : 0; }
 
-  [[nodiscard]] Int64 size() const override { return main().size(); }
-  [[nodiscard]] std::vector<sets::Fact> facts() const override { return gather(&Engine::facts); }
-  [[nodiscard]] std::vector<std::string> summary() const override { return gather(&Engine::summary); }
-  [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override { return gather(&Engine::sets, stage); }
-  [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
-    return gather(&Engine::placements, stage);
-  }
-  [[nodiscard]] std::vector<sets::SnapshotPlan> snapshots(std::size_t stage) const override {
-    return gather(&Engine::snapshots, stage);
-  }
-
-  [[nodiscard]] double memory() const override {
-    auto bytes = static_cast<double>(scratch_bytes_);
-    for (const auto& engine : engines_) bytes += engine->memory();
-    return bytes;
-  }
+  [[nodiscard]] double memory() const override { return Group::memory() + static_cast<double>(scratch_bytes_); }
 
   [[nodiscard]] std::vector<Program> programs() const override {
-    std::vector<Program> all = gather(&Engine::programs);
+    std::vector<Program> all = Group::programs();
     for (const std::deque<sets::KernelPass>& stage : passes_) {
       for (const sets::KernelPass& pass : stage) all.push_back(pass.program());
     }
@@ -55,18 +42,16 @@ class Assembly : public sets::Engine {
     return main().table(stage, settings);
   }
   void check() override { main().check(); }
-  void open_output(const std::filesystem::path& folder) override { main().open_output(folder); }
-  void close_output() override { main().close_output(); }
 
   void start() override {
-    for (const auto& engine : engines_) engine->start();
+    Group::start();
     scratch_ = device_.allocate(scratch_bytes_);
     for (sets::KernelPass& pass : passes_.front()) pass.load();
   }
 
   void begin_stage(std::size_t stage) override {
     stage_ = stage;
-    for (const auto& engine : engines_) engine->begin_stage(stage);
+    Group::begin_stage(stage);
     for (sets::KernelPass& pass : passes_[stage]) pass.load();
   }
 
@@ -96,18 +81,10 @@ class Assembly : public sets::Engine {
   void keep(io::StateArchive& archive) override {
     archive.value("assembly's step", step_);
     archive.value("main engine's step", main_step_);
-    for (const auto& engine : engines_) engine->keep(archive);
+    Group::keep(archive);
   }
 
  private:
-  template <class Item, class... Arguments>
-  [[nodiscard]] std::vector<Item> gather(std::vector<Item> (Engine::*list)(Arguments...) const,
-                                         Arguments... arguments) const {
-    std::vector<Item> all;
-    for (const auto& engine : engines_) std::ranges::move((*engine.*list)(arguments...), std::back_inserter(all));
-    return all;
-  }
-
   // One for each kind of element that the kernel is over. The objects' engine runs its own.
   void add_passes(const sets::KernelSettings& kernel, const scenario::Stage& stage) {
     const std::size_t number = passes_.size() - 1;

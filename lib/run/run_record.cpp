@@ -7,6 +7,7 @@
 
 #include "core/files.hpp"
 #include "core/version.hpp"
+#include "coupling/engine.hpp"
 #include "run/assembly.hpp"
 
 namespace sim::run {
@@ -111,6 +112,8 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                        {"observing", outcome.seconds.observing},
                        {"output", outcome.seconds.output}};
   record["rate"][scenario.engine().name] = rate(outcome.updates, outcome.seconds.stepping);
+  if (const std::optional<double> share = coupling::particle_share(main_engine(job.engine())))
+    record["rate"]["particles"] = rate(outcome.updates * *share, outcome.seconds.stepping);
   if (const auto objects = static_cast<double>(objects_beside(job.engine())); objects > 0)
     record["rate"]["objects"] = rate(objects * static_cast<double>(outcome.step), outcome.seconds.stepping);
   record["results"] = Json::object();

@@ -23,7 +23,7 @@ from conftest import CAVITY, HAS_GPU
         ("1/N", "1/M", 5, "unknown name 'M'"),
         ("1/N", "0.3", 5, "must divide the box"),
         ("regularized", "regularised", 8, "Did you mean 'regularized'?"),
-        ("  collision: regularized", "  scalars: {c: {secrete: {A: 1}}}", 8, "not built yet"),
+        ("  collision: regularized", "  scalars: {c: {secrete: {A: 1}}}", 8, "needs 'particles'"),
         ("  collision: regularized", "  stencil: D3Q19", 8, "the box is 2-D"),
         ("periodic: []", "periodic: [y]", 10, "periodic axis"),
         ("[U, 0]", "[U]", 10, "needs 2 components"),

@@ -180,6 +180,10 @@ struct Dynamics {
     Populations<S, T> g =
         Fluids<Model, T>::collide(part_of<0, flow_components>(state), now.moments, now.flow, now.fluid, cell);
     if constexpr (Model::phase >= 0) add_stress<S>(g, now.interface.capillary_stress, now.fluid.even_rate);
+    if constexpr (Model::is_thermal) {
+      add_fluctuations<S, T>(g, now.local, Model::template noise<T>(now.local, numbers), now.flow.inertia,
+                             Fluids<Model, T>::rates(now.fluid, cell));
+    }
     unroll<S::size>([&]<int I>() { out.set(I, g[I]); });
     if (any(is_solid(cell))) {
       unroll<S::size>([&]<int I>() { out.set(I, select(is_solid(cell), T{}, g[I])); });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "lattice/kernels/cumulant.hpp"
+#include "lattice/kernels/fluctuations.hpp"
 #include "lattice/kernels/model.hpp"
 #include "lattice/kernels/regularized.hpp"
 #include "lattice/kernels/two_rates.hpp"
@@ -98,6 +99,12 @@ struct Fluids {
           g, cell, [&] { return collide_many_rates<S>(f, m, flow, fluid.even_rate, fluid.odd_rate); });
     }
     return g;
+  }
+
+  static RelaxationRates<T> rates(const Fluid& fluid, Word cell) {
+    constexpr int two_rates = Model::bgk_fluids | Model::trt_fluids;
+    return {fluid.even_rate, select(is_among<two_rates>(cell), fluid.even_rate, splat<T>(1)),
+            select(is_among < two_rates | Model::mrt_fluids > (cell), fluid.odd_rate, splat<T>(1))};
   }
 
  private:

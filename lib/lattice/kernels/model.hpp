@@ -15,6 +15,7 @@ struct PlainModel {
   static constexpr bool is_porous = false;
   static constexpr bool has_eddies = false;
   static constexpr bool depends_on_shear = false;
+  static constexpr bool is_thermal = false;
 
   static constexpr int fluids = 1;
   // A bit for each fluid.

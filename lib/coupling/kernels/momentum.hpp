@@ -1,0 +1,259 @@
+#pragma once
+
+#include "coupling/kernels/bead.hpp"
+#include "particles/kernels/motion.hpp"
+#include "particles/kernels/noise.hpp"
+
+// The kernels that pass momentum between particles and fluid, and keep particles out of solids.
+namespace sim::coupling {
+
+// A point as the formulas of masks see it.
+struct PaintedSite : lattice::Site<double> {
+  int mask;
+};
+
+template <class Model, class Rules>
+struct Drag : Meeting<Model, Rules> {
+  using Base = Meeting<Model, Rules>;
+  using Real = typename Model::Real;
+  using Vector = typename Base::Vector;
+  using Base::arguments;
+  using Base::bead;
+  using Base::numbers;
+  static constexpr int D = Base::D;
+  using Reach = Footprint<D, Rules::points, Real>;
+  static constexpr Real counts_per_impulse = Impulse<Real>::counts_per_unit;
+
+  struct Traits {
+    particles::Mobility mobility;
+    double inverse_mass;
+    double friction;
+    double temperature;
+  };
+
+  [[nodiscard]] Traits traits() const {
+    const Array<double, 4> given = Rules::template traits<double>(bead, numbers.rules.items);
+    return {static_cast<particles::Mobility>(static_cast<int>(given[0])), given[1], given[2], given[3]};
+  }
+
+  // In the user's units.
+  struct Current {
+    Vector velocity;
+    double inverse_mass;  // how much that velocity gives way to an impulse
+  };
+
+  [[nodiscard]] Current current(const Reach& reach) const {
+    Array<Real, D> sum{};
+    Real squares = 0;
+    reach.for_each([&](const Cell& cell, Real weight) {
+      const Contact<Model> contact(arguments.fluid, cell);
+      const Array<Real, D> velocity = contact.velocity(numbers.fluid.items);
+      unroll<D>([&]<int A>() { sum[A] = multiply_add(weight, velocity[A], sum[A]); });
+      squares += Model::flows && contact.is_fluid() ? weight * weight : 0;
+    });
+    Current found{{}, squares / arguments.cell_mass};
+    unroll<D>([&]<int A>() { found.velocity[A] = sum[A] * arguments.speed_unit; });
+    return found;
+  }
+
+  // What one cell's share loses to rounding goes to the next. The first starts from an offset that differs from step to
+  // step, so even an impulse of less than one count arrives on average.
+  template <class Block>
+  void push_fluid(const Block& block, const Reach& reach, const Vector& impulse) const {
+    const auto offset = static_cast<UInt32>(arguments.gate.step + static_cast<Int64>(bead.id())) * 0x9E3779B9U;
+    const double scale = counts_per_impulse / (arguments.cell_mass * arguments.speed_unit);
+    Array<Real, D> counts;
+    Array<Real, D> rest;
+    unroll<D>([&]<int A>() {
+      counts[A] = static_cast<Real>(impulse[A] * scale);
+      rest[A] = static_cast<Real>(offset >> 8) * Real{0x1p-24};
+    });
+    const bool claims = arguments.footprints != nullptr;
+    if (claims) arguments.footprints[bead.slot()] = {reach.first[0], reach.first[1], reach.first[2], 0};
+    reach.for_each([&](const Cell& cell, Real weight) {
+      const Contact<Model> contact(arguments.fluid, cell);
+      if (!contact.is_fluid()) return;
+      Array<typename Impulse<Real>::Signed, D> own;
+      unroll<D>([&]<int A>() {
+        // Too large an impulse must wreck the flow, and not wrap round to a small one.
+        constexpr Real most = counts_per_impulse * Real{0.499};
+        const Real share = larger(-most, smaller(most, multiply_add(weight * contact.share(A), counts[A], rest[A])));
+        const Real whole = ::floor(share);
+        rest[A] = share - whole;
+        own[A] = static_cast<typename Impulse<Real>::Signed>(whole);
+      });
+      const Impulse<Real> held(arguments.impulses, contact.number());
+      held.add_counts(block, own);
+      if (claims) held.claim(bead.slot());
+    });
+  }
+
+  [[nodiscard]] bool is_in_solid(const Place& place) const {
+    const lattice::Extent& extent = arguments.fluid.extent;
+    Cell cell{};
+    unroll<D>([&]<int A>() { cell[A] = smaller(static_cast<int>(place[A]), extent.size[A] - 1); });
+    const PaintedSite site{{place}, FieldAccessor<const UInt8>(arguments.fluid.masks, cell).get()};
+    return Rules::template solid<double>(site, numbers.rules.items)[0] != 0;
+  }
+};
+
+// Before a step: a particle that is carried sets out at the fluid's velocity.
+template <class Model, class Rules>
+struct Follow : Drag<Model, Rules> {
+  template <class Block>
+  void act(const Block& /*block*/) const {
+    if (this->traits().mobility != particles::Mobility::inertial) return;
+    const auto current = this->current(typename Drag<Model, Rules>::Reach(this->bead.place()));
+    unroll<Drag<Model, Rules>::D>([&]<int A>() { this->bead.set_velocity(A, current.velocity[A]); });
+  }
+};
+
+// Before a step: a point of an immersed boundary hands the force on it to the fluid.
+template <class Model, class Rules>
+struct Transmit : Drag<Model, Rules> {
+  using Base = Drag<Model, Rules>;
+
+  template <class Block>
+  void act(const Block& block) const {
+    typename Base::Vector impulse{};
+    if (this->traits().mobility != particles::Mobility::fixed)
+      unroll<Base::D>([&]<int A>() { impulse[A] = this->bead.force(A) * this->arguments.dt; });
+    this->push_fluid(block, typename Base::Reach(this->bead.place()), impulse);
+  }
+};
+
+// Hands the impulses that particles have left to the cells.
+template <class Model, class Rules>
+struct TakeImpulses : Drag<Model, Rules> {
+  using Base = Drag<Model, Rules>;
+  using Real = typename Model::Real;
+
+  template <class Block>
+  void act(const Block& /*block*/) const {
+    const int slot = this->bead.slot();
+    const particles::Record<int> first = this->arguments.footprints[slot];
+    Base::Reach::for_each_cell({first.words[0], first.words[1], first.words[2]}, [&](const Cell& cell, const Cell&) {
+      const Contact<Model> contact(this->arguments.fluid, cell);
+      const Impulse<Real> held(this->arguments.impulses, contact.number());
+      if (held.is_claimed_by(slot))
+        held.template take_all<Base::D>([&](const Array<Real, Base::D>& impulse) { contact.add_momentum(impulse); });
+    });
+  }
+};
+
+// The same to the bit, and faster where the particles touch much of the fluid.
+template <class Model, class Rules>
+struct SweepImpulses {
+  using Real = typename Model::Real;
+  using Arguments = typename Meeting<Model, Rules>::Arguments;
+  using Numbers = typename Meeting<Model, Rules>::Numbers;
+  static constexpr int D = Model::Stencil::dimensions;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    if (!arguments.gate.is_open()) return;
+    const Cell& size = arguments.fluid.extent.size;
+    block.for_each_run(Int64{size[0]} * size[1] * size[2], [&](Int64 first, Int64 end) {
+      for (Int64 number = first; number < end; ++number) {
+        Impulse<Real>(arguments.impulses, number).template take_all<D>([&](const Array<Real, D>& impulse) {
+          Contact<Model>(arguments.fluid, lattice::numbered_cell(number, size)).add_momentum(impulse);
+        });
+      }
+    });
+  }
+};
+
+// After a step: the fluid changes a particle's velocity, as if in the middle of the drift just taken. For friction that
+// makes drift and diffusion exact at any step length, and for a particle that is carried it is Heun's method.
+template <class Model, class Rules>
+struct Respond : Drag<Model, Rules> {
+  using Base = Drag<Model, Rules>;
+  using Vector = typename Base::Vector;
+  using Mobility = particles::Mobility;
+  using Base::arguments;
+  using Base::bead;
+  static constexpr int D = Base::D;
+
+  template <class Block>
+  void act(const Block& block) const {
+    const auto own = this->traits();
+    Vector velocity;
+    Vector change{};
+    unroll<D>([&]<int A>() { velocity[A] = bead.velocity(A); });
+    if constexpr (Rules::method != Method::none) {
+      const typename Base::Reach reach(bead.place());
+      const auto current = this->current(reach);
+      if constexpr (Rules::method == Method::friction) {
+        const Vector given = impulse_of_friction(own, current, velocity);
+        unroll<D>([&]<int A>() { change[A] = -given[A] * own.inverse_mass; });
+        if constexpr (Model::flows) this->push_fluid(block, reach, given);
+      } else {
+        const bool is_brownian = own.mobility == Mobility::overdamped;
+        unroll<D>(
+            [&]<int A>() { change[A] = current.velocity[A] + (is_brownian ? current.velocity[A] : -velocity[A]); });
+      }
+    }
+    if (own.mobility == Mobility::fixed) return;
+
+    auto ticks = bead.ticks();
+    // The fluid beside an immersed point moves at the mean of its velocities before and after the point's push.
+    constexpr double kept = Rules::method == Method::immersed_boundary ? 0.5 : 1;
+    unroll<D>([&]<int A>() {
+      ticks.words[A] = bead.shifted(A, change[A] * arguments.dt / 2);
+      velocity[A] += kept * change[A];
+    });
+    if constexpr (Model::has_solid_masks) bounce(ticks, velocity);
+    unroll<D>([&]<int A>() { bead.set_velocity(A, velocity[A]); });
+    bead.move_to(ticks);
+  }
+
+ private:
+  // On the fluid. Friction acts on the mean of the slip before and after, so a lone particle is stable and has the
+  // right temperature however strong it is.
+  [[nodiscard]] Vector impulse_of_friction(const typename Base::Traits& own, const typename Base::Current& current,
+                                           const Vector& velocity) const {
+    constexpr auto friction_site = static_cast<particles::Site>(0x7E000000);
+    const double strength = own.friction * arguments.dt;
+    const double yielding = 1 / (1 + strength * (own.inverse_mass + current.inverse_mass) / 2);
+    Vector impulse;
+    unroll<D>([&]<int A>() { impulse[A] = strength * (velocity[A] - current.velocity[A]) * yielding; });
+    if constexpr (Rules::has_noise) {
+      using Lanes = particles::Lanes<typename Rules::Real, 1>;
+      const auto id = static_cast<typename Lanes::Word>(bead.id());
+      const auto normals = particles::Noise<Lanes>(arguments.seed, friction_site, arguments.gate.step, id).normals();
+      const double spread = ::sqrt(2 * strength * own.temperature) * yielding;
+      unroll<D>([&]<int A>() { impulse[A] += spread * normals[A]; });
+    }
+    return impulse;
+  }
+
+  // Keeps those parts of a move that stay out of solids, and turns back the velocity along the rest.
+  template <class Ticks>
+  void bounce(Ticks& ticks, Vector& velocity) const {
+    if (!this->is_in_solid(bead.place_at(ticks))) return;
+    Ticks reached = bead.ticks_before_step();
+    // One that was put there must be able to leave.
+    if (this->is_in_solid(bead.place_at(reached))) return;
+    unroll<D>([&]<int A>() {
+      Ticks tried = reached;
+      tried.words[A] = ticks.words[A];
+      if (this->is_in_solid(bead.place_at(tried))) {
+        velocity[A] = -velocity[A];
+      } else {
+        reached = tried;
+      }
+    });
+    ticks = reached;
+  }
+};
+
+template <class Model, class Rules>
+struct FindTrapped : Drag<Model, Rules> {
+  template <class Block>
+  void act(const Block& block) const {
+    if (this->traits().mobility != particles::Mobility::fixed && this->is_in_solid(this->bead.place()))
+      block.atomic_max(this->arguments.trapped, static_cast<UInt64>(this->bead.id()) + 1);
+  }
+};
+
+}  // namespace sim::coupling

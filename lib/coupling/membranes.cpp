@@ -1,0 +1,141 @@
+#include "coupling/membranes.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "coupling/exchange.hpp"
+#include "coupling/sides.hpp"
+
+namespace sim::coupling {
+namespace {
+
+using Apexes = std::map<std::pair<int, int>, int>;
+
+double read_modulus(const scenario::Setting& modulus, const formula::Scope& constants) {
+  const double value = modulus.number(constants);
+  if (value < 0) modulus.fail("cannot be negative");
+  return value;
+}
+
+void check_seams(const particles::Surface& surface, const Apexes& apexes, bool must_be_closed) {
+  if (apexes.size() != 3 * surface.triangles.size()) {
+    surface.entry["mesh"].fail(
+        "has triangles that face opposite ways, or more than two on one edge. Repair it, so that it has two sides.");
+  }
+  const auto is_open = [&](const auto& row) { return !apexes.contains({row.first.second, row.first.first}); };
+  if (const auto open = std::ranges::count_if(apexes, is_open); open > 0 && must_be_closed) {
+    surface.entry["membrane"]["volume"].fail(
+        fmt::format("needs a closed surface, but {} edges of the mesh have only one triangle", open));
+  }
+}
+
+}  // namespace
+
+Membranes::Membranes(const particles::Immersion& particles)
+    : particles_(particles), first_field_(field_number(particles, membrane_fields.front())) {
+  for (const particles::Surface& surface : particles.creation().surfaces) {
+    if (surface.entry["membrane"].is_given()) add(surface);
+  }
+  vertices_.push_back({0, 0, std::ssize(corners_), std::ssize(hinges_)});
+  particles.add_energy(sets::UserFields::variable(field_number(particles, "membrane_energy")));
+}
+
+void Membranes::add(const particles::Surface& surface) {
+  const formula::Scope& constants = particles_.physics(0).stage().constants();
+  const scenario::Setting moduli = surface.entry["membrane"];
+  if (particles_.creation().configuration.changes.count())
+    moduli.fail("needs particles that stay, so it does not go with divide(), remove() or a face that removes");
+  const double bend = read_modulus(moduli["bend"], constants);
+  const auto base = static_cast<int>(vertices_.size());
+  Membrane membrane{.shear = read_modulus(moduli["shear"], constants),
+                    .area = read_modulus(moduli["area"], constants),
+                    .volume = read_modulus(moduli["volume"], constants),
+                    .first_vertex = base,
+                    .vertices = surface.count,
+                    .first_patch = static_cast<int>(patches_.size())};
+  const Apexes apexes = surface.apexes();
+  check_seams(surface, apexes, membrane.volume > 0);
+  const auto place = [&, &positions = particles_.creation().configuration.positions](int vertex) {
+    const particles::Point& own = positions[surface.first + vertex];
+    const particles::Point& origin = positions[surface.first];
+    return Vector3{own[0] - origin[0], own[1] - origin[1], own[2] - origin[2]};
+  };
+
+  std::vector<std::vector<Corner>> corners(surface.count);
+  std::vector<std::vector<Hinge>> hinges(surface.count);
+  for (const auto& [edge, apex] : apexes) {
+    const auto [from, to] = edge;
+    const Wedge wedge{difference(place(to), place(from)), difference(place(apex), place(from))};
+    if (!(wedge.area > 1e-9 * wedge.metric()[0])) surface.entry.fail("has a triangle with no area; repair the mesh");
+    corners[from].push_back({{base + to, base + apex}, wedge.metric(), wedge.area});
+    membrane.rest_volume += corner_volume(place(from), wedge);
+    const auto twin = apexes.find({to, from});
+    if (bend == 0 || from > to || twin == apexes.end() || twin->second == apex) continue;
+    const Fold fold({place(from), place(to), place(apex), place(twin->second)});
+    // This makes `bend` the bending rigidity of a sheet that is rolled into a cylinder.
+    const double stiffness = bend * fold.length * fold.length / (fold.left.area + fold.right.area);
+    for (const int vertex : {from, to, apex, twin->second})
+      hinges[vertex].push_back({{base + from, base + to, base + apex, base + twin->second}, fold.angle(), stiffness});
+  }
+  if (membrane.volume > 0 && membrane.rest_volume == 0) moduli["volume"].fail("needs a surface that holds a volume");
+
+  for (int vertex = 0; vertex < surface.count; ++vertex) {
+    vertices_.push_back(
+        {surface.first + vertex, static_cast<int>(membranes_.size()), std::ssize(corners_), std::ssize(hinges_)});
+    std::ranges::copy(corners[vertex], std::back_inserter(corners_));
+    std::ranges::copy(hinges[vertex], std::back_inserter(hinges_));
+  }
+  const int patch_size = static_cast<int>(std::ceil(std::sqrt(surface.count) / 4));
+  for (int first = 0; first < surface.count; first += patch_size, ++membrane.patches)
+    patches_.push_back({base + first, base + std::min(first + patch_size, surface.count), 0});
+  membranes_.push_back(membrane);
+}
+
+double Membranes::memory() const {
+  return static_cast<double>(vertices_.size() * (sizeof(Vertex) + sizeof(Vector3)) + corners_.size() * sizeof(Corner) +
+                             hinges_.size() * sizeof(Hinge) + patches_.size() * sizeof(Patch));
+}
+
+std::string Membranes::describe() const {
+  return fmt::format("{}, with {} triangles in all", membranes_.size(), corners_.size() / 3);
+}
+
+Program Membranes::program() const {
+  Program program{"membranes", {"coupling/kernels/membrane.hpp", "particles/kernels/sort.hpp"}};
+  for (const char* pass : {"LocateVertices", "MeasurePatches", "PullVertices"})
+    program.entries.push_back(
+        {pass, fmt::format("particles::ForEach<coupling::{}<{}>>", pass, particles_.state().real_name())});
+  return program;
+}
+
+void Membranes::start() {
+  Device& device = particles_.state().device;
+  const auto upload = [&]<class T>(const std::vector<T>& values) {
+    return buffers_.emplace_back(particles::upload_new(device, values)).template data<T>();
+  };
+  arguments_ = {.membranes = upload(membranes_),
+                .vertices = upload(vertices_),
+                .corners = upload(corners_),
+                .hinges = upload(hinges_),
+                .patches = upload(patches_),
+                .places = upload(std::vector<Vector3>(vertices_.size())),
+                .vertex_count = static_cast<int>(vertices_.size() - 1),
+                .patch_count = static_cast<int>(patches_.size()),
+                .first_field = first_field_};
+  const Program all = program();
+  for (const Program::Entry& entry : all.entries) {
+    passes_.emplace_back(device.kernel(all, entry.name),
+                         entry.name == "MeasurePatches" ? arguments_.patch_count : arguments_.vertex_count);
+  }
+}
+
+void Membranes::queue(const lattice::Gate& gate) const {
+  MembraneArguments<particles::AnyReal> arguments = arguments_;
+  arguments.particles = particles_.view();
+  arguments.gate = gate;
+  for (const auto& [kernel, items] : passes_)
+    kernel.queue({particles::shape_for_items(particles_.state().device, items), bytes_of(arguments)});
+}
+
+}  // namespace sim::coupling

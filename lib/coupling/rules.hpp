@@ -1,0 +1,29 @@
+#pragma once
+
+#include "coupling/kernels/bead.hpp"
+#include "lattice/model.hpp"
+#include "particles/immersion.hpp"
+
+namespace sim::coupling {
+
+// How particles and fluid act on each other in one stage, and the type `Rules` that tells kernels so.
+class Rules {
+ public:
+  Rules(const particles::Immersion& particles, std::size_t stage, const lattice::Model& fluid);
+
+  Method method;
+  bool pushes_fluid;
+  int points = 2;
+  bool secretes = false;
+
+  [[nodiscard]] bool carries() const { return method == Method::immersed_boundary || method == Method::tracer; }
+  [[nodiscard]] const std::string& code() const { return code_; }
+  // At one of the particles' steps.
+  [[nodiscard]] std::vector<std::byte> numbers(Int64 step) const;
+
+ private:
+  formula::Emitter emitter_;
+  std::string code_;
+};
+
+}  // namespace sim::coupling
