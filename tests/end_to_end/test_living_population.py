@@ -47,7 +47,10 @@ kernels:
   live:
     over: particles
     every: 3
-    code: "if type == B and uniform(0, 1) < 0.08 { divide() }; if uniform(0, 1) < 0.01 { remove() }"
+    code: |
+      mass += 0.2*(1 - mass)
+      if type == B and uniform(0, 1) < 0.08 { divide() }
+      if uniform(0, 1) < 0.01 { remove() }
 stages: [{steps: 40}, {steps: 50, set: {parameters.stiffness: 20}}]
 observe:
   every: 10

@@ -1,6 +1,6 @@
 description: A tissue grows from 1,000 cells to 5M in the first stage, and is fixed at that size in the second
 # Compare the two stages' rates in run.json. n = 2 gives 8 colonies, and 40,000 cells.
-parameters: {n: 10, cycle: 600*dt, check: 20}
+parameters: {n: 10, cycle: 1200*dt, check: 40}
 box: {size: [15*n, 15*n, 15*n]}
 time: {dt: 0.01}
 compute: {precision: single}
@@ -21,7 +21,7 @@ kernels:
       radius *= growth^(1/3)
       if radius > 0.5 { divide() }
 stages:
-  - {steps: 10000, until: particles.count >= 5000*n^3, check_every: 20}
+  - {steps: 20000, until: particles.count >= 5000*n^3, check_every: 40}
   - {steps: 1000, set: {parameters.check: 1e9}}
 observe:
   every: 1000
