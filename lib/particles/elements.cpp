@@ -176,7 +176,7 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
   const Expression count = as_it_goes([&state] { return state.count; });
   const Expression freedoms = as_it_goes([this, &state] { return std::max(physics_.freedoms(state.census), 1.0); });
 
-  define("count", [=] { return count; });
+  define("count", [=] { return Expression(count); });
   define("volume", [=]() -> const Expression& { return volume; });
   define("kinetic_energy", [=] { return twice_kinetic() / 2; });
   define("temperature", [=] { return twice_kinetic() / freedoms; });

@@ -14,8 +14,9 @@ using Columns = std::vector<std::vector<double>>;
 std::vector<std::string> exported_quantities(const Archive& archive) {
   std::vector<std::string> names = archive.quantities();
   std::erase(names, "image");
-  for (const char* first : {"velocity", "position"})
-    std::ranges::stable_partition(names, [&](const std::string& name) { return name == first; });
+  for (const char* first : {"velocity", "position"}) {
+    if (std::erase(names, first) > 0) names.insert(names.begin(), first);
+  }
   return names;
 }
 

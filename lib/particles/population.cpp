@@ -78,7 +78,7 @@ void Population::recount(int count) {
 
 void Population::make_room(Int64 count) {
   if (count <= state_.padded) return;
-  const Int64 padded = round_up<Int64>(std::min(count + count / 2, most_particles), slot_group);
+  const auto padded = round_up<Int64>(std::min(count + count / 2, most_particles), slot_group);
   const World& world = viewpoint_.world;
   const double held = state_.memory() + world.sorter.memory() + properties_.user_fields.memory() +
                       static_cast<double>(world.neighbours.entries.size());

@@ -133,7 +133,7 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
     const std::string name = quantity.name == "species" ? "type" : quantity.name;
     file.add_virtual_dataset(is_points ? "VTKHDF/Points" : "VTKHDF/PointData/" + name, quantity.type, flat,
                              {{".", group + quantity.name + "/value", source, frames}});
-    if (!is_points) file.add_alias(steps + "PointDataOffsets/" + name, steps + "PointOffsets");
+    if (!is_points) file.add_alias("VTKHDF/Steps/PointDataOffsets/" + name, steps + "PointOffsets");
   }
 }
 

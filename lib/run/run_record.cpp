@@ -22,7 +22,10 @@ Json describe_stages(const Job& job, const Outcome& outcome) {
     for (const auto& [part, backend, shape] : job.engine().placements(stages.size())) {
       placement[part] = {{"backend", name_of(backend)}, {"blocks", shape.blocks}, {"threads", shape.threads}};
     }
-    stages.push_back({{"steps", stage.steps}, {"seconds", stage.stepping_seconds}, {"placement", placement}});
+    stages.push_back({{"steps", stage.steps},
+                      {"seconds", stage.stepping_seconds},
+                      {"rate", rate(stage.updates, stage.stepping_seconds)},
+                      {"placement", placement}});
     if (stage.until_met) stages.back()["until_met"] = *stage.until_met;
   }
   return stages;

@@ -87,6 +87,30 @@ particles:
     assert not eligible[held < 2][:, held < 2].any()
 
 
+def test_a_kernel_edits_each_bond_through_its_life(sim):
+    table = sim.run("""\
+box: {size: [5, 5]}
+time: {dt: 0.1}
+particles:
+  types: {A: {fixed: true}}
+  create: [{random: 40}]
+  bonds:
+    link: {potential: harmonic, k: 0, r0: id, half_life: 1, break_when: k > 11.5,
+           form: {types: [A, A], within: 1, rate: 1}}
+kernels: {age: {over: link, code: k += 1}}
+stages: [{steps: 20}, {steps: 20, set: {particles.bonds.link.half_life: 2}}]
+observe:
+  every: 1
+  values: {count: count(link), newest: count(link where k == 1), last: max(id over link), oldest: max(k over link),
+           mixed: count(link where r0 != id)}
+""").table()
+    assert table["count"][-1] > 20
+    assert not table["mixed"].any()
+    assert table["oldest"][1:13].tolist() == list(range(1, 13))
+    assert table["oldest"][1:].max() == table["oldest"][21] == 12
+    np.testing.assert_array_equal(np.cumsum(table["newest"])[1:], table["last"][1:] + 1)
+
+
 def test_fluxes_and_decay_follow_their_equations(sim):
     run = sim.run(PAIR)
     weight = 1 - 0.5 / 2

@@ -172,6 +172,31 @@ def test_bits_do_not_depend_on_launches_cadence_or_stops(sim):
     assert_identical(sim.folder / "stopped", whole.folder)
 
 
+def test_cells_that_divide_in_a_fluid_keep_the_momentum_and_all_secrete(sim):
+    table = sim.run("""\
+box: {size: [4, 4]}
+time: {dt: 0.02, steps: 40}
+lattice: {spacing: 0.5, viscosity: 2, density: 3, scalars: {c: {diffusivity: 1, secrete: {A: 0.3}}}}
+particles:
+  types: {A: {mass: 8}}
+  create: [{random: 10, velocity: [0.5, 0.1*cos(id)]}]
+  coupling: {method: friction, friction: 5, substeps: 2}
+kernels: {split: {over: A, every: 10, code: divide()}}
+observe:
+  every: 10
+  values:
+    count: particles.count
+    carried: sum(mass*vx over A)
+    flowing: sum(density*ux over cells)/4
+    secreted: sum(c over cells)/4
+compute: {precision: double}
+""").table()
+    assert table["count"].tolist() == [10, 20, 40, 80, 160]
+    assert table["flowing"][-1] > 10
+    np.testing.assert_allclose(table["carried"] + table["flowing"], 40, rtol=1e-9)
+    np.testing.assert_allclose(np.diff(table["secreted"]), 0.3 * 0.2 * table["count"][:-1], rtol=1e-9)
+
+
 def test_a_finished_run_grows_on_to_a_later_end(sim):
     sets = ["output={every: 20}", "particles.create.0.random=50"]
     sim.run(BRANCHING, *sets, "time.steps=50", output="extended")

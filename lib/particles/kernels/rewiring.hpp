@@ -184,12 +184,11 @@ struct FillExclusions : OverExcluders {
     exclusions.excluded.rows[id] = {start, static_cast<int>(exclusions.sums[id + 1] - start)};
     Record<int>* entries = exclusions.excluded.entries + start;
     UInt64 count = 0;
-    const auto add = [&](int other) {
+    exclusions.for_each_excluded(id, [&](int other) {
       entries[count / 4].words[count % 4] = other;
       ++count;
-    };
-    exclusions.for_each_excluded(id, add);
-    while (count % 4 != 0) add(id);
+    });
+    for (; count % 4 != 0; ++count) entries[count / 4].words[count % 4] = id;
   }
 };
 
