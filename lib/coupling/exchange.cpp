@@ -36,7 +36,8 @@ double Exchange::memory() const {
 
 std::string Exchange::describe() const {
   const scenario::Setting coupling = particles_.physics(0).stage()["particles"]["coupling"];
-  return (coupling.is_given() ? coupling["method"].text() : "none") +
+  const bool is_none = rules_.front().method == Method::none;
+  return (is_none ? "none; the particles and the fluid do not move each other" : coupling["method"].text()) +
          (substeps_ > 1 ? fmt::format(", with {} particle steps to each of the fluid's", substeps_) : "");
 }
 

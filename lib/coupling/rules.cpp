@@ -15,12 +15,7 @@ using scenario::Setting;
 
 Method read_method(const scenario::Stage& stage, bool flows) {
   const Setting coupling = stage["particles"]["coupling"];
-  if (!coupling.is_given()) {
-    if (!flows) return Method::none;
-    coupling.fail(
-        "is missing. Say how the particles and the fluid move each other, as in 'coupling: {method: friction, "
-        "friction: 5}'; the other methods are immersed_boundary, tracer and none.");
-  }
+  if (!coupling.is_given()) return Method::none;
   const Setting name = coupling["method"];
   const Method method = name.is("friction")            ? Method::friction
                         : name.is("immersed_boundary") ? Method::immersed_boundary
@@ -30,7 +25,7 @@ Method read_method(const scenario::Stage& stage, bool flows) {
   if (method != Method::friction) particles::reject_keys(coupling, {"friction"}, why);
   if (method == Method::none) particles::reject_keys(coupling, {"points"}, why);
   if (!flows && method == Method::immersed_boundary) name.fail("needs a fluid that flows, but lattice.flow is false");
-  if (!flows && method != Method::friction)
+  if (!flows && method != Method::friction && !coupling["temperature"].is("0"))
     particles::reject_keys(coupling, {"temperature"}, "would act on nothing, since lattice.flow is false");
   return method;
 }

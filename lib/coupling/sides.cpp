@@ -18,8 +18,9 @@ Node& entry_of(Node& map, const std::string& key) {
   return map.children.emplace_back(Node{.position = map.position, .key = key, .key_position = map.position});
 }
 
-Node scalar_node(const std::string& text, const Position& position) {
-  return {.kind = Node::Kind::scalar, .position = position, .key_position = position, .text = text};
+void set_text(Node& node, const std::string& text) {
+  node.kind = Node::Kind::scalar;
+  node.text = text;
 }
 
 bool names_one_of(const Setting& section, const std::string& name) {
@@ -56,24 +57,46 @@ void keep_saved(Node& tree, const scenario::Stage& stage, bool (*is_kept)(const 
                 [&](const Node& name) { return !is_kept(stage, name.text); });
 }
 
+// Of the masks that a formula alone describes.
+std::string outside_solids(const scenario::Stage& stage) {
+  std::string solid;
+  for (const Setting& mask : stage["lattice"]["masks"].items()) {
+    if (mask["stl"].is_given() || mask["voxels"].is_given() || mask["image"].is_given()) continue;
+    const bool is_fluid = mask["type"].is("fluid") || mask["type"].is("porous");
+    const std::string where = "(" + mask["where"].text() + ")";
+    if (!solid.empty())
+      solid = is_fluid ? fmt::format("({}) and not {}", solid, where) : fmt::format("{} or {}", solid, where);
+    if (solid.empty() && !is_fluid) solid = where;
+  }
+  return solid.empty() ? "" : "not (" + solid + ")";
+}
+
+void keep_random_in_fluid(Node& particles, const scenario::Stage& stage) {
+  const std::string condition = outside_solids(stage);
+  if (condition.empty() || particles.find("create") == nullptr) return;
+  for (Node& entry : entry_of(particles, "create").children) {
+    if (entry.find("random") != nullptr && entry.find("where") == nullptr)
+      set_text(entry_of(entry, "where"), condition);
+  }
+}
+
 Node particle_tree(const scenario::Stage& stage) {
   Node tree = stage.tree();
   keep_saved(tree, stage, is_saved_by_particles);
   Node& particles = entry_of(tree, "particles");
+  keep_random_in_fluid(particles, stage);
   for (const std::string& name : added_fields(stage)) {
     for (const char* section : {"fields", "species"}) {
       if (names_one_of(stage["particles"][section], name))
         stage["particles"][section][name].fail("has the name of a scalar or of a membrane's result; choose another");
     }
-    Node& field = entry_of(entry_of(particles, "fields"), name);
-    field = scalar_node("0", field.position);
-    field.key = name;
+    set_text(entry_of(entry_of(particles, "fields"), name), "0");
   }
   if (has_membranes(stage)) {
     Node& force = entry_of(entry_of(entry_of(particles, "forces"), "of membranes"), "force");
     force.kind = Node::Kind::list;
     for (int axis = 0; axis < 3; ++axis)
-      force.children.push_back(scalar_node(membrane_fields.at(axis), force.position));
+      set_text(force.children.emplace_back(Node{.position = force.position}), membrane_fields.at(axis));
   }
   return tree;
 }

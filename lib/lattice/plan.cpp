@@ -48,12 +48,13 @@ void reject_changes(const Physics& first, const Physics& physics, const scenario
 }
 
 void reject_heat(const Physics& physics, const Units& units, const scenario::Setting& temperature) {
-  constexpr double fastest_among_many = 6;
-  const double mach = units.mach(fastest_among_many * physics.scales.thermal_speed);
-  if (mach <= highest_sound_mach) return;
+  constexpr double highest_thermal_speed = 0.035;
+  const double speed = physics.scales.thermal_speed / units.velocity();
+  if (speed <= highest_thermal_speed) return;
   temperature.fail(fmt::format(
-      "would shake some cells to Mach {:.2g}. Use a time.dt of {:.3g} or less, wider cells or a denser fluid.", mach,
-      0.99 * units.time * highest_sound_mach / mach));
+      "gives the fluid a thermal speed of {:.2g} cells a step, and the most is {}. Use a time.dt of {:.3g} or less, "
+      "wider cells or a denser fluid.",
+      speed, highest_thermal_speed, 0.99 * units.time * highest_thermal_speed / speed));
 }
 
 std::string with_reason(const std::string& value, const std::string& reason) {

@@ -73,7 +73,11 @@ bool Watch::is_barely_viscous() const {
   return units().tau(plan_.scales().viscosity.least) <= barely_viscous_tau;
 }
 
-bool Watch::is_too_fast(double speed) const { return units().mach(speed) > highest_sound_mach; }
+bool Watch::is_too_fast(double speed) const {
+  // Among many cells, noise alone takes one to several times the thermal speed.
+  constexpr double rarest_kick = 4;
+  return units().mach(speed - rarest_kick * plan_.scales().thermal_speed) > highest_sound_mach;
+}
 
 std::string Watch::smaller_step() const {
   return was_given_step_ ? "Use a smaller time.dt, or replace it with lattice.max_speed."

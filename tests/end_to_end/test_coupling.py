@@ -40,6 +40,30 @@ particles:
   coupling: {method: tracer}
 """
 
+WARM_BANDS = """\
+parameters: {mass: 3*0.5^2, sound: 0.5/0.02/sqrt(3)}
+box: {size: [8, 8]}
+time: {dt: 0.02, steps: 6000}
+lattice:
+  spacing: 0.5
+  viscosity: 0.3
+  density: 3
+  temperature: 0.01
+  collision: regularized
+  masks:
+    trt: {type: fluid, collision: trt, where: x > 2}
+    mrt: {type: fluid, collision: mrt, where: x > 4}
+    cumulant: {type: fluid, collision: cumulant, where: x > 6}
+observe:
+  every: 5
+  values:
+    of_cells: mean(speed^2 over cells)*mass/2
+    of_trt: mean(speed^2 over trt)*mass/2
+    of_mrt: mean(speed^2 over mrt)*mass/2
+    of_cumulant: mean(speed^2 over cumulant)*mass/2
+    of_compression: mean((density/3 - 1)^2 over cells)*mass*sound^2
+"""
+
 DISH = """\
 box: {size: [4, 4], periodic: []}
 time: {dt: 0.02, steps: 400}
@@ -54,7 +78,7 @@ lattice:
 particles:
   types: {A: {}, B: {}}
   create:
-    - {type: A, random: 20, where: (x - 2)^2 + (y - 2)^2 > 1, temperature: 1}
+    - {type: A, random: 20, temperature: 1}
     - {type: B, positions: [[0.6, 0.9]]}
 observe:
   every: 4
@@ -100,6 +124,12 @@ def test_fluid_and_particles_share_the_temperature(sim):
     assert table["fluid"][50:].mean() == pytest.approx(0.01 * share, rel=0.01)
     assert table["beads"][50:].mean() == pytest.approx(0.01 * share, rel=0.02)
     assert np.abs(table["px"]).max() < 1e-12
+
+
+def test_each_collision_keeps_the_temperature_in_velocity_and_density(sim):
+    table = sim.run(WARM_BANDS).table()
+    for name in ["cells", "trt", "mrt", "cumulant", "compression"]:
+        assert table[f"of_{name}"][100:].mean() == pytest.approx(0.01, rel=0.025), name
 
 
 def test_no_bit_depends_on_the_launch_the_cadence_or_a_resumption(sim):
@@ -203,7 +233,8 @@ def test_bad_coupling_is_refused(cpu, change, message):
     assert message in cpu.run(SUSPENSION, change, status=2).stderr
 
 
-def test_coupling_must_be_stated_and_needs_a_lattice(cpu):
-    assert "Say how" in cpu.run(SHEAR.replace("  coupling: {method: tracer}\n", ""), status=2).stderr
+def test_missing_coupling_is_pointed_out_and_a_missing_lattice_refused(cpu):
+    uncoupled = cpu.write(SHEAR.replace("  coupling: {method: tracer}\n", ""))
+    assert "do not move each other" in cpu.command("check", uncoupled).stdout
     alone = SHEAR[: SHEAR.index("lattice:")] + SHEAR[SHEAR.index("particles:") :]
     assert "needs a 'lattice'" in cpu.run(alone, status=2).stderr

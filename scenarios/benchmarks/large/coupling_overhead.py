@@ -1,0 +1,37 @@
+"""Times coupled_beads.yaml whole, and each of its engines alone.
+
+Usage: python coupling_overhead.py SIM [options for sim, such as --set parameters.N=64]
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import yaml
+
+
+def seconds_a_step(scenario: dict[str, object], command: list[str]) -> float:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "run.yaml").write_text(json.dumps(scenario))
+        subprocess.run([*command, "--config", folder / "run.yaml", "--output", folder / "out", "--quiet"], check=True)
+        record = json.loads((folder / "out" / "run.json").read_text())
+    return float(record["seconds"]["stepping"] / record["steps"])
+
+
+def main() -> None:
+    whole = yaml.load(Path(__file__).with_name("coupled_beads.yaml").read_text(), yaml.BaseLoader)
+    common = {key: value for key, value in whole.items() if key not in ("lattice", "particles", "observe", "expect")}
+    beads = {key: value for key, value in whole["particles"].items() if key != "coupling"}
+    fluid_alone, beads_alone, coupled = (
+        seconds_a_step(scenario, sys.argv[1:])
+        for scenario in (common | {"lattice": whole["lattice"]}, common | {"particles": beads}, whole)
+    )
+    print(f"ms a step: fluid {1e3 * fluid_alone:.3f}, beads {1e3 * beads_alone:.3f}, coupled {1e3 * coupled:.3f}")
+    print(f"coupled over the sum: {coupled / (fluid_alone + beads_alone):.2f}")
+
+
+if __name__ == "__main__":
+    main()
