@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/text.hpp"
+#include "particles/medium.hpp"
 
 namespace sim::coupling {
 namespace {
@@ -111,12 +112,10 @@ void reject_parameters_of_step(const scenario::Stage& whole, const scenario::Sta
 
 }  // namespace
 
-Sides::Sides(const scenario::Stages& whole, const scenario::Option& schema) : whole_(whole) {
-  constexpr int most_substeps = 10000;
-  const scenario::Stage& first = whole.front();
-  substeps = static_cast<int>(first["particles"]["coupling"]["substeps"].integer(first.constants(), 1, most_substeps));
+Sides::Sides(const scenario::Stages& whole, const scenario::Option& schema)
+    : substeps(particles::read_substeps(whole.front())), whole_(whole) {
   for (const scenario::Stage& stage : whole) {
-    if (first["lattice"].is_given()) fluid.emplace_back(fluid_tree(stage), schema).set_dt(stage.dt());
+    if (stage["lattice"].is_given()) fluid.emplace_back(fluid_tree(stage), schema).set_dt(stage.dt());
     particles.emplace_back(particle_tree(stage), schema).set_dt(stage.dt() / substeps);
     reject_parameters_of_step(stage, particles.back());
   }

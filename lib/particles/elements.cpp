@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "core/text.hpp"
+#include "particles/medium.hpp"
 #include "particles/trajectory.hpp"
 
 namespace sim::particles {
@@ -125,7 +126,7 @@ void StageElements::define_term(int part, formula::Scope& scope) const {
   scope.define("energy", meaning, member("energy"));
   scope.define(coordinate_names.at(part), meaning, member("coordinate"));
   for (const auto& [name, value] : physics_.bonded(part).coefficients())
-    scope.define(name, "the potential's coefficient", value);
+    scope.define(name, "the potential's coefficient", on_scenario_clock(value, physics_.stage()));
 }
 
 std::vector<sets::Set> StageElements::sets() const {
@@ -189,7 +190,7 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
     viewpoint_.marks_origins = true;
     return total(squared("travelled")) / count;
   });
-  Expression potential = physics_.fields.wall_energy;
+  Expression potential = on_scenario_clock(physics_.fields.wall_energy, physics_.stage());
   for (int part = 0; part < part_count; ++part) {
     const std::string plural = part_names.at(part);
     define(plural.substr(0, plural.size() - 1) + "_energy", [=] { return total(member("energy", part)); });

@@ -19,9 +19,11 @@ class Medium {
 };
 
 // Whether a fluid sets the particles' velocities, so that forces do not.
-inline bool are_carried(const scenario::Stage& stage) {
-  const scenario::Setting method = stage["particles"]["coupling"]["method"];
-  return method.is_given() && (method.is("tracer") || method.is("immersed_boundary"));
-}
+bool are_carried(const scenario::Stage& stage);
+
+// How many steps the particles take to each of the scenario's.
+int read_substeps(const scenario::Stage& stage);
+// A formula of the particles' steps, for observers and kernels, which count the scenario's.
+formula::Expression on_scenario_clock(const formula::Expression& value, const scenario::Stage& stage);
 
 }  // namespace sim::particles

@@ -47,7 +47,8 @@ class Group : public Engine {
 
  private:
   template <class Item, class... Arguments>
-  std::vector<Item> gather(std::vector<Item> (Engine::*list)(Arguments...) const, Arguments... arguments) const {
+  [[nodiscard]] std::vector<Item> gather(std::vector<Item> (Engine::*list)(Arguments...) const,
+                                         Arguments... arguments) const {
     std::vector<Item> all;
     for (const Engine* member : members_) std::ranges::move((member->*list)(arguments...), std::back_inserter(all));
     return all;

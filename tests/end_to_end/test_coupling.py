@@ -103,6 +103,19 @@ def test_friction_conserves_momentum_and_brings_particles_to_the_fluids_speed(si
     assert rate["particles"] / rate["lattice"] == pytest.approx(30 * substeps / 8**3)
 
 
+def test_substeps_keep_the_scenarios_time_while_particles_divide(sim):
+    table = sim.run(
+        SUSPENSION + "kernels: {split: {over: particles, every: 50, code: divide()}}\n",
+        "particles.coupling.substeps=3",
+        "particles.bonds.tie={potential: harmonic, k: 1 + t, r0: 1, members: [[0, 1]]}",
+        "observe.values.stiffness=mean(k over bonds)",
+        "observe.values.beads=particles.count",
+    ).table()
+    assert list(table["beads"]) == [30, 60, 120, 240, 480]
+    assert table["stiffness"] == pytest.approx(1 + table["time"])
+    assert table["px"] == pytest.approx(table["px"][0], rel=1e-12)
+
+
 def test_mobility_grows_with_the_box_as_hasimoto_found(sim):
     def mobility(cells, friction=5):
         sets = [f"parameters.N={cells}", "parameters.F=1e-5", f"particles.coupling.friction={friction}"]
