@@ -122,7 +122,8 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
   write(file, steps + "PointOffsets", multiples(frames, static_cast<Int64>(count)));
   if (!all.changes.count()) {
     file.add_alias("VTKHDF/PointData/type", group + "species");
-    write(file, steps + "PointDataOffsets/type", multiples(frames, 0));
+    const std::string offsets = steps + "PointDataOffsets/type";
+    all.changes.any() ? write(file, offsets, multiples(frames, 0)) : file.add_alias(offsets, steps + "PartOffsets");
   }
   for (const Quantity& quantity : quantities) {
     io::Shape source{frames, count};
