@@ -5,7 +5,7 @@
 namespace sim::formula {
 namespace {
 
-using Kind = StatementSyntax::Kind;
+using Form = StatementSyntax::Kind;
 
 class StatementParser : parsing::Parser {
  public:
@@ -23,7 +23,7 @@ class StatementParser : parsing::Parser {
     while (!rest().empty() && !looks_at("}")) {
       if (accept(";")) continue;
       all.push_back(statement());
-      const bool is_closed = all.back().kind == Kind::branch || all.back().kind == Kind::loop;
+      const bool is_closed = all.back().kind == Form::branch || all.back().kind == Form::loop;
       if (is_closed || starts_line() || looks_at(";") || looks_at("}")) continue;
       fail(explain_leftover() + ". A statement ends with its line, or with ';'");
     }
@@ -36,7 +36,7 @@ class StatementParser : parsing::Parser {
     if (looks_at("else")) fail("this 'else' has no 'if'");
     if (looks_at("while")) fail("there is no 'while', since a loop must have a bound; write 'for i in 0..n { }'");
     if (!accept("let")) return assignment_or_call();
-    StatementSyntax let{Kind::let, new_name()};
+    StatementSyntax let{Form::let, new_name()};
     if (looks_at("==") || !accept("=")) fail("expected '=' and a value");
     let.values = {expression(0)};
     return let;
@@ -45,9 +45,9 @@ class StatementParser : parsing::Parser {
   StatementSyntax assignment_or_call() {
     if (next_word().empty() && !looks_at("/"))
       fail(fmt::format("expected a statement, such as 'q = 0', not '{}'", next_token()));
-    StatementSyntax statement{Kind::assign, operand()};
+    StatementSyntax statement{Form::assign, operand()};
     const Syntax& subject = statement.subject;
-    if (subject.kind != Syntax::Kind::name && subject.name != ".") return {Kind::call, subject};
+    if (subject.kind != Syntax::Kind::name && subject.name != ".") return {Form::call, subject};
     if (subject.name == ".")
       throw InputError(subject.arguments[0].position, "other elements are read-only: a kernel assigns only to its own");
     for (const std::string symbol : {"+", "-", "*", "/", "%", "^"}) {
@@ -65,7 +65,7 @@ class StatementParser : parsing::Parser {
   }
 
   StatementSyntax branch() {
-    StatementSyntax statement{Kind::branch, expression(0)};
+    StatementSyntax statement{Form::branch, expression(0)};
     statement.body = block();
     if (!accept("else")) return statement;
     enter();
@@ -75,7 +75,7 @@ class StatementParser : parsing::Parser {
   }
 
   StatementSyntax loop() {
-    StatementSyntax statement{Kind::loop, new_name()};
+    StatementSyntax statement{Form::loop, new_name()};
     if (!accept("in")) fail("expected 'in', as in 'for i in 0..n { }'");
     statement.values = {expression(0)};
     if (accept("..")) {
@@ -113,9 +113,9 @@ class StatementParser : parsing::Parser {
 
 void add_assigned(const std::vector<StatementSyntax>& statements, std::vector<Syntax>& names) {
   for (const StatementSyntax& statement : statements) {
-    const bool stops = statement.kind == Kind::call && statement.subject.name == "stop";
+    const bool stops = statement.kind == Form::call && statement.subject.name == "stop";
     const std::string name = statement.subject.name + (stops ? "()" : "");
-    if ((stops || statement.kind == Kind::assign) && std::ranges::count(names, name, &Syntax::name) == 0)
+    if ((stops || statement.kind == Form::assign) && std::ranges::count(names, name, &Syntax::name) == 0)
       names.push_back({.position = statement.subject.position, .name = name});
     add_assigned(statement.body, names);
     add_assigned(statement.otherwise, names);

@@ -35,9 +35,9 @@ hsize_t product(const Lengths& lengths) {
 // Whole inner axes, and as much of the next as makes about a megabyte.
 Lengths chunk_for(Lengths shape) {
   hsize_t room = 1 << 18;
-  for (auto length = shape.rbegin(); length != shape.rend(); ++length) {
-    *length = std::clamp<hsize_t>(*length, 1, room);
-    room /= *length;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    shape[axis] = std::clamp<hsize_t>(shape[axis], 1, room);
+    room /= shape[axis];
   }
   return shape;
 }

@@ -8,11 +8,6 @@
 #include "scenario/box.hpp"
 
 namespace sim::lattice {
-namespace {
-
-const std::string point_data = "VTKHDF/PointData/";
-
-}  // namespace
 
 Archive::Archive(const std::filesystem::path& path) : file_(path), origin_(file_.numbers("VTKHDF", "Origin")) {
   times = file_.read("VTKHDF/Steps/Values");

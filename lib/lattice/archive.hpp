@@ -8,6 +8,8 @@
 
 namespace sim::lattice {
 
+const std::string point_data = "VTKHDF/PointData/";
+
 // The snapshots or a stream of an earlier run.
 class Archive {
  public:

@@ -5,13 +5,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "io/hdf5_reader.hpp"
+#include "lattice/archive.hpp"
 #include "lattice/kernels/initialise.hpp"
 
 namespace sim::lattice {
 namespace {
 
-const std::string point_data = "VTKHDF/PointData/";
 // Among the velocity's components, the pressure and the scalars.
 constexpr std::size_t pressure_place = 3;
 

@@ -19,7 +19,7 @@ const Expression& x() {
 
 double at(const Expression& formula, double value) { return formula.evaluate({.variables = std::span(&value, 1)}); }
 
-Expression bind(const std::string& text) {
+Expression function_of_x(const std::string& text) {
   Scope scope;
   scope.define("x", "", x());
   return bind_built_in(text, scope);
@@ -60,24 +60,24 @@ TEST_CASE("derivatives of random formulas match finite differences") {
 }
 
 TEST_CASE("a logarithm has no slope where it has no value") {
-  CHECK(std::isnan(at(derivative(bind("log(1 - x)"), x()), 2)));
+  CHECK(std::isnan(at(derivative(function_of_x("log(1 - x)"), x()), 2)));
 }
 
 TEST_CASE("collecting powers keeps a formula's value") {
   const Expression square = Expression::variable("square", 0);
   for (const char* text :
        {"4*((2/x)^12 - (2/x)^6)", "3*(x - 1)^2/x", "exp(-2*x)/x^3 - x^5/7 + 1", "-(x*sin(x) - 2*x)/(3*x^2)", "x/x"}) {
-    const Expression formula = bind(text);
+    const Expression formula = function_of_x(text);
     CHECK(at(in_terms_of_square({formula}, x(), square)[0], 1.69) == doctest::Approx(at(formula, 1.3)).epsilon(1e-13));
   }
-  const std::vector even = in_terms_of_square({derivative(bind("(2/x)^12 - (2/x)^6"), x()) / x()}, x(), square);
+  const std::vector even = in_terms_of_square({derivative(function_of_x("(2/x)^12 - (2/x)^6"), x()) / x()}, x(), square);
   CHECK(Emitter().function("f", even).find("root") == std::string::npos);
 }
 
 TEST_CASE("formulas of one shape merge into one") {
-  const std::vector variants{bind("2*sin(x) + 5"), bind("3*sin(x) + 5")};
+  const std::vector variants{function_of_x("2*sin(x) + 5"), function_of_x("3*sin(x) + 5")};
   CHECK(same_shape(variants[0], variants[1]));
-  CHECK_FALSE(same_shape(variants[0], bind("2*cos(x) + 5")));
+  CHECK_FALSE(same_shape(variants[0], function_of_x("2*cos(x) + 5")));
   const Expression merged = merge(variants, {1, 0, 1}, x());
   CHECK(at(merged, 1) == at(variants[0], 1));
   CHECK(at(merged, 2) == at(variants[1], 2));

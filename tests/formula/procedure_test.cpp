@@ -16,7 +16,7 @@ namespace {
 
 const std::vector<std::string> field_names{"a", "b", "c"};
 
-Procedure bind(const std::string& code) {
+Procedure procedure_of(const std::string& code) {
   const sets::UserFields fields(field_names, 1);
   Scope shared;
   shared.define("k", "a parameter", 3);
@@ -118,7 +118,7 @@ TEST_CASE("statements follow the usual rules") {
       {"a = 2^53 - 2; a += 1", 0x1p53 - 1}};
   for (const auto& row : cases) {
     CAPTURE(row.first);
-    CHECK(on_host(bind(row.first), {1, 2, 3})[0] == row.second);
+    CHECK(on_host(procedure_of(row.first), {1, 2, 3})[0] == row.second);
   }
 }
 
@@ -158,11 +158,11 @@ TEST_CASE("bad code is refused with its place and cause") {
       {"a = mean(a over things)", "belongs under observe.values"},
       {deep, "nested at most"},
       {std::string(20000, ';'), "at most 16384 characters"}};
-  for (const auto& row : cases) test::check_refused([&] { bind(row.first); }, row.second);
+  for (const auto& row : cases) test::check_refused([&] { procedure_of(row.first); }, row.second);
 }
 
 TEST_CASE("emitted statements hold no user's name, number or comment") {
-  const auto code = [](const std::string& text) { return Emitter().function("f", bind(text), {0}); };
+  const auto code = [](const std::string& text) { return Emitter().function("f", procedure_of(text), {0}); };
   CHECK(code("let secret = 12345*a  # */ exit(1);\nfor turn in 0..7 { b = secret }") ==
         code("let n = 2*a; for i in 0..k { b = n }"));
 }
@@ -181,7 +181,7 @@ TEST_CASE("random programs give the host's bits when compiled") {
       ObjectKernel<Thing>(device, code, things, {{"a", &Thing::a}, {"b", &Thing::b}, {"c", &Thing::c}}, {{"k", 3}})
           .run(3);
 
-      const Procedure procedure = bind(code);
+      const Procedure procedure = procedure_of(code);
       int wrong = 0;
       for (int id = 0; id < std::ssize(things); ++id) {
         std::array expected{before[id].a, before[id].b, before[id].c};
