@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "core/files.hpp"
+#include "core/text.hpp"
 #include "ensemble/population.hpp"
 #include "formula/binder.hpp"
 #include "formula/statement_syntax.hpp"
@@ -52,7 +53,7 @@ inline void read_code(const std::filesystem::path& path) {
 inline void read_table(const std::filesystem::path& path) {
   const io::Table table(path, {"name"});
   for (const std::string& column : table.columns()) {
-    if (column != "name" && table.numbers(column).size() != table.rows()) throw std::logic_error("a ragged table");
+    if (lower_case(column) != "name" && table.numbers(column).size() != table.rows()) throw std::logic_error("a ragged table");
   }
 }
 
