@@ -1,4 +1,4 @@
-description: A 256^3 fluid with a million beads in chains, coupled by friction; coupling_overhead.py times it
+description: A 256^3 fluid with a million beads in chains, coupled by friction; tools/coupling_overhead.py times it
 parameters: {N: 256, beads: 1e6*(N/256)^3}
 box: {size: [N, N, N]}
 time: {dt: 0.005, steps: 1000}

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import yaml
 
+SCENARIO = Path(__file__).parents[1] / "scenarios" / "benchmarks" / "large" / "coupled_beads.yaml"
+
 
 def seconds_a_step(scenario: dict[str, object], command: list[str]) -> float:
     with tempfile.TemporaryDirectory() as name:
@@ -22,7 +24,7 @@ def seconds_a_step(scenario: dict[str, object], command: list[str]) -> float:
 
 
 def main() -> None:
-    whole = yaml.load(Path(__file__).with_name("coupled_beads.yaml").read_text(), yaml.BaseLoader)
+    whole = yaml.load(SCENARIO.read_text(), yaml.BaseLoader)
     common = {key: value for key, value in whole.items() if key not in ("lattice", "particles", "observe", "expect")}
     beads = {key: value for key, value in whole["particles"].items() if key != "coupling"}
     fluid_alone, beads_alone, coupled = (
