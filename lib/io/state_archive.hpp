@@ -12,7 +12,7 @@
 namespace sim::io {
 
 // Raise it with any change to what a keep() names, or to the layout of a type that one names.
-constexpr int checkpoint_format_version = 2;
+constexpr int checkpoint_format_version = 1;
 
 // A checkpoint is damaged, or does not fit the job or the files beside it.
 class StateMismatch : public RunError {

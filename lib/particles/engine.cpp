@@ -1,6 +1,7 @@
 #include "particles/engine.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "particles/editors.hpp"

@@ -19,10 +19,10 @@ const std::map<std::string, std::vector<std::string>> keys_of_method{
     {"fire", {}}};
 
 // Reads each integrator once, however many types use it.
-class Reader {
+class IntegratorReader {
  public:
-  Reader(Integrators& result, const scenario::Stage& stage, std::size_t stage_number,
-         const Configuration& configuration, const Properties& properties, double usual_cap)
+  IntegratorReader(Integrators& result, const scenario::Stage& stage, std::size_t stage_number,
+                   const Configuration& configuration, const Properties& properties, double usual_cap)
       : result_(result),
         stage_(stage),
         stage_number_(stage_number),
@@ -149,7 +149,7 @@ class Reader {
 Integrators::Integrators(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
                          const Properties& properties, double usual_cap)
     : types(configuration.type_names.size()) {
-  Reader reader(*this, stage, stage_number, configuration, properties, usual_cap);
+  IntegratorReader reader(*this, stage, stage_number, configuration, properties, usual_cap);
   std::vector<Rule> rules;
   std::vector<std::vector<std::size_t>> cases(types.size());
   std::vector<bool> follows_main(types.size(), true);

@@ -8,7 +8,6 @@
 namespace sim::particles {
 namespace {
 
-constexpr int charge_property = 2;
 constexpr double largest_id = 2e9;
 
 // The columns of `Atoms` between the id and the position.
@@ -21,9 +20,9 @@ const std::map<std::string, Style> styles{{"atomic", {false, false}},   {"charge
                                           {"bond", {true, false}},      {"angle", {true, false}},
                                           {"molecular", {true, false}}, {"full", {true, true}}};
 
-class Reader {
+class DataReader {
  public:
-  explicit Reader(const std::filesystem::path& path) : in_(path) {
+  explicit DataReader(const std::filesystem::path& path) : in_(path) {
     file_.box = {.periodic = {true, true, true}};
     // The first line is a title, whatever it holds.
     if (in_.next_words() && in_.line() == 1) in_.next_words();
@@ -202,6 +201,6 @@ class Reader {
 
 }  // namespace
 
-Configuration read_lammps_data(const std::filesystem::path& path) { return Reader(path).result(); }
+Configuration read_lammps_data(const std::filesystem::path& path) { return DataReader(path).result(); }
 
 }  // namespace sim::particles

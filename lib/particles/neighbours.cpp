@@ -12,7 +12,7 @@ namespace sim::particles {
 namespace {
 
 constexpr int unit = NeighbourRows::unit;
-constexpr int gpu_threads = 128;
+constexpr int list_threads = 128;
 
 // Room for all but about one list in a hundred, in a liquid. An odd number of units keeps lists out of each other's
 // cache sets and banks.
@@ -36,7 +36,7 @@ Program Neighbours::program(const Pairs& pairs, Backend backend) const {
           fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}>;\n",
                       fmt::format(fmt::runtime(lanes), state_.real_name()), state_.box.dimensions,
                       !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part),
-          {{"lists", "Build", gpu_threads, most_threads}}};
+          {{"lists", "Build", list_threads, most_threads}}};
 }
 
 double Neighbours::neighbours_within(double reach) const {
@@ -237,9 +237,9 @@ void Neighbours::queue_lists() {
       static_cast<UInt64>(state_.padded) * (capacity_ / unit),
       pool_size_,
       state_.step};
-  LaunchShape shape = shape_for_items(state_.device, state_.count, gpu_threads);
+  LaunchShape shape = shape_for_items(state_.device, state_.count, list_threads);
   if (state_.device.target().backend == Backend::cuda)
-    shape.scratch_bytes = std::size_t{gpu_threads} * held_words * 2 * sizeof(UInt32);
+    shape.scratch_bytes = std::size_t{list_threads} * held_words * 2 * sizeof(UInt32);
   kernel_.queue({shape, bytes_of(arguments)});
 }
 

@@ -20,7 +20,7 @@ struct Family {
   }
 };
 
-std::vector<Family> group(const std::vector<Rule>& rules, const std::vector<std::vector<std::size_t>>& cases) {
+std::vector<Family> find_families(const std::vector<Rule>& rules, const std::vector<std::vector<std::size_t>>& cases) {
   std::vector<Family> families;
   for (std::size_t number = 0; number < cases.size(); ++number) {
     for (const std::size_t rule : cases[number]) {
@@ -58,7 +58,7 @@ Expression limit_of(const Family& family, const Expression& index) {
 std::vector<Expression> sum_rules(const std::vector<Rule>& rules, const std::vector<std::vector<std::size_t>>& cases,
                                   const Expression& index, const Expression& measure) {
   std::vector<Expression> sums;
-  for (const Family& family : group(rules, cases)) {
+  for (const Family& family : find_families(rules, cases)) {
     const Expression holds = Expression::call("<", {measure, limit_of(family, index)});
     for (std::size_t i = 0; i < family.variants[0].values.size(); ++i) {
       Expression value = merged(family, index, [i](const Rule& rule) { return rule.values[i]; });

@@ -1,6 +1,7 @@
 #include "regression/diff.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #include "report/picture.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <png.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 #include "run/inventory.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "io/checkpoint_file.hpp"

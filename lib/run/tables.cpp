@@ -1,6 +1,7 @@
 #include "run/tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "core/files.hpp"
 #include "core/log.hpp"
