@@ -3,7 +3,7 @@
 
 sim prepares each system, and both then step it from the same state. LAMMPS runs a rank on each core, with its OPT
 styles where it has them, and like sim it checks its neighbour lists so that no pair is missed.
-Debian's build has no DPD; conda-forge's does, and --lammps names it.
+Debian's build has no DPD; that of `pip install lammps[mpi]` does, and --lammps names it.
 """
 
 import argparse
@@ -88,8 +88,10 @@ def compare(name: str, case: Case, options: argparse.Namespace, folder: Path) ->
             cwd=folder,
             capture_output=True,
             text=True,
-            check=True,
+            check=False,
         )
+        if log.returncode != 0:
+            return f"{name}: LAMMPS cannot run it: {re.findall('ERROR.*', log.stdout) or log.stderr}"
         theirs = max(theirs, count * options.steps / float(re.findall(r"Loop time of (\S+)", log.stdout)[0]))
     rates = f"sim {ours / 1e6:.1f}, LAMMPS {theirs / 1e6:.1f} million steps/s"
     return f"{name}, {count} particles: {rates}, {ours / theirs:.1f}x"

@@ -21,6 +21,8 @@ Hdf5File::Hdf5File(std::filesystem::path path) : turn_(take_hdf5_turn()), path_(
 
 Hdf5File::~Hdf5File() {
   if (file_ >= 0) H5Fclose(file_);
+  // A writer thread would otherwise leak its record of a failure.
+  H5Eclear2(H5E_DEFAULT);
 }
 
 std::size_t Hdf5File::reserve_dataset(const std::string& path, Type type, const Shape& shape) {

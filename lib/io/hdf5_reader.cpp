@@ -64,7 +64,7 @@ std::vector<std::string> Hdf5Reader::datasets() const {
     const Hdf5Handle properties(H5Dget_create_plist(*data));
     std::array<char, 3> source{};
     if (H5Pget_layout(*properties) == H5D_VIRTUAL)
-      H5Pget_virtual_filename(*properties, 0, source.data(), source.size());
+      H5Pget_virtual_filename(*properties, 0, source.data(), source.size() - 1);
     const H5T_class_t kind = H5Tget_class(*Hdf5Handle(H5Dget_type(*data)));
     return std::string_view(source.data()) == "." || (kind != H5T_INTEGER && kind != H5T_FLOAT);
   });

@@ -31,6 +31,12 @@ Json describe_list(const Option& item) {
   return {{"anyOf", {list, describe(item)}}};
 }
 
+Json as_yaml_reads(const std::vector<std::string>& choices) {
+  Json values = Json::array();
+  for (const std::string& choice : choices) values.push_back(Json::accept(choice) ? Json::parse(choice) : Json(choice));
+  return values;
+}
+
 Json describe_kind(const Option& option) {
   switch (option.kind) {
     case Kind::section:
@@ -44,7 +50,7 @@ Json describe_kind(const Option& option) {
     case Kind::flag:
       return {{"enum", {true, false, "yes", "no", "on", "off"}}};
     case Kind::choice:
-      return {{"enum", option.choices}};
+      return {{"enum", as_yaml_reads(option.choices)}};
     default:
       return {{"type", {"string", "number", "boolean"}}};
   }

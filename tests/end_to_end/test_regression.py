@@ -69,6 +69,7 @@ def test_diff_reports_missing_files_and_refuses_other_folders(cpu):
     assert cpu.command("diff", run.folder, cpu.folder).returncode == 2
 
 
+@pytest.mark.memory_cap
 def test_diff_streams_a_frame_that_is_larger_than_its_memory(cpu):
     folders = [cpu.run().folder, cpu.run().folder]
     for value, folder in enumerate(folders):
