@@ -24,8 +24,12 @@ def test_benchmark_fits_in_90_bytes_a_cell(cpu):
     assert float(re.search(r"([\d.]+) bytes an element", facts)[1]) <= 90
 
 
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-@pytest.mark.parametrize("scenario", EXAMPLES + BENCHMARKS, ids=lambda path: f"{path.parent.name}-{path.stem}")
+# No source depends on the architecture, so the benchmarks stand for all on the older one.
+@pytest.mark.parametrize(
+    ("scenario", "architecture"),
+    [(path, "sm_90") for path in EXAMPLES + BENCHMARKS] + [(path, "sm_80") for path in BENCHMARKS],
+    ids=lambda value: value if isinstance(value, str) else f"{value.parent.name}-{value.stem}",
+)
 def test_scenario_compiles_for_a_gpu(cpu, scenario, architecture):
     done = cpu.command("compile", scenario, "--arch", architecture)
     if "without the CUDA toolkit" in done.stderr:

@@ -70,7 +70,8 @@ TEST_CASE("collecting powers keeps a formula's value") {
     const Expression formula = function_of_x(text);
     CHECK(at(in_terms_of_square({formula}, x(), square)[0], 1.69) == doctest::Approx(at(formula, 1.3)).epsilon(1e-13));
   }
-  const std::vector even = in_terms_of_square({derivative(function_of_x("(2/x)^12 - (2/x)^6"), x()) / x()}, x(), square);
+  const std::vector even =
+      in_terms_of_square({derivative(function_of_x("(2/x)^12 - (2/x)^6"), x()) / x()}, x(), square);
   CHECK(Emitter().function("f", even).find("root") == std::string::npos);
 }
 

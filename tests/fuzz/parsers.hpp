@@ -53,7 +53,8 @@ inline void read_code(const std::filesystem::path& path) {
 inline void read_table(const std::filesystem::path& path) {
   const io::Table table(path, {"name"});
   for (const std::string& column : table.columns()) {
-    if (lower_case(column) != "name" && table.numbers(column).size() != table.rows()) throw std::logic_error("a ragged table");
+    if (lower_case(column) != "name" && table.numbers(column).size() != table.rows())
+      throw std::logic_error("a ragged table");
   }
 }
 
