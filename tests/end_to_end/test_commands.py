@@ -51,3 +51,10 @@ def test_devices_lists_the_cpu_and_its_limits(cpu):
     listing = cpu.command("devices").stdout
     assert listing.startswith("cpu")
     assert "1024 threads" in listing
+
+
+def test_a_launch_of_several_tasks_is_refused(cpu):
+    run = cpu.run(env={"OMPI_COMM_WORLD_SIZE": "4"}, status=2)
+    assert "cannot split" in run.stderr
+    assert not run.folder.exists()
+    assert cpu.run(env={"SLURM_STEP_NUM_TASKS": "1"}).record["status"] == "done"
