@@ -1,17 +1,16 @@
-"""Times coupled_beads.yaml whole, and each of its engines alone.
+#!/usr/bin/env python3
+"""Times coupled_beads.yaml whole, and each of its engines alone. Further flags go to sim."""
 
-Usage: python coupling_overhead.py SIM [options for sim, such as --set parameters.N=64]
-"""
-
+import argparse
 import json
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import yaml
 
-SCENARIO = Path(__file__).parents[1] / "scenarios" / "benchmarks" / "large" / "coupled_beads.yaml"
+ROOT = Path(__file__).parents[1]
+SCENARIO = ROOT / "scenarios" / "benchmarks" / "large" / "coupled_beads.yaml"
 
 
 def seconds_a_step(scenario: dict[str, object], command: list[str]) -> float:
@@ -24,11 +23,14 @@ def seconds_a_step(scenario: dict[str, object], command: list[str]) -> float:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sim", default=str(ROOT / "build" / "sim"))
+    options, flags = parser.parse_known_args()
     whole = yaml.load(SCENARIO.read_text(), yaml.BaseLoader)
     common = {key: value for key, value in whole.items() if key not in ("lattice", "particles", "observe", "expect")}
     beads = {key: value for key, value in whole["particles"].items() if key != "coupling"}
     fluid_alone, beads_alone, coupled = (
-        seconds_a_step(scenario, sys.argv[1:])
+        seconds_a_step(scenario, [options.sim, *flags])
         for scenario in (common | {"lattice": whole["lattice"]}, common | {"particles": beads}, whole)
     )
     print(f"ms a step: fluid {1e3 * fluid_alone:.3f}, beads {1e3 * beads_alone:.3f}, coupled {1e3 * coupled:.3f}")

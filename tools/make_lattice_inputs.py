@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Writes the input files of the benchmarks in scenarios/benchmarks/large, which are too big to keep in git."""
 
 import argparse
