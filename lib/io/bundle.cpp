@@ -1,11 +1,11 @@
 #include "io/bundle.hpp"
 
 #include <array>
-#include <numeric>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
 #include "core/version.hpp"
+#include "io/blocks.hpp"
 #include "io/hdf5_handle.hpp"
 #include "io/output_table.hpp"
 
@@ -14,6 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 using Lengths = std::vector<hsize_t>;
+
+constexpr std::size_t values_in_a_chunk = 1 << 18;
 
 Hdf5Handle checked(hid_t id) {
   if (id < 0) throw RunError("cannot copy the run into the new HDF5 file. Is the disk full, or the run damaged?");
@@ -24,28 +26,17 @@ void check(herr_t status) {
   if (status < 0) checked(status);
 }
 
-Hdf5Handle space_of(const Lengths& lengths) {
-  return checked(H5Screate_simple(static_cast<int>(lengths.size()), lengths.data(), nullptr));
+Lengths lengths_of(const Shape& shape) { return {shape.begin(), shape.end()}; }
+
+Hdf5Handle space_of(const Shape& shape) {
+  return checked(H5Screate_simple(static_cast<int>(shape.size()), lengths_of(shape).data(), nullptr));
 }
 
-hsize_t product(const Lengths& lengths) {
-  return std::reduce(lengths.begin(), lengths.end(), hsize_t{1}, std::multiplies{});
-}
-
-// Whole inner axes, and as much of the next as makes about a megabyte.
-Lengths chunk_for(Lengths shape) {
-  hsize_t room = 1 << 18;
-  for (std::size_t axis = shape.size(); axis-- > 0;) {
-    shape[axis] = std::clamp<hsize_t>(shape[axis], 1, room);
-    room /= shape[axis];
-  }
-  return shape;
-}
-
-Hdf5Handle create_dataset(hid_t parent, const std::string& name, hid_t type, const Lengths& shape) {
+Hdf5Handle create_dataset(hid_t parent, const std::string& name, hid_t type, const Shape& shape) {
   const Hdf5Handle options(H5Pcreate(H5P_DATASET_CREATE));
-  if (product(shape) > 1) {
-    check(H5Pset_chunk(*options, static_cast<int>(shape.size()), chunk_for(shape).data()));
+  if (count_of(shape) > 1) {
+    const Shape chunk = block_at(Shape(shape.size()), shape, values_in_a_chunk);
+    check(H5Pset_chunk(*options, static_cast<int>(shape.size()), lengths_of(chunk).data()));
     check(H5Pset_shuffle(*options));
     check(H5Pset_deflate(*options, 1));
   }
@@ -56,7 +47,7 @@ Hdf5Handle create_group(hid_t parent, const std::string& name) {
   return checked(H5Gcreate2(parent, name.c_str(), H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
 }
 
-void write_whole(hid_t parent, const std::string& name, hid_t type, hsize_t count, const void* values) {
+void write_whole(hid_t parent, const std::string& name, hid_t type, std::size_t count, const void* values) {
   check(H5Dwrite(*create_dataset(parent, name, type, {count}), type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
 }
 
@@ -92,24 +83,18 @@ void copy_attributes(hid_t from, hid_t to) {
 Hdf5Handle copy_dataset(hid_t source, hid_t parent, const std::string& name) {
   const Hdf5Handle type(H5Dget_type(source));
   const Hdf5Handle space(H5Dget_space(source));
-  Lengths shape(H5Sget_simple_extent_ndims(*space));
-  H5Sget_simple_extent_dims(*space, shape.data(), nullptr);
+  Lengths lengths(H5Sget_simple_extent_ndims(*space));
+  H5Sget_simple_extent_dims(*space, lengths.data(), nullptr);
+  const Shape shape(lengths.begin(), lengths.end());
   Hdf5Handle copy = create_dataset(parent, name, *type, shape);
-  const Lengths chunk = chunk_for(shape);
-  std::vector<std::byte> bytes(product(chunk) * H5Tget_size(*type));
-  for (Lengths start(shape.size()); product(shape) > 0 && start.at(0) < shape[0];) {
-    Lengths extent = chunk;
-    for (std::size_t axis = 0; axis < shape.size(); ++axis)
-      extent[axis] = std::min(chunk[axis], shape[axis] - start[axis]);
-    check(H5Sselect_hyperslab(*space, H5S_SELECT_SET, start.data(), nullptr, extent.data(), nullptr));
+  std::vector<std::byte> bytes;
+  for_each_block(shape, values_in_a_chunk, [&](const Shape& start, const Shape& extent) {
+    bytes.resize(count_of(extent) * H5Tget_size(*type));
+    check(H5Sselect_hyperslab(*space, H5S_SELECT_SET, lengths_of(start).data(), nullptr, lengths_of(extent).data(),
+                              nullptr));
     check(H5Dread(source, *type, *space_of(extent), *space, H5P_DEFAULT, bytes.data()));
     check(H5Dwrite(*copy, *type, *space_of(extent), *space, H5P_DEFAULT, bytes.data()));
-    std::size_t axis = shape.size() - 1;
-    for (start[axis] += chunk[axis]; axis > 0 && start[axis] >= shape[axis]; --axis) {
-      start[axis] = 0;
-      start[axis - 1] += chunk[axis - 1];
-    }
-  }
+  });
   return copy;
 }
 

@@ -5,6 +5,7 @@
 
 #include <set>
 
+#include "io/blocks.hpp"
 #include "io/hdf5_reader.hpp"
 #include "io/output_table.hpp"
 #include "io/records.hpp"
@@ -17,28 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
-
-// The index along each axis of the value at this place.
-io::Shape unravel(std::size_t place, const io::Shape& shape) {
-  io::Shape index(shape.size());
-  for (std::size_t axis = shape.size(); axis-- > 0; place /= shape[axis]) index[axis] = place % shape[axis];
-  return index;
-}
-
-// The largest block that starts at this index and is one run of not too many values.
-io::Shape block_at(const io::Shape& start, const io::Shape& shape) {
-  std::size_t room = std::size_t{1} << 20;
-  io::Shape extent(shape.size(), 1);
-  for (std::size_t axis = shape.size(); axis-- > 0; room /= shape[axis]) {
-    extent[axis] = std::min(room, shape[axis] - start[axis]);
-    if (extent[axis] < shape[axis]) break;
-  }
-  return extent;
-}
-
-std::size_t count_of(const io::Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
-}
 
 bool has_frames(const io::Hdf5Reader& file, const fs::path& dataset) {
   if (file.has("h5md")) return std::set<fs::path>{"value", "step", "time", "Values"}.contains(dataset.filename());
@@ -120,18 +99,16 @@ class Comparer {
       Gap gap{.is_exact = a.holds_integers(dataset)};
       std::vector<double> ours;
       std::vector<double> theirs;
-      while (gap.values < count_of(shape)) {
-        const io::Shape start = unravel(gap.values, shape);
-        const io::Shape extent = block_at(start, shape);
-        ours.resize(count_of(extent));
+      io::for_each_block(shape, 1 << 20, [&](const io::Shape& start, const io::Shape& extent) {
+        ours.resize(io::count_of(extent));
         theirs.resize(ours.size());
         a.read_block(dataset, start, extent, io::Type::float64, ours.data());
         b.read_block(dataset, start, extent, io::Type::float64, theirs.data());
         for (std::size_t i = 0; i < ours.size(); ++i) gap.add(ours[i], theirs[i]);
-      }
+      });
       std::string place;
       if (gap.differing > 0) {
-        io::Shape index = unravel(gap.place, shape);
+        io::Shape index = io::unravel(gap.place, shape);
         if (has_frames(a, dataset)) {
           place = fmt::format(", frame {}", index.front());
           index.erase(index.begin());

@@ -127,7 +127,7 @@ void add_ensemble_section(const Element& page, const std::filesystem::path& fold
   std::erase_if(axes,
                 [&](const std::string& name) { return !systems.has(name) || distinct(systems[name]).size() < 2; });
   add_statuses(section, systems);
-  const Element figures = section.add("div", "", {{"class", "figures"}});
+  const Element figures = section.add_figures();
   if (!axes.empty()) add_stability(figures, systems, axes);
   if (systems.statuses().size() > 1) add_plot(figures, survival(systems));
   if (std::filesystem::exists(folder / "ensemble.h5")) add_orbits(figures, folder / "ensemble.h5");

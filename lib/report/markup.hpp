@@ -19,6 +19,7 @@ class Element {
   Element add(const char* tag, const std::string& text = "", const Attributes& attributes = {}) const;
   Element add_section(const std::string& title) const;
   // NOLINTEND(modernize-use-nodiscard)
+  [[nodiscard]] Element add_figures() const { return add("div", "", {{"class", "figures"}}); }
   // The first row is the header.
   void add_table(const std::vector<std::vector<std::string>>& rows) const;
   void add_legend(const std::vector<std::string>& series) const;

@@ -29,8 +29,6 @@ std::string text_of(const Json& value) {
   return value.is_null() ? "NaN" : value.is_number_float() ? fmt::format("{:.8g}", value.get<double>()) : value.dump();
 }
 
-Element add_figures(const Element& parent) { return parent.add("div", "", {{"class", "figures"}}); }
-
 void add_outcome(const Element& page, const Json& record) {
   const int exit_status = record.value("exit_status", -1);
   const std::string status = exit_status == 1 ? "done, but a check failed" : record.value("status", "");
@@ -73,14 +71,14 @@ void add_tables(const Element& page, const fs::path& folder, const scenario::Nod
   const Table observed =
       fs::exists(folder / "observables.csv") ? io::read_output_table(folder / "observables.csv") : Table{};
   if (observed.size() > 2) {
-    const Element figures = add_figures(page.add_section("Observables"));
+    const Element figures = page.add_section("Observables").add_figures();
     for (std::size_t i = 2; i < observed.size(); ++i) add_observable(figures, observed[1], observed[i]);
   }
 
   const scenario::Node* observe = scenario.find("observe");
   const scenario::Node* tables = observe != nullptr ? observe->find("tables") : nullptr;
   if (tables == nullptr) return;
-  const Element figures = add_figures(page.add_section("Tables"));
+  const Element figures = page.add_section("Tables").add_figures();
   for (const scenario::Node& table : tables->children) {
     const fs::path file = folder / (table.key + ".csv");
     const Table columns = fs::exists(file) ? io::read_output_table(file) : Table{};
@@ -112,9 +110,9 @@ void add_film(const Element& figures, const Film& film) {
 
 void add_snapshots(const Element& page, const fs::path& folder, const scenario::Node& scenario) {
   for (const std::string& name : run::data_files(folder)) {
-    if (name == "particles.h5md") add_film(add_figures(page.add_section("Particles")), particle_film(folder / name));
+    if (name == "particles.h5md") add_film(page.add_section("Particles").add_figures(), particle_film(folder / name));
     if (!name.ends_with(".vtkhdf") || run::is_view(folder / name)) continue;
-    const Element figures = add_figures(page.add_section("Fields in " + name));
+    const Element figures = page.add_section("Fields in " + name).add_figures();
     for (const Film& film : lattice_films(folder / name, scenario, {})) add_film(figures, film);
   }
 }
@@ -134,7 +132,7 @@ void add_timing(const Element& page, const fs::path& folder, const Json& record)
   if (timing.size() < 2 || timing[0].numbers.size() < 3) return;
   Curve rate{"", timing[0].numbers, timing[1].numbers};
   rate.y[0] = std::nan("");
-  add_plot(add_figures(section), {"Element updates a second", "step", {rate}});
+  add_plot(section.add_figures(), {"Element updates a second", "step", {rate}});
 }
 
 std::string cell_of(const io::OutputColumn& column, std::size_t row) {
@@ -149,7 +147,7 @@ void add_sweep(const Element& page, const fs::path& folder, const Json& record) 
   const Table table = io::read_output_table(folder / "summary.csv");
   const std::size_t first_result = first_key + record.value("swept", Json::array()).size();
   const Element section = page.add_section("Members");
-  const Element figures = add_figures(section);
+  const Element figures = section.add_figures();
   const std::size_t members = table.at(first_key).numbers.size();
   const io::OutputColumn& across = table[table[first_key].texts.empty() ? first_key : 0];
   for (std::size_t result = first_result; result < table.size(); ++result) {
