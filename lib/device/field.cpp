@@ -12,7 +12,7 @@ constexpr Int64 alignment = 128;
 // Enough for a warp to read 32 cells of 27 doubles.
 constexpr Int64 slack_bytes = 64 * alignment;
 
-// Bytes before cell (0, 0, 0).
+// Bytes before the first cell that is not a ghost.
 Int64 lead_bytes(const FieldShape& shape) {
   return slack_bytes + round_up(shape.view().offset(shape.ghosts) * static_cast<Int64>(shape.element_bytes), alignment);
 }
@@ -38,10 +38,11 @@ std::size_t FieldShape::bytes() const {
   return lead_bytes(*this) + elements * element_bytes + slack_bytes;
 }
 
-FieldRange FieldShape::range(const Cell& first, const Cell& extent, int first_component, int component_count) const {
+FieldRange FieldShape::range(const Cell& start, const Cell& extent, int first_component, int component_count) const {
   bool fits = first_component >= 0 && component_count > 0 && first_component + component_count <= components;
   for (int axis = 0; axis < 3; ++axis) {
-    fits &= extent[axis] > 0 && first[axis] >= -ghosts[axis] && first[axis] + extent[axis] <= size[axis] + ghosts[axis];
+    const int offset = start[axis] - first[axis];
+    fits &= extent[axis] > 0 && offset >= -ghosts[axis] && offset + extent[axis] <= size[axis] + ghosts[axis];
   }
   if (!fits) throw std::out_of_range("the range is empty or leaves the field");
 
@@ -51,17 +52,18 @@ FieldRange FieldShape::range(const Cell& first, const Cell& extent, int first_co
   const auto flat_axes =
       std::ranges::find_if(fastest_first, [](int length) { return length > 1; }) - fastest_first.begin();
   const auto scheme = static_cast<Scheme>(static_cast<int>(components_first ? Scheme::zyxf : Scheme::fzyx) + flat_axes);
-  return {first, extent, first_component, component_count, scheme};
+  return {start, extent, first_component, component_count, scheme};
 }
 
 FieldRange FieldShape::with_ghosts() const {
-  return range({-ghosts[0], -ghosts[1], -ghosts[2]},
+  return range({first[0] - ghosts[0], first[1] - ghosts[1], first[2] - ghosts[2]},
                {size[0] + 2 * ghosts[0], size[1] + 2 * ghosts[1], size[2] + 2 * ghosts[2]}, 0, components);
 }
 
 Field::Field(Device& device, const FieldShape& shape)
     : shape_(shape), buffer_(device.allocate(shape.bytes())), view_(shape.view()) {
-  view_.origin = buffer_.data() + lead_bytes(shape);
+  view_.origin =
+      buffer_.data() + (lead_bytes(shape) - view_.offset(shape.first) * static_cast<Int64>(shape.element_bytes));
 }
 
 }  // namespace sim

@@ -11,14 +11,15 @@ struct FieldShape {
   std::size_t element_bytes = 4;
   Cell ghosts{};  // layers on each side
   Layout layout = Layout::fzyx;
+  Cell first{};  // the first cell that is not a ghost, if the field is part of a larger one
 
   // With no origin.
   [[nodiscard]] FieldView view() const;
   [[nodiscard]] std::size_t bytes() const;
 
   // Threads lie along the fastest axis that has an extent.
-  [[nodiscard]] FieldRange range(const Cell& first, const Cell& extent, int first_component, int component_count) const;
-  [[nodiscard]] FieldRange interior() const { return range({}, size, 0, components); }
+  [[nodiscard]] FieldRange range(const Cell& start, const Cell& extent, int first_component, int component_count) const;
+  [[nodiscard]] FieldRange interior() const { return range(first, size, 0, components); }
   [[nodiscard]] FieldRange with_ghosts() const;
 };
 

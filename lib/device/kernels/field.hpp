@@ -9,7 +9,7 @@ using Cell = Array<int, 3>;
 // Named from the slowest axis to the fastest: fzyx keeps each component together, zyxf each cell.
 enum class Layout { fzyx, zyxf };
 
-// A field as kernels see it. Cell (0, 0, 0) is the first that is not a ghost.
+// A field as kernels see it. `origin` is where cell (0, 0, 0) lies, or would lie if the field reached so far.
 struct FieldView {
   void* origin;
   Array<Int64, 3> stride;  // in elements
