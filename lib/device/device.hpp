@@ -33,6 +33,7 @@ struct LaunchShape {
   Int64 blocks = 1;
   int threads = 1;
   std::size_t scratch_bytes = 0;  // for each block: shared memory on a GPU
+  bool is_persistent = false;     // its blocks wait for each other, so a GPU must hold them all at once
 };
 
 // What the user asked of a launch; 0 leaves it to sim.

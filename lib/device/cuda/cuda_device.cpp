@@ -118,8 +118,12 @@ class CudaDevice : public Device {
 
   void queue(void* function, Launch launch) override {
     std::array<void*, 2> parameters{launch.arguments.data(), launch.numbers.data()};
-    check(SIM_DRIVER(cuLaunchKernel)(static_cast<CUfunction>(function), launch.shape.blocks, 1, 1, launch.shape.threads,
-                                     1, 1, launch.shape.scratch_bytes, nullptr, parameters.data(), nullptr),
+    const auto start = [&, &shape = launch.shape](auto* launcher, auto... extra) {
+      return launcher(static_cast<CUfunction>(function), shape.blocks, 1, 1, shape.threads, 1, 1, shape.scratch_bytes,
+                      nullptr, parameters.data(), extra...);
+    };
+    check(launch.shape.is_persistent ? start(SIM_DRIVER(cuLaunchCooperativeKernel))
+                                     : start(SIM_DRIVER(cuLaunchKernel), nullptr),
           "launch a kernel");
   }
 

@@ -26,6 +26,21 @@ struct CudaBlock {
   static void barrier() { __syncthreads(); }
   static void warp_barrier() { __syncwarp(); }
 
+  // For all blocks of a persistent launch. Their arrivals add up to 2^31, which flips the top bit of a word that starts
+  // at 0 and needs no clearing.
+  void grid_barrier(UInt32* arrivals) const {
+    constexpr UInt32 top_bit = 1U << 31;
+    barrier();
+    if (thread == 0) {
+      __threadfence();
+      const UInt32 before = atomicAdd(arrivals, index == 0 ? top_bit - static_cast<UInt32>(count - 1) : 1);
+      while (((*static_cast<volatile UInt32*>(arrivals) ^ before) & top_bit) == 0) {
+      }
+      __threadfence();
+    }
+    barrier();
+  }
+
   // Returns the value from before.
   template <class Integer>
   static Integer atomic_add(Integer* target, Integer value) {
