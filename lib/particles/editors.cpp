@@ -64,6 +64,7 @@ void ParticleEditor::extend(formula::Abilities& abilities, formula::Scope& own, 
 void ParticleEditor::expect(const formula::Procedure& procedure) {
   const auto assigns = [&](const char* name) { return procedure.assigns(name); };
   reach_ = procedure.reach;
+  engine_.world_.neighbours.expect_searches(reach_, every_);
   changes_positions_ = std::ranges::any_of(scenario::axis_names, assigns);
   changes_properties_ = std::ranges::any_of(property_names, assigns);
   changes_motion_ =

@@ -8,7 +8,8 @@ namespace sim::particles {
 // For kernels over particles or types.
 class ParticleEditor : public sets::Editor {
  public:
-  ParticleEditor(ParticleEngine& engine, const Physics& physics) : engine_(engine), physics_(physics) {}
+  ParticleEditor(ParticleEngine& engine, const Physics& physics, Int64 every)
+      : engine_(engine), physics_(physics), every_(every) {}
 
   void declare(Program& program, formula::Emitter& emitter) const override;
   [[nodiscard]] std::map<std::string, sets::Writable> writable() const override;
@@ -23,6 +24,7 @@ class ParticleEditor : public sets::Editor {
 
   ParticleEngine& engine_;
   const Physics& physics_;
+  Int64 every_;
   double reach_ = 0;
   bool reads_motion_ = false;
   bool changes_motion_ = false;

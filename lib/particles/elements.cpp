@@ -63,7 +63,7 @@ EditView<AnyReal> Viewpoint::neighbourhood(const Pairs& pairs, double reach) con
         state.step));
   }
   const double skin = std::max(world.neighbours.reach() * state.status.scale - pairs.longest, 0.0);
-  return {particles(), world.sorter.bins(), world.sorter.range(reach + skin), skin / 2};
+  return {particles(), world.sorter.bins(), world.sorter.range(reach + skin / 2), skin / 2};
 }
 
 ParticleView<AnyReal> Viewpoint::particles() const {

@@ -144,11 +144,11 @@ sets::TablePlan ParticleEngine::table(std::size_t stage, const scenario::Setting
   return radial_distribution(world_, physics_[stage], settings);
 }
 
-std::unique_ptr<sets::Editor> ParticleEngine::editor(std::size_t stage, const sets::KernelSettings& /*kernel*/,
+std::unique_ptr<sets::Editor> ParticleEngine::editor(std::size_t stage, const sets::KernelSettings& kernel,
                                                      const std::vector<sets::Set>& sets) {
   const std::optional<int> part = elements_[stage].part_of(*sets.front().elements);
   if (!part) return nullptr;
-  if (part == pair_part) return std::make_unique<ParticleEditor>(*this, physics_[stage]);
+  if (part == pair_part) return std::make_unique<ParticleEditor>(*this, physics_[stage], kernel.every);
   return std::make_unique<TermEditor>(*this, physics_[stage], *part, sets);
 }
 

@@ -87,6 +87,7 @@ double Laws::read_reach(const scenario::Setting& distance) const {
   const double reach = distance.positive(physics_.stage().constants());
   if (const double longest = viewpoint_.world.state.longest_reach(); reach > longest)
     distance.fail(fmt::format("cannot be more than half of the periodic box, which is {:.6g}", longest));
+  viewpoint_.world.neighbours.expect_searches(reach, 1);
   return reach;
 }
 

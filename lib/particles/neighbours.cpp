@@ -44,33 +44,43 @@ double Neighbours::neighbours_within(double reach) const {
   return state_.count * std::min(ball / state_.volume(), 1.0);
 }
 
+double Neighbours::typical_reach() const {
+  return reach_ * state_.status.scale * ((mixture_of(*pairs_).typical + skin_) / (pairs_->longest + skin_));
+}
+
+double Neighbours::widest_gap() const {
+  return pairs_->have_one_cutoff() ? std::numeric_limits<double>::infinity() : skin_;
+}
+
 double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowding) const {
   // Images are counted from the anchors, so nothing may stray half the box.
   const double widest = state_.narrowest() / 4;
-  if (!pairs.exist())
-    return std::min(widest,
-                    std::max(60 * top_move, std::pow(state_.volume() / state_.count, 1.0 / state_.box.dimensions)));
+  const double spacing = std::pow(state_.volume() / state_.count, 1.0 / state_.box.dimensions);
+  const double without_pairs = std::max(60 * top_move, spacing);
+  if (!pairs.exist() && search_reach_ == 0) return std::min(widest, without_pairs);
   // Costs for each particle, in units of one entry of a list in one step. A GPU also pays for launches and a wait.
   const bool on_gpu = state_.device.target().backend == Backend::cuda;
   const double entry = pairs.temperature ? 3 : 1;
   const double sorting = on_gpu ? 70 + 2e7 / state_.count : 130;
   const auto apart =
       static_cast<double>(interruptions_apart_ > 0 ? std::max(interruptions_apart_, state_.step - interrupted_at_) : 0);
+  const double cutoff = pairs.exist() ? mixture_of(pairs).typical : search_reach_;
   const auto cost = [&](double skin) {
-    const double listed = crowding * neighbours_within(pairs.longest + skin);
+    const double listed = crowding * neighbours_within(cutoff + skin);
     // Between early rebuilds, the others come in whole numbers.
     const double rebuilds =
         apart > 0 ? std::ceil(1.25 * apart * 2 * top_move / skin + 1e-9) / apart : 2 * top_move / skin;
+    if (!pairs.exist()) return search_rate_ * 2.2 * listed + sorting * std::min(rebuilds, 1.0);
     return entry * listed + (sorting + 2.2 * listed) * std::min(rebuilds, 1.0);
   };
-  double best = std::min(pairs.longest / 32, widest);
-  for (double skin = best; skin < std::min(pairs.longest, widest); skin *= 1.1)
+  double best = std::min(cutoff / 32, widest);
+  for (double skin = best; skin < std::min(pairs.exist() ? cutoff : without_pairs, widest); skin *= 1.1)
     best = cost(skin) < cost(best) ? skin : best;
   return best;
 }
 
 double Neighbours::expected_neighbours(const Pairs& pairs, double usual_move) const {
-  return neighbours_within(pairs.longest + best_skin(pairs, usual_move * top_speed_among(state_.count), 1));
+  return neighbours_within(mixture_of(pairs).typical + best_skin(pairs, usual_move * top_speed_among(state_.count), 1));
 }
 
 double Neighbours::memory(const Pairs& pairs, double usual_move) const {
@@ -78,6 +88,16 @@ double Neighbours::memory(const Pairs& pairs, double usual_move) const {
   const int capacity = capacity_for(expected_neighbours(pairs, usual_move));
   return static_cast<double>(state_.padded * (sizeof(Row) + capacity * sizeof(int)) +
                              usual_pool(state_.count, capacity) * unit * sizeof(int));
+}
+
+void Neighbours::expect_searches(double reach, Int64 every) {
+  search_reach_ = std::max(search_reach_, reach);
+  if (reach > 0) search_rate_ = std::max(search_rate_, 1 / static_cast<double>(every));
+}
+
+void Neighbours::sort(const std::vector<const LinkTable*>& tables) {
+  const bool suits_searches = !pairs_->exist() && search_reach_ > 0;
+  sorter_.sort(mixture_of(*pairs_), suits_searches ? search_reach_ + skin_ / 2 : skin_, tables);
 }
 
 void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded) {
@@ -116,7 +136,7 @@ void Neighbours::learn_from_lists(bool is_early) {
   }
   const double sampled = static_cast<double>(state_.status.sampled) / divide_up(built_count_, sample_stride);
   const double growth = static_cast<double>(state_.count) / built_count_;
-  if (pairs_->exist()) crowding_ = sampled * growth / neighbours_within(reach_ * state_.status.scale);
+  if (pairs_->exist()) crowding_ = sampled * growth / neighbours_within(typical_reach());
 }
 
 void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
@@ -139,14 +159,14 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
   built_scale_ = scale;
   built_count_ = state_.count;
   tables.push_back(&excluded_);
-  sorter_.sort(reach_ * scale, tables);
+  sort(tables);
   ++version_;
   if (!pairs_->exist()) return;
 
   fit_rows();
   if (skin_ != earlier_skin) send_reaches();
   // Lists in the pool are searched for twice, so many of them call for more room all round.
-  const double neighbours = crowding_ * neighbours_within(reach_ * scale);
+  const double neighbours = crowding_ * neighbours_within(typical_reach());
   if (neighbours > 0.93 * capacity_ || capacity_ == 0) make_room(neighbours, 0);
   queue_lists();
 }
@@ -178,7 +198,7 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
   tables.push_back(&excluded_);
   if (capacity_ > 0) make_room(0, pool_size_);
   state_.at_anchors(built_scale_, [&] {
-    sorter_.sort(reach_ * built_scale_, tables);
+    sort(tables);
     if (!pairs_->exist()) return;
     fit_rows();
     send_reaches();
@@ -223,11 +243,14 @@ void Neighbours::send_reaches() {
 void Neighbours::queue_lists() {
   const double scale = state_.status.scale;
   const Store<AnyReal> store = state_.store();
+  const auto range_from = [&, cutoffs = mixture_of(*pairs_).cutoffs](int grid) {
+    return sorter_.range({cutoffs.at(grid)[0] + skin_, cutoffs.at(grid)[1] + skin_});
+  };
   // The margin covers the rounding of a distance in single precision.
   const ListArguments<AnyReal> arguments{
       store,
       sorter_.bins(),
-      sorter_.range(reach_ * scale),
+      {range_from(0), range_from(1)},
       lists(),
       excluded_.linked(),
       reaches_.data<AnyReal>(),

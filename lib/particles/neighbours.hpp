@@ -18,6 +18,9 @@ class Neighbours {
   // Of each particle, about, with the skin that a stage starts with.
   [[nodiscard]] double expected_neighbours(const Pairs& pairs, double usual_move) const;
 
+  // Before the run: a kernel, a flux or a `form` will search this far, once in so many steps.
+  void expect_searches(double reach, Int64 every);
+
   void begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded);
   // Queues a sort and new lists. If their pool turns out too small, they halt the steps behind them.
   // `is_early` says that the particles or the exclusions have changed, so the lists did not live out their skin.
@@ -30,6 +33,8 @@ class Neighbours {
   [[nodiscard]] NeighbourRows lists() const { return {rows.data<Row>(), entries.data<int>(), capacity_}; }
   // As `StepArguments` wants it.
   [[nodiscard]] double reach() const { return reach_; }
+  // A box that grows widens the gap between the longest cutoff and its reach by more than that of a shorter one.
+  [[nodiscard]] double widest_gap() const;
   // How many steps the lists are likely to last from now.
   [[nodiscard]] Int64 steps_left() const;
   // Counts the rebuilds.
@@ -40,9 +45,12 @@ class Neighbours {
   Buffer entries;
 
  private:
+  [[nodiscard]] Mixture mixture_of(const Pairs& pairs) const { return {pairs, state_.census, state_.box.dimensions}; }
+  [[nodiscard]] double typical_reach() const;
   [[nodiscard]] double neighbours_within(double reach) const;
   [[nodiscard]] double best_skin(const Pairs& pairs, double top_move, double crowding) const;
   void learn_from_lists(bool is_early);
+  void sort(const std::vector<const LinkTable*>& tables);
   void fit_rows();
   void make_room(double neighbours, UInt64 pool);
   void send_reaches();
@@ -54,6 +62,8 @@ class Neighbours {
   LinkTable excluded_;
   Kernel kernel_;
   Buffer reaches_;
+  double search_reach_ = 0;  // the longest expected
+  double search_rate_ = 0;   // the most often that any comes, in a step
   double skin_ = 0;
   double reach_ = 0;
   double top_move_ = 0;  // by the fastest particle in a step, as the lists' lives show it

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "formula/bounds.hpp"
 #include "particles/crowd.hpp"
 #include "particles/kernels/noise.hpp"
 
@@ -49,6 +50,12 @@ class Placer {
       if (where_->evaluate({.variables = particle}) == 0) return false;
     }
     return !crowd_ || crowd_->has_room(point);
+  }
+
+  // False only if `where` holds nowhere between two corners.
+  [[nodiscard]] bool may_allow(const Point& low, const Point& high) const {
+    const auto along = [&](int axis) { return std::pair{axis, formula::Bounds{low.at(axis), high.at(axis)}}; };
+    return !where_ || formula::bounds_of(*where_, {along(0), along(1), along(2)}).high != 0;
   }
 
   bool try_add(const Point& point, int chain = -1) {
@@ -177,15 +184,32 @@ void Packing::add_crystal() const {
   // How many a `where` keeps is only known afterwards.
   if (!entry["where"].is_given() || sites > most_particles) make_room(static_cast<double>(sites));
   const Placer placer(*this, 0);
-  for (Int64 site = 0; site < sites; ++site) {
+  const auto point_in = [&](Int64 number, const Point& shares) {
     Point point{};
-    Int64 rest = site / std::ssize(cell);
-    for (int axis = 0; axis < box.dimensions; rest /= repeat.at(axis++)) {
-      const double place = static_cast<double>(rest % repeat.at(axis)) + cell[site % cell.size()].at(axis);
+    for (int axis = 0; axis < box.dimensions; number /= repeat.at(axis++)) {
+      const double place = static_cast<double>(number % repeat.at(axis)) + shares.at(axis);
       point.at(axis) = box.origin.at(axis) + place * box.size.at(axis) / static_cast<double>(repeat.at(axis));
     }
-    if (placer.allows(point, site)) all.add(type, point);
-  }
+    return point;
+  };
+  // Runs of unit cells are halved until `where` rules them out, so that a drop in an empty box costs only its own size.
+  // A run is of whole planes, of whole rows in one plane, or of cells in one row.
+  const std::function<void(Int64, Int64)> fill = [&](Int64 first, Int64 end) {
+    constexpr Int64 shortest_run = 64;
+    if (!placer.may_allow(point_in(first, {}), point_in(end - 1, {1, 1, 1}))) return;
+    if (const Int64 length = end - first; length > shortest_run) {
+      const Int64 plane = repeat[0] * repeat[1];
+      const Int64 unit = length > plane ? plane : length > repeat[0] ? repeat[0] : 1;
+      const Int64 middle = first + length / unit / 2 * unit;
+      fill(first, middle);
+      return fill(middle, end);
+    }
+    for (Int64 site = first * std::ssize(cell); site < end * std::ssize(cell); ++site) {
+      const Point point = point_in(site / std::ssize(cell), cell[site % cell.size()]);
+      if (placer.allows(point, site)) all.add(type, point);
+    }
+  };
+  fill(0, sites / std::ssize(cell));
 }
 
 void Packing::add_random() const {

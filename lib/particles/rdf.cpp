@@ -41,7 +41,7 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     const double skin = world.neighbours.reach() * state.status.scale - physics.pairs.longest;
     const CountPairsArguments<AnyReal> arguments{state.store(),
                                                  world.sorter.bins(),
-                                                 world.sorter.range(farthest + skin),
+                                                 world.sorter.range(farthest + skin / 2),
                                                  types,
                                                  state.status.scale,
                                                  width,

@@ -53,9 +53,15 @@ void Sorter::start() {
   for (const auto& [name, type] : kernel_types) kernels_[name] = device.kernel(program(), name);
 }
 
-void Sorter::sort(double reach, const std::vector<const LinkTable*>& tables) {
+void Sorter::sort(const Mixture& mixture, double skin, const std::vector<const LinkTable*>& tables) {
   if (ids_.size() != sizeof(int) * state_.padded) start();
-  choose_bins(reach);
+  bins_ = {.large_types = mixture.large_types, .first = firsts_.data<int>()};
+  const Int64 most = most_bins(state_.count);
+  if (mixture.large_types != 0)
+    bins_.grids[1] = choose_grid(mixture.bin_width(1) + skin, mixture.large_count, most / 4);
+  bins_.grids[0] =
+      choose_grid(mixture.bin_width(0) + skin, state_.count - mixture.large_count, most - bins_.grids[1].count());
+  bins_.grids[1].start = bins_.grids[0].count();
   const LaunchShape slots = shape_for_items(state_.device, state_.count);
   const LaunchShape runs = shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64);
   const auto queue = [&](const char* name, const LaunchShape& shape) {
@@ -87,10 +93,10 @@ void Sorter::link(const std::vector<const LinkTable*>& tables) {
 }
 
 // Cells are as wide as the reach, and are cut finer along x, where that costs no more runs.
-void Sorter::choose_bins(double reach) {
+BinGrid Sorter::choose_grid(double reach, double count, Int64 most) const {
   constexpr double most_across = 1 << 24;
   const scenario::Box& box = state_.box;
-  const double in_a_cell = state_.count / state_.volume() * std::pow(reach, box.dimensions);
+  const double in_a_cell = count / state_.volume() * std::pow(reach, box.dimensions);
   const double fineness = in_a_cell > 12 ? 8 : in_a_cell > 2.5 ? 4 : 2;
   std::array<double, 3> across{1, 1, 1};
   std::array<double, 3> size{1, 1, 1};
@@ -103,10 +109,11 @@ void Sorter::choose_bins(double reach) {
                  std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
   }
   const auto cells = [&](int axis) { return size.at(axis) / (axis == 0 ? fineness : 1); };
-  while (size[0] * size[1] * size[2] > static_cast<double>(most_bins(state_.count))) {
+  while (size[0] * size[1] * size[2] > static_cast<double>(most)) {
     const int longest = std::ranges::max({0, 1, 2}, {}, cells);
     size.at(longest) = std::floor(size.at(longest) * 0.9);
   }
+  BinGrid grid{};
   for (int axis = 0; axis < 3; ++axis) {
     // Around a periodic axis, the folds must come out even. They are made as few as the table allows.
     if (box.periodic.at(axis) && size.at(axis) < across.at(axis)) {
@@ -114,18 +121,20 @@ void Sorter::choose_bins(double reach) {
       size.at(axis) = folds > size.at(axis) ? size.at(axis) : std::floor(across.at(axis) / folds);
       across.at(axis) -= std::fmod(across.at(axis), size.at(axis));
     }
-    bins_.across[axis] = static_cast<UInt32>(across.at(axis));
-    bins_.size[axis] = static_cast<int>(size.at(axis));
+    grid.across[axis] = static_cast<UInt32>(across.at(axis));
+    grid.size[axis] = static_cast<int>(size.at(axis));
   }
-  bins_.first = firsts_.data<int>();
+  return grid;
 }
 
-Array<int, 3> Sorter::range(double distance) const {
-  Array<int, 3> range{};
-  for (int axis = 0; axis < state_.box.dimensions; ++axis) {
-    // A bin is found from 32 bits of a position, so two ticks of those are added.
-    const double bins = (distance / span_of(state_, axis) + 0x1p-31) * bins_.across[axis];
-    range[axis] = static_cast<int>(std::min<double>(std::ceil(bins), bins_.size[axis]));
+BinRange Sorter::range(const std::array<double, 2>& in_each_grid) const {
+  BinRange range{};
+  for (int i = 0; i < 2; ++i) {
+    for (int axis = 0; axis < state_.box.dimensions; ++axis) {
+      // A bin is found from 32 bits of a position, so two ticks of those are added.
+      const double bins = (in_each_grid.at(i) / span_of(state_, axis) + 0x1p-31) * bins_.grids[i].across[axis];
+      range[i][axis] = static_cast<UInt64>(std::ceil(0x1p32 * std::min<double>(bins, bins_.grids[i].size[axis])));
+    }
   }
   return range;
 }

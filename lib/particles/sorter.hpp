@@ -1,5 +1,6 @@
 #pragma once
 
+#include "particles/mixture.hpp"
 #include "particles/topology.hpp"
 
 namespace sim::particles {
@@ -12,18 +13,19 @@ class Sorter {
   [[nodiscard]] Program program() const;
   [[nodiscard]] double memory() const;
 
-  // Queues a sort into bins that suit a search this far, and brings these tables up to date.
-  void sort(double reach, const std::vector<const LinkTable*>& tables);
+  // Queues a sort into bins that suit a search this far beyond the cutoffs, and brings these tables up to date.
+  void sort(const Mixture& mixture, double skin, const std::vector<const LinkTable*>& tables);
   // Only the tables.
   void link(const std::vector<const LinkTable*>& tables);
 
   [[nodiscard]] const Bins& bins() const { return bins_; }
-  // How many bins a search must look each way, for anchors that are up to this far apart.
-  [[nodiscard]] Array<int, 3> range(double distance) const;
+  // How far a search must look each way, for anchors that are up to this far away.
+  [[nodiscard]] BinRange range(double distance) const { return range({distance, distance}); }
+  [[nodiscard]] BinRange range(const std::array<double, 2>& in_each_grid) const;
 
  private:
   static Int64 most_bins(int count);
-  void choose_bins(double reach);
+  [[nodiscard]] BinGrid choose_grid(double reach, double count, Int64 most) const;
   void start();
 
   State& state_;

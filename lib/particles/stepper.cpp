@@ -221,6 +221,7 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
           {tick[0], tick[1], tick[2]},
           world_.neighbours.reach(),
           physics_.pairs.longest,
+          world_.neighbours.widest_gap(),
           longest_move(state, physics_.pairs),
           is_staggered};
 }

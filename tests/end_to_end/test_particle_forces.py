@@ -186,6 +186,41 @@ def test_no_pair_is_ever_missed(sim, size, periodic, where, count):
         np.testing.assert_allclose(forces, soft_forces(positions, np.array([*size, 1][:3]), is_periodic, 1), atol=1e-9)
 
 
+@pytest.mark.parametrize("periodic", ["xyz", "x"])
+def test_no_pair_is_missed_among_very_different_sizes(sim, periodic):
+    size, cutoffs = np.array([23, 19, 17]), np.array([[1, 4.5], [4.5, 8]])
+    pairs = {
+        a + b: {"types": [a, b], "potential": "linear", "k": -1, "cutoff": cutoff}
+        for a, b, cutoff in (("A", "A", 1), ("A", "B", 4.5), ("B", "B", 8))
+    }
+    create = [{"type": "A", "random": 1400, "temperature": 30}, {"type": "B", "random": 40, "temperature": 30}]
+    text = scenario(
+        {"size": size.tolist(), "periodic": list(periodic)}, create, 60, 0.004, {"A": {}, "B": {}}, pairs=pairs
+    )
+    run = sim.run(text, "output.every=15")
+    types, is_periodic = (np.arange(1440) >= 1400).astype(int), np.array([axis in periodic for axis in "xyz"])
+    for positions, forces in zip(run.particles("position"), run.particles("force"), strict=True):
+        expected = soft_forces(positions, size, is_periodic, cutoffs[types[:, None], types])
+        np.testing.assert_allclose(forces, expected, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("where", "holds"),
+    [
+        (
+            "(x - 30)^2 + (y - 9)^2 + z^2 < 36 or abs(y - 2) < 1 and x > 80",
+            lambda x, y, z: ((x - 30) ** 2 + (y - 9) ** 2 + z**2 < 36) | ((abs(y - 2) < 1) & (x > 80)),
+        ),
+        ("not sqrt(x - 20) < 100", lambda x, y, z: x < 20),
+    ],
+)
+def test_a_crystal_keeps_just_the_sites_where_its_condition_holds(sim, where, holds):
+    create = [{"crystal": "sc", "repeat": [90, 13, 11], "where": where}]
+    positions = sim.run(scenario({"size": [90, 13, 11]}, create)).particles("position")[0]
+    z, y, x = np.indices((11, 13, 90)).reshape(3, -1) + 0.5
+    np.testing.assert_allclose(positions, np.column_stack([x, y, z])[holds(x, y, z)], atol=1e-6)
+
+
 def test_a_speck_in_a_vast_box_finds_its_pairs(sim):
     positions = np.random.default_rng(2).uniform(-6, 6, (1500, 3))
     pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}

@@ -8,35 +8,43 @@ namespace sim::particles {
 //
 // A large, empty box is folded onto a smaller table, so that distant bins share an entry. That adds candidates to a
 // search, and loses none.
-struct Bins {
+struct BinGrid {
   Array<UInt32, 3> across;  // over all that a word holds
   Array<int, 3> size;       // of the table
-  int* first;               // the first slot of each bin, and then the particle count
+  int start;                // the number of its first bin
+
+  // In bins, with 32 bits after the point.
+  template <int Axis, class Word>
+  [[nodiscard]] UInt64 coordinate(const Record<Word>& position) const {
+    return UInt64{position.words[Axis] >> (8 * sizeof(Word) - 32)} * across[Axis];
+  }
 
   template <class Word>
   [[nodiscard]] Array<int, 3> place_of(const Record<Word>& position) const {
     Array<int, 3> place;
     unroll<3>([&]<int A>() {
-      const UInt64 fraction = position.words[A] >> (8 * sizeof(Word) - 32);
-      const auto bin = static_cast<UInt32>(fraction * across[A] >> 32);
+      const auto bin = static_cast<UInt32>(coordinate<A>(position) >> 32);
       place[A] = static_cast<int>(bin < static_cast<UInt32>(size[A]) ? bin : bin % size[A]);
     });
     return place;
   }
 
   [[nodiscard]] int number(const Array<int, 3>& place) const {
-    return place[0] + size[0] * (place[1] + size[1] * place[2]);
+    return start + place[0] + size[0] * (place[1] + size[1] * place[2]);
   }
   [[nodiscard]] int count() const { return size[0] * size[1] * size[2]; }
 
-  // Calls visit(from, to) for runs that hold, once each, the slots of all bins within `range` bins of a place.
-  template <class Visit>
-  void for_each_run_near(const Array<int, 3>& place, const Array<int, 3>& range, Visit visit) const {
+  template <class Word, class Visit>
+  void for_each_run_near(const int* first, const Record<Word>& position, const Array<UInt64, 3>& range,
+                         Visit visit) const {
+    const Array<int, 3> place = place_of(position);
     Array<int, 3> low;
     Array<int, 3> span;
     unroll<3>([&]<int A>() {
-      span[A] = smaller(2 * range[A] + 1, size[A]);
-      low[A] = span[A] == size[A] ? 0 : place[A] - range[A] + (place[A] < range[A] ? size[A] : 0);
+      const auto within = static_cast<UInt32>(coordinate<A>(position));
+      const auto below = static_cast<int>((range[A] + ~within) >> 32);
+      span[A] = smaller(below + 1 + static_cast<int>((range[A] + within) >> 32), size[A]);
+      low[A] = span[A] == size[A] ? 0 : place[A] - below + (place[A] < below ? size[A] : 0);
     });
     const int end = smaller(low[0] + span[0], size[0]);
     const int wrapped_end = low[0] + span[0] - end;
@@ -49,6 +57,35 @@ struct Bins {
         }
       }
     }
+  }
+};
+
+// How far a search looks each way in each grid, as a `coordinate`.
+using BinRange = Array<Array<UInt64, 3>, 2>;
+
+// Rare types that reach far have a coarser grid of their own, so that the rest need not search as far as they do.
+struct Bins {
+  static constexpr int most_large_types = 64;
+
+  Array<BinGrid, 2> grids;
+  UInt64 large_types;  // a bit for each that is in the second grid
+  int* first;          // the first slot of each bin, and then the particle count
+
+  [[nodiscard]] int grid_of(UInt64 type) const { return type < most_large_types ? large_types >> type & 1 : 0; }
+  [[nodiscard]] int count() const { return grids[0].count() + grids[1].count(); }
+
+  template <class Word>
+  [[nodiscard]] int number_of(const Record<Word>& position) const {
+    const BinGrid& grid = grids[grid_of(position.words[3])];
+    return grid.number(grid.place_of(position));
+  }
+
+  // Calls visit(from, to) for runs that hold, once each, the slots of all bins within range of a position.
+  template <bool MayHaveLarge = true, class Word, class Visit>
+  void for_each_run_near(const Record<Word>& position, const BinRange& range, Visit visit) const {
+#pragma unroll 1
+    for (int i = 0; i < (MayHaveLarge && large_types != 0 ? 2 : 1); ++i)
+      grids[i].for_each_run_near(first, position, range[i], visit);
   }
 };
 

@@ -9,8 +9,8 @@ template <class Real>
 struct EditView {
   ParticleView<Real> particles;
   Bins bins;
-  Array<int, 3> range;  // of a search, in bins
-  double leash;         // how far a particle may stray from its anchor before the lists are stale
+  BinRange range;
+  double leash;  // how far a particle may stray from its anchor before the lists are stale
 };
 
 template <class Real>
@@ -36,16 +36,13 @@ class EditedParticle : public ParticleElement<Real> {
   template <class Visit>
   void for_each_neighbour(double reach, Visit visit) const {
     if (!(reach > 0)) return;
-    const Bins& bins = edit_.bins;
-    bins.for_each_run_near(bins.place_of(this->store_.anchors[this->slot_]), edit_.range, [&](int from, int to) {
-      for (int slot = from; slot < to; ++slot) {
-        Neighbour<Real> other{Base(edit_.particles, slot), {}, 0};
-        unroll<3>([&]<int A>() {
-          other.gap[A] = other.distance_from(*this, A);
-          other.square += other.gap[A] * other.gap[A];
-        });
-        if (other.square < reach * reach && slot != this->slot_) visit(other);
-      }
+    for_each_slot_near(this->store_, edit_.bins, edit_.range, this->slot_, reach / this->view_.scale, [&](int slot) {
+      Neighbour<Real> other{Base(edit_.particles, slot), {}, 0};
+      unroll<3>([&]<int A>() {
+        other.gap[A] = other.distance_from(*this, A);
+        other.square += other.gap[A] * other.gap[A];
+      });
+      if (other.square < reach * reach && slot != this->slot_) visit(other);
     });
   }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "particles/kernels/bins.hpp"
+#include "particles/kernels/search.hpp"
 
 // Particles, terms and chains as observables and snapshots see them, once the step has been closed.
 namespace sim::particles {
@@ -161,7 +161,7 @@ template <class Real>
 struct CountPairsArguments {
   Store<Real> store;
   Bins bins;
-  Array<int, 3> range;
+  BinRange range;
   Array<int, 2> types;
   double scale;
   double shell_width;
@@ -182,19 +182,16 @@ struct CountPairs {
     UInt64* shells = arguments.shells + block.worker() % histogram_copies * arguments.shell_count;
     const double unit = arguments.scale / arguments.shell_width;
     const double limit = static_cast<double>(arguments.shell_count) * arguments.shell_count;
-    arguments.bins.for_each_run_near(
-        arguments.bins.place_of(store.anchors[slot]), arguments.range, [&](int from, int to) {
-          for (int other = from; other < to; ++other) {
-            const auto there = store.positions[other];
-            double square = 0;
-            unroll<3>([&]<int A>() {
-              const double gap = Lanes<Real, 1>::whole(there.words[A] - own.words[A]) * (store.geometry.tick[A] * unit);
-              square += gap * gap;
-            });
-            if (square >= limit || other == slot || static_cast<int>(there.words[3]) != arguments.types[1]) continue;
-            block.atomic_add(shells + smaller(static_cast<int>(::sqrt(square)), arguments.shell_count - 1), UInt64{1});
-          }
-        });
+    for_each_slot_near(store, arguments.bins, arguments.range, slot, arguments.shell_count / unit, [&](int other) {
+      const auto there = store.positions[other];
+      double square = 0;
+      unroll<3>([&]<int A>() {
+        const double gap = Lanes<Real, 1>::whole(there.words[A] - own.words[A]) * (store.geometry.tick[A] * unit);
+        square += gap * gap;
+      });
+      if (square >= limit || other == slot || static_cast<int>(there.words[3]) != arguments.types[1]) return;
+      block.atomic_add(shells + smaller(static_cast<int>(::sqrt(square)), arguments.shell_count - 1), UInt64{1});
+    });
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "particles/kernels/bins.hpp"
+#include "particles/kernels/search.hpp"
 
 // Lists each particle's neighbours. Candidates are tested 32 at a time into a word of bits, and the bits become slots.
 namespace sim::particles {
@@ -9,7 +9,7 @@ template <class Real>
 struct ListArguments {
   Store<Real> store;
   Bins bins;
-  Array<int, 3> range;
+  Array<BinRange, 2> ranges;  // for a particle of each grid
   NeighbourRows lists;
   TermRows excluded;
   const Real* reaches;  // squared, for each ordered pair of types
@@ -116,22 +116,6 @@ class ListWriter {
   int found_ = 0;
 };
 
-// The sign of each lane.
-template <class T>
-inline UInt32 negative_bits(T values) {
-  [[maybe_unused]] constexpr bool single = sizeof(ScalarOf<T>) == 4;
-#ifdef __AVX512DQ__
-  if constexpr (single) return __builtin_ia32_cvtd2mask512(with_bits_of<Vector<int, sizeof(T) / 4>>(values));
-  if constexpr (!single) return __builtin_ia32_cvtq2mask512(with_bits_of<Vector<Int64, sizeof(T) / 8>>(values));
-#elif defined(__AVX2__)
-  if constexpr (single) return __builtin_ia32_movmskps256(values);
-  if constexpr (!single) return __builtin_ia32_movmskpd256(values);
-#endif
-  UInt32 bits = 0;
-  for (int i = 0; i < lane_count<T>; ++i) bits |= (values[i] < 0 ? 1U : 0U) << i;
-  return bits;
-}
-
 #endif
 
 template <class L, int D, bool ReachByType, bool Excludes>
@@ -176,7 +160,8 @@ struct BuildLists {
     const Position own = build.store.positions[slot];
     Row excluded{};
     if constexpr (Excludes) excluded = build.excluded.rows[slot];
-    build.bins.for_each_run_near(build.bins.place_of(own), build.range, [&](int from, int to) {
+    const BinRange& range = build.ranges[ReachByType ? build.bins.grid_of(own.words[3]) : 0];
+    build.bins.template for_each_run_near<ReachByType>(own, range, [&](int from, int to) {
       for (int first = from; first < to; first += 32) {
         const auto bit_of = [&](int other) {
           return static_cast<UInt32>(other - first) < 32 ? 1U << (other - first) : 0;

@@ -50,7 +50,7 @@ template <class Real>
 struct TakeTickets : OverSlots<Real> {
   template <class Block>
   static void run(const Block& block, const SortArguments<Real>& sort, int slot) {
-    const int bin = sort.bins.number(sort.bins.place_of(sort.store.positions[slot]));
+    const int bin = sort.bins.number_of(sort.store.positions[slot]);
     sort.tickets[slot] = {bin, block.atomic_add(sort.tallies + bin, 1)};
     for (int run = slot; run <= sort.bins.count() / (sum_fan * sum_fan); run += sort.store.count) {
       sort.sums[1][run] = 0;

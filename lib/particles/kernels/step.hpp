@@ -18,6 +18,7 @@ struct StepArguments {
   Array<Twofold, 3> tick;  // at scale 1
   double reach;            // of the lists, when the box is at scale 1
   double cutoff;
+  double widest_gap;  // between the two
   double longest_move;
   bool is_staggered;
 };
@@ -183,7 +184,8 @@ struct Step : Stepping<Model, Team> {
 
     // No pair can have come into range unseen until some particle has strayed by half the skin.
     const Triple<T> strayed = body.gap(place, L::load(store.anchors + body.first));
-    const auto allowed = static_cast<Real>(larger(arguments.reach * body.scale - arguments.cutoff, 0.0) / 2);
+    const double gap = larger(arguments.reach * body.scale - arguments.cutoff, 0.0);
+    const auto allowed = static_cast<Real>((Model::has_barostat ? smaller(gap, arguments.widest_gap) : gap) / 2);
     const auto is_stale = is_lost || dot(strayed, strayed) >= allowed * allowed;
     if (!any(is_stale && L::counting_from(body.first) < store.count)) return;
     store.status->halt = arguments.step + 1;

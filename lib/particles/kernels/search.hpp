@@ -1,0 +1,94 @@
+#pragma once
+
+#include "particles/kernels/bins.hpp"
+
+#ifndef __CUDACC_RTC__
+#include "device/cpu/kernels/vector.hpp"
+#endif
+
+namespace sim::particles {
+
+#ifndef __CUDACC_RTC__
+
+// The sign of each lane.
+template <class T>
+inline UInt32 negative_bits(T values) {
+  [[maybe_unused]] constexpr bool single = sizeof(ScalarOf<T>) == 4;
+#ifdef __AVX512DQ__
+  if constexpr (single) return __builtin_ia32_cvtd2mask512(with_bits_of<Vector<int, sizeof(T) / 4>>(values));
+  if constexpr (!single) return __builtin_ia32_cvtq2mask512(with_bits_of<Vector<Int64, sizeof(T) / 8>>(values));
+#elif defined(__AVX2__)
+  if constexpr (single) return __builtin_ia32_movmskps256(values);
+  if constexpr (!single) return __builtin_ia32_movmskpd256(values);
+#endif
+  UInt32 bits = 0;
+  for (int i = 0; i < lane_count<T>; ++i) bits |= (values[i] < 0 ? 1U : 0U) << i;
+  return bits;
+}
+
+// Writes the slots that the bits stand for, and may write a vector past them.
+template <int Width>
+inline void write_slots(int* list, int first, UInt32 bits) {
+#ifdef __AVX512F__
+  const Vector<int, 16> slots = Lanes<float, 16>::counting_from(first);
+  store_vector(list, __builtin_ia32_compresssi512_mask(slots, slots, bits));
+#else
+  for (int i = 0; i < Width; list += bits >> i++ & 1) *list = first + i;
+#endif
+}
+
+#endif
+
+// Visits every slot within `reach` of one, and perhaps a few more: itself, and some that are a rounding farther.
+// `range` must cover the reach and how far particles may be from their anchors.
+template <class Real, class Visit>
+inline void for_each_slot_near(const Store<Real>& store, const Bins& bins, const BinRange& range, int slot,
+                               double reach_at_scale_1, Visit visit) {
+  const auto own = store.positions[slot];
+  Array<Real, 3> tick;
+  const double unit = (1 - 1e-5) / reach_at_scale_1;
+  unroll<3>([&]<int A>() { tick[A] = static_cast<Real>(store.geometry.tick[A] * unit); });
+  const auto excess = [&]<class L>(int first) {
+    const typename L::Records others = L::load(store.positions + first);
+    auto sum = splat<typename L::T>(-1);
+    unroll<3>([&]<int A>() {
+      const auto gap = L::ticks_between(others[A], splat<typename L::Words>(own.words[A])) * tick[A];
+      sum = multiply_add(gap, gap, sum);
+    });
+    return sum;
+  };
+#ifdef __CUDACC_RTC__
+  // The threads of a warp first test a word of candidates each, so that they then visit together.
+  bins.for_each_run_near(own, range, [&](int from, int to) {
+    for (int first = from; first < to; first += 32) {
+      UInt32 bits = 0;
+      for (int i = 0; i < smaller(to - first, 32); ++i)
+        bits |= excess.template operator()<Lanes<Real, 1>>(first + i) < 0 ? 1U << i : 0;
+      for (; bits != 0; bits &= bits - 1) visit(first + __ffs(bits) - 1);
+    }
+  });
+#else
+  // Slots are gathered with no branch on what was found.
+  using L = Lanes<Real, vector_bytes / sizeof(Real)>;
+  constexpr int batch = 256;
+  Array<int, batch + 32> found;
+  int count = 0;
+  const auto drain = [&] {
+    for (int i = 0; i < count; ++i) visit(found[i]);
+    count = 0;
+  };
+  bins.for_each_run_near(own, range, [&](int from, int to) {
+    int first = from;
+    do {
+      const UInt32 bits =
+          negative_bits(excess.template operator()<L>(first)) & ((1U << smaller(to - first, L::width)) - 1);
+      write_slots<L::width>(found.items + count, first, bits);
+      count += __builtin_popcount(bits);
+      if (count >= batch) drain();
+    } while ((first += L::width) < to);
+  });
+  drain();
+#endif
+}
+
+}  // namespace sim::particles
