@@ -13,6 +13,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas -Wno-psabi -ffp-contract=off)
 
 option(SIM_CUDA "Use the CUDA toolkit if it is found" ON)
+option(SIM_MPI "Use MPI if it is found" ON)
 option(SIM_TESTS "Build the tests" OFF)
 
 find_package(CLI11 REQUIRED)
@@ -27,6 +28,13 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 if(SIM_CUDA)
   find_package(CUDAToolkit 12.4)
+endif()
+if(SIM_MPI)
+  # Debian's mpirun brings an mpicc without its headers, and FindMPI fails on that.
+  execute_process(COMMAND mpicc -E -include mpi.h -x c /dev/null RESULT_VARIABLE mpicc_status OUTPUT_QUIET ERROR_QUIET)
+  if(MPI_C_COMPILER OR NOT mpicc_status EQUAL 1)
+    find_package(MPI 3 COMPONENTS C)
+  endif()
 endif()
 
 add_subdirectory(lib)

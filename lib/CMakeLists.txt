@@ -16,6 +16,11 @@ if(SIM_CUDA AND CUDAToolkit_FOUND)
 else()
   list(FILTER sources EXCLUDE REGEX "/(cuda_device|nvrtc_compiler).cpp$")
 endif()
+if(SIM_MPI AND MPI_C_FOUND)
+  list(FILTER sources EXCLUDE REGEX "/without_mpi.cpp$")
+else()
+  list(FILTER sources EXCLUDE REGEX "/mpi_transport.cpp$")
+endif()
 
 add_library(simlib STATIC ${sources} ${generated})
 target_include_directories(simlib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/sim>)
@@ -33,6 +38,13 @@ if(SIM_CUDA AND CUDAToolkit_FOUND)
   target_include_directories(simlib SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   # Nothing of CUDA is linked. This is where NVRTC is looked for at run time.
   target_link_options(simlib PUBLIC LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
+endif()
+
+if(SIM_MPI AND MPI_C_FOUND)
+  set_source_files_properties(
+    parallel/mpi_transport.cpp PROPERTIES INCLUDE_DIRECTORIES "${MPI_C_INCLUDE_DIRS}" SKIP_PRECOMPILE_HEADERS ON
+                                          COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+  target_link_libraries(simlib PRIVATE ${MPI_C_LIBRARIES})
 endif()
 
 include(CMakePackageConfigHelpers)

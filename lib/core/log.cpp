@@ -9,9 +9,11 @@ namespace {
 
 constexpr std::string_view erase_line = "\r\033[K";
 bool is_quiet = false;
+bool is_muted = false;
 bool status_is_shown = false;
 
 void print(std::ostream& stream, std::string_view prefix, std::string_view message) {
+  if (is_muted) return;
   if (status_is_shown) std::cerr << erase_line;
   status_is_shown = false;
   stream << prefix << message << '\n' << std::flush;
@@ -20,6 +22,8 @@ void print(std::ostream& stream, std::string_view prefix, std::string_view messa
 }  // namespace
 
 void set_quiet(bool quiet) { is_quiet = quiet; }
+
+void mute() { is_muted = true; }
 
 void info(std::string_view message) {
   if (!is_quiet) print(std::cout, "", message);
@@ -32,7 +36,7 @@ void error(std::string_view message) { print(std::cerr, "error: ", message); }
 bool has_status_line() { return ::isatty(STDERR_FILENO) != 0; }
 
 void status(std::string_view line) {
-  if (is_quiet) return;
+  if (is_quiet || is_muted) return;
   std::cerr << erase_line << line;
   status_is_shown = true;
 }

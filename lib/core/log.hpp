@@ -6,6 +6,8 @@
 namespace sim::log {
 
 void set_quiet(bool quiet);
+// For all ranks but the one that speaks for them.
+void mute();
 void info(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);

@@ -47,7 +47,7 @@ void Compiler::prepare(const std::vector<Program>& programs) {
   const ScopedTimer timer(seconds_);
   const std::optional<std::string> installed = version();
   std::counting_semaphore<> slots(8);
-  std::map<std::string, std::future<std::string>> jobs;
+  std::map<std::string, std::future<std::pair<std::string, bool>>> jobs;
   for (const std::string& text : wanted) {
     if (std::optional<std::string> cached = cache_.find(recipe(text), installed)) {
       binaries_[text] = std::move(*cached);
@@ -62,12 +62,17 @@ void Compiler::prepare(const std::vector<Program>& programs) {
     slots.acquire();
     jobs[text] = std::async(std::launch::async, [&] {
       const std::shared_ptr<void> release(nullptr, [&](void*) { slots.release(); });
-      return compile(text);
+      const std::shared_ptr<void> turn = KernelCache::await_turn(recipe(text));
+      std::optional<std::string> built = turn ? cache_.find(recipe(text), installed) : std::nullopt;
+      if (built) return std::pair(*built, true);
+      built = compile(text);
+      return std::pair(*built, cache_.store(recipe(text), *installed, *built));
     });
   }
   for (auto& [text, job] : jobs) {
-    const std::string& built = binaries_[text] = job.get();
-    cache_is_writable_ &= cache_.store(recipe(text), installed.value_or(""), built);
+    auto [built, is_stored] = job.get();
+    binaries_[text] = std::move(built);
+    cache_is_writable_ &= is_stored;
   }
 }
 

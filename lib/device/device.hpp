@@ -85,6 +85,8 @@ class Device {
   virtual ~Device() = default;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  // The same for all processes of a host that share this device's memory.
+  [[nodiscard]] virtual std::string identity() const { return {}; }
   // How many blocks work at once, if each needs a whole core or multiprocessor.
   [[nodiscard]] virtual int workers() const = 0;
   [[nodiscard]] virtual std::size_t free_memory() const = 0;
@@ -97,6 +99,11 @@ class Device {
   virtual Buffer allocate_host(std::size_t bytes) = 0;
   virtual void upload(void* destination, std::span<const std::byte> bytes) = 0;
   virtual void download(std::span<std::byte> destination, const void* source) = 0;
+  // From one place on this device to another.
+  virtual void copy(void* destination, const void* source, std::size_t bytes) = 0;
+  // These two do not wait for kernels, so none may be using the memory. The host's side is from allocate_host().
+  virtual void upload_aside(void* destination, std::span<const std::byte> bytes) { upload(destination, bytes); }
+  virtual void download_aside(std::span<std::byte> destination, const void* source) { download(destination, source); }
   virtual void await() = 0;
 
   [[nodiscard]] Compiler& compiler() const { return *compiler_; }

@@ -1,5 +1,8 @@
 #include "device/kernel_cache.hpp"
 
+#include <fcntl.h>
+#include <sys/file.h>
+
 #include "core/files.hpp"
 #include "core/process.hpp"
 #include "core/text.hpp"
@@ -7,6 +10,8 @@
 namespace sim {
 namespace fs = std::filesystem;
 namespace {
+
+fs::path turns_folder;
 
 // An entry holds its recipe, a checksum and the binary, so neither a hash collision nor damage can pass for a hit.
 std::optional<std::string> read_entry(const fs::path& path, const std::string& recipe) {
@@ -35,6 +40,15 @@ std::optional<std::string> KernelCache::find(const std::string& recipe,
     if (std::optional<std::string> binary = read_entry(entry.path(), recipe)) return binary;
   }
   return std::nullopt;
+}
+
+void KernelCache::take_turns_in(const fs::path& folder) { turns_folder = folder; }
+
+std::shared_ptr<void> KernelCache::await_turn(const std::string& recipe) {
+  if (std::error_code absent; !fs::exists(turns_folder, absent)) return nullptr;
+  const auto lock = std::make_shared<File>(turns_folder / hash_text(recipe), O_WRONLY | O_CREAT);
+  ::flock(lock->descriptor(), LOCK_EX);
+  return lock;
 }
 
 bool KernelCache::store(const std::string& recipe, const std::string& compiler, const std::string& binary) const {

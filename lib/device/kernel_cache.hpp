@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -18,6 +19,11 @@ class KernelCache {
                                                 const std::optional<std::string>& compiler) const;
   // Returns whether it could.
   [[nodiscard]] bool store(const std::string& recipe, const std::string& compiler, const std::string& binary) const;
+
+  // Makes processes that name the same folder, on their own host's disk, take turns at each recipe.
+  static void take_turns_in(const std::filesystem::path& folder);
+  // The turn lasts as long as what this returns.
+  [[nodiscard]] static std::shared_ptr<void> await_turn(const std::string& recipe);
 
  private:
   std::filesystem::path folder_;

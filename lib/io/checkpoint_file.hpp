@@ -5,7 +5,8 @@
 
 #include "io/state_archive.hpp"
 
-// A checkpoint is a header, then each piece as its name and its bytes, then a checksum of all that.
+// A checkpoint is a header, then each piece as its name and its bytes, then checksums of all that. Each rank
+// writes its own parts of the one file, and all calls here are collective.
 namespace sim::io {
 
 // Names every piece of a run's state.
@@ -14,12 +15,17 @@ using Keep = std::function<void(StateArchive&)>;
 // Where a folder's checkpoints are, the newest first.
 std::array<std::filesystem::path, 2> checkpoint_paths(const std::filesystem::path& folder);
 
+class CheckpointDraft;
+
 // Writes each checkpoint to the side, and then renames it. The one before is kept.
 class CheckpointWriter {
  public:
   CheckpointWriter(std::filesystem::path folder, Keep keep);
+  CheckpointWriter(const CheckpointWriter&) = delete;
+  CheckpointWriter& operator=(const CheckpointWriter&) = delete;
+  ~CheckpointWriter();
 
-  // How large a checkpoint would be now.
+  // How large this rank's part of a checkpoint would be now.
   [[nodiscard]] std::size_t bytes() const;
   // How long the last took to write, or 0.
   [[nodiscard]] double seconds() const { return seconds_; }
@@ -40,7 +46,8 @@ class CheckpointWriter {
   Keep keep_;
   std::vector<std::byte> copy_;
   double seconds_ = 0;
-  std::future<double> work_;  // gives the seconds that a write took
+  std::unique_ptr<CheckpointDraft> draft_;  // that is being written
+  std::future<double> work_;                // gives the seconds that a write took
 };
 
 // A checkpoint that has passed its checksum.
@@ -51,15 +58,14 @@ class CheckpointReader : public StateArchive {
 
   // If this throws a StateMismatch, no file has been changed.
   void restore(const Keep& keep);
-  void memory(const std::string& name, Device& device, void* address, std::size_t bytes) override;
 
  private:
-  std::span<const std::byte> piece(const std::string& name, std::span<const std::byte> present) override;
-  std::span<const std::byte> take(std::size_t bytes);
-  std::span<const std::byte> take_counted();
+  Bytes open_piece(const std::string& name, std::size_t bytes) override;
+  Bytes take(std::size_t bytes);
+  Bytes take_counted();
 
   Buffer mapped_;
-  std::span<const std::byte> unread_;
+  Bytes unread_;
 };
 
 }  // namespace sim::io

@@ -20,6 +20,7 @@ void close_with_version(Hdf5File& file) {
 void create_segment(const fs::path& path, const FrameFormat& format, std::size_t frames) {
   Hdf5File file(path);
   for (const Series& series : format.series) file.reserve_dataset(series.path, series.type, series.shape(frames));
+  for (const Series& fixed : format.fixed) file.reserve_dataset(fixed.path, fixed.type, fixed.row);
   format.describe(file, frames);
   close_with_version(file);
 }
@@ -65,12 +66,14 @@ FrameFile::Segment::Segment(fs::path segment_path, FrameFormat wanted)
   }
   if (widths != format.widths) format = format.resized(widths);
   capacity = reader.shape(format.series.front().path).front();
-  for (const Series& series : format.series) {
-    const std::optional<std::size_t> offset = reader.offset(series.path);
-    if (!offset || reader.shape(series.path) != series.shape(capacity))
-      throw StateMismatch(fmt::format("'{}' in {} has changed", series.path, path.string()));
+  const auto find = [&](const std::string& name, const Shape& shape) {
+    const std::optional<std::size_t> offset = reader.offset(name);
+    if (!offset || reader.shape(name) != shape)
+      throw StateMismatch(fmt::format("'{}' in {} has changed", name, path.string()));
     offsets.push_back(*offset);
-  }
+  };
+  for (const Series& series : format.series) find(series.path, series.shape(capacity));
+  for (const Series& fixed : format.fixed) find(fixed.path, fixed.row);
 }
 
 FrameFile::FrameFile(const fs::path& folder, FrameFormat format, std::size_t expected_frames)
@@ -103,13 +106,14 @@ void FrameFile::copy_last_frame(const fs::path& folder) const {
   if (!is_finished()) return;
   const Segment whole(path_, format_);
   const FrameFormat& format = whole.format;
-  std::vector<std::byte> frame(format.bytes());
+  FrameFile copy(folder, format, 1);
+  copy.reserve();
+  const Segment& only = copy.segments_.front();
   for (std::size_t i = 0; i < format.series.size(); ++i) {
     const std::size_t bytes = format.series[i].bytes();
-    whole.file.read_at(whole.offsets[i] + (whole.capacity - 1) * bytes, {&frame[format.offset(i)], bytes});
+    copy_bytes(whole.file, whole.offsets[i] + (whole.capacity - 1) * bytes, only.file, only.offsets[i], bytes);
   }
-  FrameFile copy(folder, format, 1);
-  copy.append(frame);
+  copy_fixed(whole, only);
   copy.finish();
 }
 
@@ -127,30 +131,48 @@ void FrameFile::widen(const Shape& widths) {
 }
 
 void FrameFile::append(std::span<const std::byte> frame) {
+  const Place place = reserve();
+  const auto put = [&](std::size_t number, std::size_t offset, std::span<const std::byte> bytes) {
+    segments_.back().file.write_at(place.offsets[number] + offset, bytes);
+  };
+  const std::size_t count = format_.series.size();
+  for (std::size_t i = 0; i < count; ++i) put(i, 0, frame.subspan(format_.offset(i), format_.series[i].bytes()));
+  if (frames_ == 1 && !format_.fixed.empty())
+    format_.put_fixed([&](std::size_t number, std::size_t offset, auto bytes) { put(count + number, offset, bytes); });
+}
+
+FrameFile::Place FrameFile::reserve() {
   if (frames_ == 0) reopen(0);
   // Doubling keeps the segments few: an index reads NaN from any that are past the limit on open files.
   if (segments_.empty() || segments_.back().frames == segments_.back().capacity)
     add_segment(frames_ < expected_frames_ ? expected_frames_ - frames_ : std::max<std::size_t>(frames_, 1));
   Segment& segment = segments_.back();
-  for (std::size_t i = 0; i < format_.series.size(); ++i) {
-    const std::size_t bytes = format_.series[i].bytes();
-    segment.file.write_at(segment.offsets[i] + segment.frames * bytes, frame.subspan(format_.offset(i), bytes));
-  }
+  Place place{segment.path, segment.offsets};
+  for (std::size_t i = 0; i < format_.series.size(); ++i)
+    place.offsets[i] += segment.frames * format_.series[i].bytes();
   ++segment.frames;
   ++frames_;
+  return place;
 }
 
-void FrameFile::commit() {
+void FrameFile::commit(std::size_t frames) {
   for (const Segment& segment : segments_) segment.file.sync();
   const fs::path draft = path_.string() + ".tmp";
   Hdf5File index(draft);
   for (const Series& series : format_.series) {
     std::vector<Hdf5File::Slab> slabs;
-    for (const Segment& segment : segments_)
-      slabs.push_back({segment.path.filename(), series.path, series.shape(segment.capacity), segment.frames});
-    index.add_virtual_dataset(series.path, series.type, series.shape(frames_), slabs);
+    for (std::size_t left = frames; left > 0; left -= slabs.back().rows) {
+      const Segment& segment = segments_.at(slabs.size());
+      slabs.push_back(
+          {segment.path.filename(), series.path, series.shape(segment.capacity), std::min(segment.frames, left)});
+    }
+    index.add_virtual_dataset(series.path, series.type, series.shape(frames), slabs);
   }
-  format_.describe(index, frames_);
+  for (const Series& fixed : format_.fixed) {
+    index.add_virtual_dataset(fixed.path, fixed.type, fixed.row,
+                              {{segments_.front().path.filename(), fixed.path, fixed.row, fixed.row.front()}});
+  }
+  format_.describe(index, frames);
   close_with_version(index);
   publish(draft);
 }
@@ -198,9 +220,17 @@ FrameFile::Segment& FrameFile::add_segment(std::size_t capacity) {
   return segments_.emplace_back(path, format_);
 }
 
+void FrameFile::copy_fixed(const Segment& from, const Segment& to) const {
+  for (std::size_t i = format_.series.size(); const Series& fixed : format_.fixed) {
+    copy_bytes(from.file, from.offsets[i], to.file, to.offsets[i], fixed.bytes());
+    ++i;
+  }
+}
+
 void FrameFile::merge_segments(std::size_t capacity) {
   Segment& whole = add_segment(capacity);
   try {
+    copy_fixed(segments_.front(), whole);
     for (const Segment& part : segments_) {
       if (&part == &whole) break;
       for (std::size_t i = 0; i < format_.series.size(); ++i) {

@@ -15,6 +15,11 @@ namespace sim::io {
 // itself is an index of virtual datasets over the committed frames, and is only ever replaced whole.
 class FrameFile {
  public:
+  struct Place {
+    std::filesystem::path file;
+    std::vector<std::size_t> offsets;  // of its row in each series, and then of each fixed dataset
+  };
+
   // If exactly `expected_frames` arrive, finishing copies nothing. An earlier run's frames are dropped when the first
   // arrives, unless they are reopened.
   FrameFile(const std::filesystem::path& folder, FrameFormat format, std::size_t expected_frames);
@@ -30,8 +35,11 @@ class FrameFile {
   // Writes the frames so far again, in rows of other widths.
   void widen(const Shape& widths);
   void append(std::span<const std::byte> frame);
-  // Makes the appended frames durable and visible.
-  void commit();
+  // For ranks that write a frame together: the place of the next, which they must fill before it is committed.
+  Place reserve();
+  // Makes the appended frames durable and visible, or just the first ones.
+  void commit() { commit(frames_); }
+  void commit(std::size_t frames);
   // Leaves one self-contained file, or none if there were no frames.
   // With `widths`, the rows are cut to those.
   void finish(const Shape& widths = {});
@@ -45,7 +53,7 @@ class FrameFile {
     FrameFormat format;
     std::size_t capacity = 0;
     std::size_t frames = 0;
-    std::vector<std::size_t> offsets;  // of each series
+    std::vector<std::size_t> offsets;  // of each series, and then of each fixed dataset
     File file;
   };
 
@@ -55,6 +63,7 @@ class FrameFile {
   [[nodiscard]] std::deque<Segment> find_segments(std::size_t frames, bool is_whole) const;
   void remove_segments_from(std::size_t number) const;
   Segment& add_segment(std::size_t capacity);
+  void copy_fixed(const Segment& from, const Segment& to) const;
   void merge_segments(std::size_t capacity);
   void publish(const std::filesystem::path& finished) const;
 

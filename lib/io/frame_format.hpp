@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "io/hdf5.hpp"
+#include "parallel/share.hpp"
 
 namespace sim::io {
 
@@ -28,11 +29,22 @@ struct Series {
   }
 };
 
+// Writes bytes at an offset in one series' row of a frame, or in one fixed dataset.
+using PutInFrame = std::function<void(std::size_t number, std::size_t offset, std::span<const std::byte> bytes)>;
+
+// Collective. Puts the values of this rank's share of the elements in their places.
+inline void put_share(const PutInFrame& put, std::size_t number, const parallel::Share& share,
+                      std::size_t element_bytes, std::span<const std::byte> values) {
+  if (const std::optional<parallel::Slice> own = share.as_slice())
+    return put(number, own->first * element_bytes, values);
+  put(number, parallel::even_slice(share.total()).first * element_bytes, share.to_even_slice(values, element_bytes));
+}
+
 // What a snapshot file holds. In memory, a frame is one row of each series, end to end.
 struct FrameFormat {
   std::string file_name;
   std::vector<Series> series;
-  // Adds all that is not a series to a file of this many frames.
+  // Adds all the rest to a file of this many frames. Only the root calls it.
   std::function<void(Hdf5File&, std::size_t frames)> describe;
   // If given, a second file for viewers, whose root group `VTKHDF` is a link to this group of the first.
   std::string view_name;
@@ -40,6 +52,10 @@ struct FrameFormat {
   // For rows that change their length during a run. A file is as wide as its widest frame.
   Shape widths;
   std::function<void(Hdf5File&, std::size_t frames, const Shape& widths)> describe_at_widths;
+  // Datasets that are the same in all frames, and that ranks write together. Each `row` is a whole shape, never empty.
+  std::vector<Series> fixed;
+  // Collective, once, with the first frame. In a world of one it is called on the writer's thread.
+  std::function<void(const PutInFrame&)> put_fixed;
 
   [[nodiscard]] FrameFormat resized(const Shape& other_widths) const {
     FrameFormat other = *this;

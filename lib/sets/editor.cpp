@@ -101,6 +101,7 @@ void KernelPass::run(Int64 step, const Buffer& scratch) {
   for (const Kernel& kernel : kernels_) kernel.queue(launch);
   UInt64 fault = 0;
   device_.download(std::as_writable_bytes(std::span(&fault, 1)), arguments.fault);
+  // A rank whose elements are sound leaves any wait in finish() once another has thrown.
   if (fault == 0) return editor_->finish();
 
   const formula::Procedure::Result& result = procedure_.results[Fault::result(fault)];

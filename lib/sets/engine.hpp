@@ -26,13 +26,13 @@ struct EngineContext {
   Device& device;
   Target target;  // the device's own, unless the engine is only being compiled for another machine
   std::vector<LaunchRequest> launches;  // for each stage
-  // Throws if the job cannot have this many bytes on the device.
+  // Throws if the job cannot have this many bytes on this rank's device.
   std::function<void(double bytes)> reserve;
   std::function<PartRequest(std::size_t stage, const std::string& part)> part_request;
   // For a part that runs on the other backend. A job that will not run is given a stand-in.
   std::function<Device&(Backend)> other_device;
   // For an engine whose steps can be long to call within advance(). It may call keep(), and throw to stop the run.
-  // A run that is restored from there asks for the same advance() again.
+  // A run that is restored from there asks for the same advance() again. It is collective.
   std::function<void()> pause = [] {};
 };
 
@@ -63,9 +63,11 @@ class Engine {
   virtual ~Engine() = default;
 
   [[nodiscard]] virtual std::vector<Fact> facts() const = 0;
-  // How many elements a step updates.
+  // Whether it shares its work among ranks. If so, all ranks make each call below together.
+  [[nodiscard]] virtual bool can_split() const { return false; }
+  // How many elements a step updates, on all ranks.
   [[nodiscard]] virtual Int64 size() const = 0;
-  // The bytes that it holds on the device once started.
+  // The bytes that it holds on this rank's device once started.
   [[nodiscard]] virtual double memory() const = 0;
   [[nodiscard]] virtual std::vector<Program> programs() const = 0;
   [[nodiscard]] virtual std::vector<Placement> placements(std::size_t stage) const = 0;
@@ -87,8 +89,8 @@ class Engine {
   // Begins stage 0.
   virtual void start() = 0;
   virtual void begin_stage(std::size_t stage) = 0;
-  // Returns the element updates made, when they are done, or throws a RunError if they went wrong. `observed` lets the
-  // last step gather statistics on its way.
+  // Returns all ranks' element updates, when they are done, or throws a RunError if they went wrong. `observed` lets
+  // the last step gather statistics on its way.
   virtual double advance(Int64 steps, bool observed) = 0;
   // In a scenario with kernels, this follows each advance() and the kernels that are due after it.
   virtual void after_kernels() {}

@@ -64,11 +64,13 @@ std::vector<double> ReductionPass::run(double step) {
 
   std::vector<double> totals(last.parts * count);
   device().download(std::as_writable_bytes(std::span(totals)), last.out);
-  for (Int64 i = count; i < std::ssize(totals); ++i) {
-    totals[i % count] = combine(i % count < std::ssize(sums_), totals[i % count], totals[i]);
-  }
-  totals.resize(count);
-  return totals;
+  const auto fold = [&](std::vector<double> all) {
+    for (Int64 i = count; i < std::ssize(all); ++i)
+      all[i % count] = combine(i % count < std::ssize(sums_), all[i % count], all[i]);
+    all.resize(count);
+    return all;
+  };
+  return fold(parallel::all_gather_each(fold(std::move(totals))));
 }
 
 Expression ProbePass::probe(const Expression& term, const Expression& membership,
@@ -95,17 +97,28 @@ Expression ProbePass::probe(const Expression& term, const Expression& membership
 }
 
 std::vector<double> ProbePass::run(double step) {
-  std::vector<double> values(listed_.size() * probed_.size());
-  if (list_.size() == 0) {
-    list_ = device().allocate(listed_.size() * sizeof(Int64));
-    device().upload(list_.data(), std::as_bytes(std::span(listed_)));
-    values_ = device().allocate(values.size() * sizeof(double));
+  const std::size_t each = probed_.size();
+  if (!held_) {
+    std::vector<Int64> numbers = elements().share().find(listed_);
+    held_.emplace();
+    for (std::size_t i = 0; i < numbers.size(); ++i) {
+      if (numbers[i] >= 0) held_->push_back(i);
+    }
+    std::erase(numbers, -1);
+    list_ = device().allocate(numbers.size() * sizeof(Int64));
+    if (!numbers.empty()) device().upload(list_.data(), std::as_bytes(std::span(numbers)));
+    values_ = device().allocate(numbers.size() * each * sizeof(double));
     kernel_ = device().kernel(program(), "probe");
   }
-  const EvaluateArguments arguments{.out = values_.data(), .listed = list_.data<Int64>(), .count = std::ssize(listed_)};
+  const EvaluateArguments arguments{.out = values_.data(), .listed = list_.data<Int64>(), .count = std::ssize(*held_)};
   kernel_.queue(terms().launch(device().shape_for(arguments.count), arguments, step));
-  device().download(std::as_writable_bytes(std::span(values)), values_.data());
-  return values;
+  std::vector<UInt64> own(held_->size() * each);
+  if (!own.empty()) device().download(std::as_writable_bytes(std::span(own)), values_.data());
+  // Just one rank has each value, so a sum of their bits gives it to all.
+  std::vector<UInt64> bits(listed_.size() * each);
+  for (std::size_t i = 0; i < own.size(); ++i) bits[(*held_)[i / each] * each + i % each] = own[i];
+  parallel::sum_each(bits);
+  return parallel::from_bytes<double>(std::as_bytes(std::span(bits)));
 }
 
 }  // namespace sim::sets

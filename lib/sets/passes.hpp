@@ -71,6 +71,7 @@ class ProbePass : public Pass {
 
   std::vector<formula::Expression> probed_;
   std::vector<Int64> listed_;
+  std::optional<std::vector<std::size_t>> held_;  // the places in that list of this rank's elements
   Buffer list_;
   Buffer values_;
   Kernel kernel_;

@@ -7,6 +7,7 @@
 #include "device/program.hpp"
 #include "formula/emitter.hpp"
 #include "formula/scope.hpp"
+#include "parallel/share.hpp"
 
 namespace sim::sets {
 
@@ -23,7 +24,10 @@ class Elements {
   Elements& operator=(const Elements&) = delete;
   virtual ~Elements() = default;
 
+  // This rank's own, which kernels number from 0.
   [[nodiscard]] virtual Int64 count() const = 0;
+  // Where those lie among all ranks'. An engine that can be split must say. It may be collective.
+  [[nodiscard]] virtual parallel::Share share() const { return {count(), {0, count()}}; }
   // Adds what a formula can read of one element, and keys its draws.
   virtual void define_variables(formula::Scope& scope) const = 0;
 
@@ -32,7 +36,7 @@ class Elements {
   // The bytes of `Element::Arguments` for the present state.
   [[nodiscard]] virtual std::vector<std::byte> arguments() const = 0;
 
-  // The elements that interpolate to a point. Empty if it is out of reach.
+  // The elements that interpolate to a point, as numbered among all ranks'. Empty if it is out of reach.
   [[nodiscard]] virtual std::vector<WeightedElement> around(const std::vector<double>& /*point*/) const { return {}; }
 };
 

@@ -104,10 +104,17 @@ class Binning {
     arguments.count = elements_.count();
     arguments.greatest = words_.data<UInt64>();
     if (values_ > 0) kernel_.queue(terms_.launch(device_.shape_for(arguments.count), arguments, step));
+    if (parallel::is_split() && values_ > 0) {
+      const auto greatest = std::span(words).first(values_);
+      device_.download(std::as_writable_bytes(greatest), words_.data());
+      parallel::max_each(greatest);
+      device_.upload(words_.data(), std::as_bytes(greatest));
+    }
     arguments.words = arguments.greatest + values_;
     kernel_.queue(terms_.launch(device_.shape_for(arguments.count), arguments, step));
     device_.download(bytes, words_.data());
     for (Int64 i = length; i < arguments_.copies * length; ++i) words[values_ + i % length] += words[values_ + i];
+    parallel::sum_each(std::span(words).subspan(values_, length));
     return words;
   }
 

@@ -18,9 +18,9 @@ struct SnapshotPlan {
   bool has_first_frame = true;
   // If given, the elements of each series that has terms. They are of the same type as `elements`.
   std::vector<const Elements*> owners;
-  // By number, the series that the engine fills itself. They have no terms.
+  // By number, the series that the engine fills itself. They have no terms. The ranks' lists are joined in order.
   std::map<std::size_t, std::function<std::vector<Int64>()>> copied;
-  // If rows change their length: the format's widths that the present state needs.
+  // If rows change their length: the format's widths that the present state needs, the same on all ranks.
   std::function<io::Shape()> widths;
 };
 
@@ -38,9 +38,16 @@ class FrameSampler {
   // The size of the staging buffer that it needs on the device.
   [[nodiscard]] std::size_t memory() const;
   void sample(Device& device, const Buffer& staging, Int64 step, double time, std::span<std::byte> frame);
+  // Collective. Each rank puts its part of each series.
+  void sample(Device& device, const Buffer& staging, Int64 step, double time, const io::PutInFrame& put);
 
  private:
   [[nodiscard]] bool is_uniform(std::size_t series) const;
+  [[nodiscard]] const Elements& owner(std::size_t series) const;
+  [[nodiscard]] std::size_t element_bytes(std::size_t series) const;
+  [[nodiscard]] std::vector<double> uniform_values(std::size_t series, Int64 step) const;
+  // For each of this rank's elements.
+  void evaluate(std::size_t series, Device& device, const Buffer& staging, Int64 step, std::span<std::byte> values);
 
   SnapshotPlan plan_;
   TermProgram terms_;

@@ -67,15 +67,17 @@ Expression UserFields::read_initial(std::size_t number, const scenario::Setting&
   return initial;
 }
 
-void UserFields::check_initial(const std::vector<scenario::Setting>& entries, Device& device) const {
+void UserFields::check_initial(const std::vector<scenario::Setting>& entries, Device& device,
+                               const std::optional<parallel::Share>& share) const {
   const auto check = [&]<class Stored>(std::vector<Stored> piece, std::size_t field) {
     for (Int64 first = 0; first < count_; first += std::ssize(piece)) {
       piece.resize(std::min<Int64>(count_ - first, 1 << 20));
       device.download(std::as_writable_bytes(std::span(piece)), static_cast<const Stored*>(column(field)) + first);
       const auto bad = std::ranges::find_if(piece, [](Stored value) { return !std::isfinite(value); });
       if (bad == piece.end()) continue;
-      entries[field].fail(
-          fmt::format("must be finite, but for element {} it comes to {}", first + (bad - piece.begin()), *bad));
+      const Int64 held = first + (bad - piece.begin());
+      entries[field].fail(fmt::format("must be finite, but for element {} it comes to {}",
+                                      share ? share->number_of(held) : held, *bad));
     }
   };
   for (std::size_t i = 0; i < names_.size(); ++i)
@@ -89,7 +91,7 @@ Buffer UserFields::reallocate(Device& device, Int64 count) {
 
 FieldStart::FieldStart(const UserFields& fields, const Elements& elements, const scenario::Setting& section,
                        const scenario::Stage& stage)
-    : fields_(fields), section_(section), terms_(elements, "fields") {
+    : fields_(fields), elements_(elements), section_(section), terms_(elements, "fields") {
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope scope(&timed);
   elements.define_variables(scope);
@@ -104,7 +106,7 @@ void FieldStart::fill(Device& device) const {
     device.kernel(program(), fmt::format("field{}", i))
         .run(terms_.launch(device.shape_for(fields_.count()), arguments, 0));
   }
-  fields_.check_initial(section_.items(), device);
+  fields_.check_initial(section_.items(), device, elements_.share());
 }
 
 }  // namespace sim::sets

@@ -35,8 +35,9 @@ class UserFields {
   [[nodiscard]] std::vector<formula::Expression> read_initial(const scenario::Setting& section,
                                                               const formula::Scope& scope) const;
 
-  // Throws an InputError if a starting value is not finite.
-  void check_initial(const std::vector<scenario::Setting>& entries, Device& device) const;
+  // Throws an InputError if a starting value is not finite. `share` gives the elements their numbers.
+  void check_initial(const std::vector<scenario::Setting>& entries, Device& device,
+                     const std::optional<parallel::Share>& share = {}) const;
   // Of one, whose name is that of `entry`.
   [[nodiscard]] formula::Expression read_initial(std::size_t number, const scenario::Setting& entry,
                                                  const scenario::Setting& value, const formula::Scope& scope) const;
@@ -70,6 +71,7 @@ class FieldStart {
 
  private:
   const UserFields& fields_;
+  const Elements& elements_;
   scenario::Setting section_;
   TermProgram terms_;
 };

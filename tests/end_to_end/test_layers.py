@@ -10,6 +10,7 @@ LAYERS = [
     ["formula"],
     ["scenario"],
     ["device"],
+    ["parallel"],
     ["io"],
     ["sets"],
     ENGINES,
@@ -33,3 +34,7 @@ def test_a_folder_includes_only_those_below_it():
 
 def test_only_the_cuda_backend_includes_cuda():
     assert {str(path.parent) for path, name in INCLUDES if re.match("<(cuda|nvrtc)", name)} == {"device/cuda"}
+
+
+def test_only_one_file_includes_mpi():
+    assert {str(path) for path, name in INCLUDES if name.startswith("<mpi")} == {"parallel/mpi_transport.cpp"}

@@ -129,6 +129,10 @@ class CpuDevice : public Device {
     std::memcpy(destination.data(), source, destination.size());
   }
 
+  void copy(void* destination, const void* source, std::size_t bytes) override {
+    if (bytes > 0) upload(destination, {static_cast<const std::byte*>(source), bytes});
+  }
+
   void await() override {
     if (const Batch batch = take_batch(); batch.size() > 0) batch.run(scratch_);
   }

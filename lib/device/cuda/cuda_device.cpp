@@ -59,6 +59,12 @@ class CudaDevice : public Device {
     return text.data();
   }
 
+  [[nodiscard]] std::string identity() const override {
+    CUuuid uuid{};
+    check(SIM_DRIVER(cuDeviceGetUuid_v2)(&uuid, device_), "describe itself");
+    return {uuid.bytes, sizeof uuid.bytes};
+  }
+
   [[nodiscard]] int workers() const override { return attribute(device_, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT); }
 
   [[nodiscard]] std::size_t free_memory() const override {
@@ -97,6 +103,22 @@ class CudaDevice : public Device {
     check(SIM_DRIVER(cuMemcpyDtoH)(destination.data(), address(source), destination.size()), "finish its work");
   }
 
+  void copy(void* destination, const void* source, std::size_t bytes) override {
+    if (bytes > 0) check(SIM_DRIVER(cuMemcpyDtoD)(address(destination), address(source), bytes), "copy data");
+  }
+
+  void upload_aside(void* destination, std::span<const std::byte> bytes) override {
+    if (bytes.empty()) return;
+    check(SIM_DRIVER(cuMemcpyHtoDAsync)(address(destination), bytes.data(), bytes.size(), aside()), "receive data");
+    check(SIM_DRIVER(cuStreamSynchronize)(aside()), "receive data");
+  }
+
+  void download_aside(std::span<std::byte> destination, const void* source) override {
+    if (destination.empty()) return;
+    check(SIM_DRIVER(cuMemcpyDtoHAsync)(destination.data(), address(source), destination.size(), aside()), "send data");
+    check(SIM_DRIVER(cuStreamSynchronize)(aside()), "send data");
+  }
+
   void await() override { check(SIM_DRIVER(cuStreamSynchronize)(nullptr), "finish its work"); }
 
  private:
@@ -129,7 +151,13 @@ class CudaDevice : public Device {
 
   void flush() override {}
 
+  CUstream aside() {
+    if (aside_ == nullptr) check(SIM_DRIVER(cuStreamCreate)(&aside_, CU_STREAM_NON_BLOCKING), "start a stream");
+    return aside_;
+  }
+
   CUdevice device_;
+  CUstream aside_ = nullptr;
 };
 
 }  // namespace

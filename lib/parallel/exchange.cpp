@@ -1,0 +1,144 @@
+#include "parallel/exchange.hpp"
+
+#include "core/stopwatch.hpp"
+#include "parallel/transport.hpp"
+
+namespace sim::parallel {
+namespace {
+
+bool is_other(int end) { return end != nobody && end != rank(); }
+
+// Calls join(sender, receiver) for the routes by which this rank feeds itself.
+template <class Join>
+void for_each_loop(const std::vector<Route>& routes, Join join) {
+  for (std::size_t out = 0, in = 0; out < routes.size(); ++out) {
+    if (routes[out].to != rank()) continue;
+    while (routes.at(in).from != rank()) ++in;
+    join(out, in++);
+  }
+}
+
+// `sent` and `received` give the bytes of a route.
+template <class Sent, class Received>
+Int64 post_routes(const std::vector<Route>& routes, Sent sent, Received received, std::shared_ptr<void> owner) {
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+  for (std::size_t i = 0; i < routes.size(); ++i) {
+    if (is_other(routes[i].to)) sends.push_back({routes[i].to, sent(i)});
+    if (is_other(routes[i].from)) receives.push_back({routes[i].from, received(i)});
+  }
+  return is_split() ? transport()->post(sends, receives, std::move(owner)) : 0;
+}
+
+void await_routes(Int64 ticket) {
+  if (is_split()) transport()->await(ticket);
+}
+
+}  // namespace
+
+Traffic& traffic() {
+  static Traffic so_far;
+  return so_far;
+}
+
+Exchange::Exchange(Device& device)
+    : device_(device),
+      is_staged_(is_split() && device.target().backend != Backend::cpu && !transport()->takes_gpu_memory),
+      sides_(std::make_shared<std::pair<Side, Side>>()) {}
+
+void Exchange::plan(std::vector<Route> routes) {
+  routes_ = std::move(routes);
+  const auto lay_out = [&](Side& side, std::size_t Route::* bytes) {
+    side.starts = {0};
+    for (const Route& route : routes_)
+      side.starts.push_back(side.starts.back() + round_up<std::size_t>(route.*bytes, 16));
+    if (side.starts.back() <= side.on_device.size()) return;
+    // What has grown once will grow again.
+    const std::size_t room = side.starts.back() + side.on_device.size() / 4;
+    device_.await();
+    side.on_device = device_.allocate(room);
+    if (is_staged_) side.on_host = device_.allocate_host(room);
+  };
+  lay_out(sides_->first, &Route::send_bytes);
+  lay_out(sides_->second, &Route::receive_bytes);
+}
+
+std::byte* Exchange::outgoing(std::size_t route) const {
+  return sides_->first.on_device.data() + sides_->first.starts[route];
+}
+
+std::byte* Exchange::incoming(std::size_t route) const {
+  return sides_->second.on_device.data() + sides_->second.starts[route];
+}
+
+void Exchange::start(const std::function<void()>& pack) {
+  device_.await();
+  const ScopedTimer timer(traffic().packing);
+  pack();
+  for_each_loop(routes_, [&](std::size_t out, std::size_t in) {
+    device_.copy(incoming(in), outgoing(out), routes_[out].send_bytes);
+  });
+  device_.await();
+  if (!is_staged_) post();
+}
+
+void Exchange::finish(const std::function<void()>& unpack) {
+  const bool is_cpu = device_.target().backend == Backend::cpu;
+  // This thread is one of those that run the kernels.
+  if (is_cpu) device_.await();
+  {
+    const ScopedTimer timer(traffic().waiting);
+    const auto& [out, in] = *sides_;
+    if (is_staged_) {
+      device_.download_aside({out.on_host.data(), out.starts.back()}, out.on_device.data());
+      post();
+    }
+    await_routes(ticket_);
+    // Neighbouring routes go in one copy, but those that this rank fed itself are on the device already.
+    for (std::size_t first = 0, end = 0; is_staged_ && first < routes_.size(); first = end + 1) {
+      for (end = first; end < routes_.size() && routes_[end].from != rank();) ++end;
+      device_.upload_aside(incoming(first), {in.on_host.data() + in.starts[first], in.starts[end] - in.starts[first]});
+    }
+  }
+  const ScopedTimer timer(traffic().packing);
+  unpack();
+  if (is_cpu) device_.await();
+}
+
+void Exchange::post() {
+  const auto part = [&](const Side& side, std::size_t route, std::size_t bytes) {
+    return std::span((is_staged_ ? side.on_host : side.on_device).data() + side.starts[route], bytes);
+  };
+  ticket_ = post_routes(
+      routes_, [&](std::size_t i) { return part(sides_->first, i, routes_[i].send_bytes); },
+      [&](std::size_t i) { return part(sides_->second, i, routes_[i].receive_bytes); }, sides_);
+  for (const Route& route : routes_) traffic().bytes += is_other(route.to) ? static_cast<double>(route.send_bytes) : 0;
+}
+
+std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<Bytes> lists,
+                                 const std::vector<UInt64>& incoming_sizes) {
+  const auto held =
+      std::make_shared<std::pair<std::vector<Bytes>, std::vector<Bytes>>>(std::move(lists), routes.size());
+  for_each_loop(routes, [&](std::size_t out, std::size_t in) { held->second[in] = std::move(held->first[out]); });
+  const auto received = [&](std::size_t i) {
+    held->second[i].resize(incoming_sizes[i]);
+    return std::span(held->second[i]);
+  };
+  await_routes(post_routes(routes, [&](std::size_t i) { return std::span(held->first[i]); }, received, held));
+  return std::move(held->second);
+}
+
+std::vector<Bytes> pass_on_bytes(const std::vector<Route>& routes, std::vector<Bytes> lists) {
+  const ScopedTimer timer(traffic().waiting);
+  std::vector<Bytes> sizes;
+  for (std::size_t i = 0; i < routes.size(); ++i) {
+    sizes.push_back(bytes_of(UInt64{lists.at(i).size()}));
+    traffic().bytes += is_other(routes[i].to) ? static_cast<double>(lists[i].size()) : 0;
+  }
+  std::vector<UInt64> incoming_sizes;
+  for (const Bytes& told : pass_on_sized(routes, sizes, std::vector<UInt64>(routes.size(), sizeof(UInt64))))
+    incoming_sizes.push_back(told.empty() ? 0 : from_bytes<UInt64>(told).front());
+  return pass_on_sized(routes, std::move(lists), incoming_sizes);
+}
+
+}  // namespace sim::parallel

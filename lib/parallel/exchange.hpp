@@ -1,0 +1,71 @@
+#pragma once
+
+#include "device/device.hpp"
+#include "parallel/world.hpp"
+
+// Messages between neighbours. Only the ranks at the two ends of a route need take part in it.
+namespace sim::parallel {
+
+constexpr int nobody = -1;
+
+// The k-th route of A that goes to B feeds the k-th route of B that comes from A. Either end may be this rank itself.
+struct Route {
+  int to = nobody;
+  int from = nobody;
+  std::size_t send_bytes = 0;
+  std::size_t receive_bytes = 0;
+};
+
+// What this rank's exchanges have cost so far.
+struct Traffic {
+  double bytes = 0;    // sent to other ranks
+  double packing = 0;  // seconds in packing and unpacking
+  double waiting = 0;  // seconds in copies through the host, and in waiting for messages
+};
+
+Traffic& traffic();
+
+// Carries bytes between devices while they work. A GPU's go straight to a CUDA-aware MPI, or else through the host.
+class Exchange {
+ public:
+  explicit Exchange(Device& device);
+
+  // The two ends of a route must agree on its size. The addresses below hold until the next plan.
+  void plan(std::vector<Route> routes);
+  // On the device, and aligned to 16 bytes. The routes lie one after another.
+  [[nodiscard]] std::byte* outgoing(std::size_t route) const;
+  [[nodiscard]] std::byte* incoming(std::size_t route) const;
+
+  // `pack` queues the kernels that fill outgoing(). Kernels that are queued between these two calls run while the bytes
+  // travel, and must touch neither buffer. `unpack` queues those that read incoming().
+  void start(const std::function<void()>& pack);
+  void finish(const std::function<void()>& unpack);
+
+ private:
+  struct Side {
+    Buffer on_device;
+    Buffer on_host;  // only if the bytes are staged
+    std::vector<std::size_t> starts;
+  };
+
+  void post();
+
+  Device& device_;
+  bool is_staged_;
+  std::vector<Route> routes_;
+  std::shared_ptr<std::pair<Side, Side>> sides_;  // out and in
+  Int64 ticket_ = 0;
+};
+
+std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<Bytes> lists,
+                                 const std::vector<UInt64>& incoming_sizes);
+std::vector<Bytes> pass_on_bytes(const std::vector<Route>& routes, std::vector<Bytes> lists);
+
+// Sends a list on the host along each route, and returns the one that came by each. The routes' sizes are not used.
+template <class T>
+std::vector<std::vector<T>> pass_on(const std::vector<Route>& routes, std::vector<std::vector<T>> lists) {
+  return through_bytes(std::move(lists),
+                       [&](std::vector<Bytes> packed) { return pass_on_bytes(routes, std::move(packed)); });
+}
+
+}  // namespace sim::parallel
