@@ -23,7 +23,7 @@ ExitStatus bench(run::Request request, const Paths& files, int runs, const std::
                           run::format_rate(result.median(), *result.engine), result.device, runs,
                           100 * (fastest - slowest) / result.median()));
   }
-  if (!json.empty()) replace_file(json, run::to_json(benchmarks));
+  if (!json.empty() && parallel::is_root()) replace_file(json, run::to_json(benchmarks));
   return ExitStatus::done;
 }
 

@@ -7,6 +7,7 @@
 #include "commands.hpp"
 #include "core/log.hpp"
 #include "core/version.hpp"
+#include "run/ranks.hpp"
 
 namespace sim::app {
 namespace {
@@ -159,9 +160,11 @@ ExitStatus dispatch(int argc, char** argv) {
   }
   if (check_command.parsed()) return check(request, files);
   if (compile_command.parsed()) return compile(request, architecture, keep_source);
-  if (bench_command.parsed()) return bench(request, files, runs, json);
+  if (bench_command.parsed()) return run::on_all_ranks([&] { return bench(request, files, runs, json); });
   if (test_command.parsed()) {
     if (request.member) throw InputError("sim test runs whole sweeps; remove --member");
+    if (const std::string tasks = parallel::several_tasks(); !tasks.empty())
+      throw InputError(tasks + ", but sim test starts its own runs; start one task, with --jobs");
     suite.each = request;
     return test(suite, junit);
   }

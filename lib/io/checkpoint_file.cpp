@@ -146,11 +146,13 @@ void CheckpointWriter::write() {
 }
 
 void CheckpointWriter::finish() {
+  // After a failure, some ranks may have given their parts up.
+  const bool is_whole = parallel::all(work_.valid());
   if (!work_.valid()) return;
   work_.wait();
   const std::unique_ptr<CheckpointDraft> draft = std::move(draft_);
   seconds_ = work_.get();
-  if (draft) draft->commit();
+  if (draft && is_whole) draft->commit();
 }
 
 CheckpointReader::CheckpointReader(const fs::path& path) : StateArchive(true) {

@@ -155,8 +155,18 @@ FrameFile::Place FrameFile::reserve() {
   return place;
 }
 
-void FrameFile::commit(std::size_t frames) {
+void FrameFile::drop_frames_from(std::size_t frame) {
+  for (; frames_ > frame; --frames_) {
+    if (--segments_.back().frames == 0) segments_.pop_back();
+  }
+}
+
+void FrameFile::commit() {
   for (const Segment& segment : segments_) segment.file.sync();
+  commit(frames_);
+}
+
+void FrameFile::commit(std::size_t frames) {
   const fs::path draft = path_.string() + ".tmp";
   Hdf5File index(draft);
   for (const Series& series : format_.series) {

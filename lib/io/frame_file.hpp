@@ -37,8 +37,11 @@ class FrameFile {
   void append(std::span<const std::byte> frame);
   // For ranks that write a frame together: the place of the next, which they must fill before it is committed.
   Place reserve();
-  // Makes the appended frames durable and visible, or just the first ones.
-  void commit() { commit(frames_); }
+  // Forgets those that were reserved, but never filled.
+  void drop_frames_from(std::size_t frame);
+  // Makes the appended frames durable and visible.
+  void commit();
+  // Makes the first frames visible, which are durable already.
   void commit(std::size_t frames);
   // Leaves one self-contained file, or none if there were no frames.
   // With `widths`, the rows are cut to those.

@@ -15,9 +15,8 @@ std::size_t slots_for(const FrameFormat& format, std::size_t expected_frames) {
 
 FrameWriter::FrameWriter(Device& device, const std::filesystem::path& folder, const FrameFormat& format,
                          std::size_t expected_frames)
-    : device_(device),
-      file_(folder, format, expected_frames),
-      expected_frames_(expected_frames),
+    : FrameSink(folder, format, expected_frames),
+      device_(device),
       frame_bytes_(format.bytes()),
       slots_(slots_for(format, expected_frames)),
       ring_(device.allocate_host(slots_ * frame_bytes_)),
@@ -30,13 +29,7 @@ std::size_t FrameWriter::memory(const FrameFormat& format, std::size_t expected_
 }
 
 const FrameFormat& FrameWriter::make_room(const Shape& widths) {
-  widest_.resize(widths.size());
-  Shape room = file_.format().widths;
-  for (std::size_t i = 0; i < widths.size(); ++i) {
-    widest_[i] = std::max(widest_[i], widths[i]);
-    // With room to spare, all the rewriting comes to a few times the file.
-    if (widths[i] > room[i]) room[i] = filled_ + 1 == expected_frames_ ? widths[i] : widths[i] + widths[i] / 2;
-  }
+  const Shape room = room_for(widths, filled_);
   if (room == file_.format().widths && frame_bytes_ == file_.format().bytes()) return file_.format();
   await_commit(filled_);
   const std::scoped_lock lock(mutex_);
@@ -48,12 +41,12 @@ const FrameFormat& FrameWriter::make_room(const Shape& widths) {
   return file_.format();
 }
 
-void FrameWriter::write(const std::function<void(std::span<std::byte>)>& fill) {
+void FrameWriter::write(const Source& source) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return failure_ || filled_ - written_ < slots_; });
   if (failure_) std::rethrow_exception(failure_);
   lock.unlock();
-  fill(slot(filled_));
+  source.whole(slot(filled_));
   lock.lock();
   ++filled_;
   changed_.notify_all();
@@ -73,11 +66,8 @@ std::size_t FrameWriter::backlog() {
 }
 
 void FrameWriter::keep(StateArchive& archive) {
-  std::size_t frames = filled_;
-  archive.value("frames", frames);
-  archive.list("widest frame", widest_);
+  const std::size_t frames = keep_frames(archive, filled_);
   if (!archive.is_restoring()) return archive.on_commit([this, frames] { await_commit(frames); });
-  file_.require_frames(frames);
   archive.on_commit([this, frames] {
     const std::scoped_lock lock(mutex_);
     file_.reopen(frames);

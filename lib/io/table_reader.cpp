@@ -73,8 +73,8 @@ class Table::Reader {
     row_.skip_comments();
   }
 
-  void read_rows() {
-    for (std::size_t last_line = 0; row_.next(); last_line = row_.line(), ++table_.rows_) {
+  void read_rows(const Filter& keeps) {
+    for (std::size_t last_line = 0; row_.next();) {
       if (row_.line() != last_line + 1) table_.jumps_.push_back({table_.rows_, row_.line()});
       const std::vector<std::string_view>& cells = row_.cells();
       if (cells.size() > table_.columns_.size()) {
@@ -87,6 +87,13 @@ class Table::Reader {
         const std::string_view cell = i < cells.size() ? cells[i] : "";
         table_.columns_[i].is_text ? add_label(i, cell) : add_number(table_.columns_[i], cell);
       }
+      ++table_.rows_;
+      ++table_.rows_in_file_;
+      if (!keeps || keeps(table_)) {
+        last_line = row_.line();
+      } else {
+        drop_last_row();
+      }
     }
     check_decimal_marks();
   }
@@ -96,6 +103,15 @@ class Table::Reader {
     std::string_view cell;
     std::size_t line = 0;
   };
+
+  void drop_last_row() {
+    const std::size_t rows = --table_.rows_;
+    if (table_.jumps_.back().row == rows) table_.jumps_.pop_back();
+    for (Column& column : table_.columns_) {
+      if (column.numbers.size() > rows) column.numbers.pop_back();
+      if (column.is_text) column.labels.places.pop_back();
+    }
+  }
 
   void add_label(std::size_t column, std::string_view cell) {
     Labels& labels = table_.columns_[column].labels;
@@ -139,14 +155,15 @@ class Table::Reader {
   bool comma_is_decimal_ = false;
 };
 
-Table::Table(std::filesystem::path path, const std::vector<std::string>& text_columns) : path_(std::move(path)) {
+Table::Table(std::filesystem::path path, const std::vector<std::string>& text_columns, const Filter& keeps)
+    : path_(std::move(path)) {
   const MappedText file(path_);
   const std::optional<Records> header = find_header(file.text());
   if (!header) fail_at_header("expected a row of column names, and then rows of numbers");
   Reader reader(*this, *header);
   reader.read_header(text_columns);
-  reader.read_rows();
-  if (rows_ == 0) fail_at_header("there are no rows under this header");
+  reader.read_rows(keeps);
+  if (rows_in_file_ == 0) fail_at_header("there are no rows under this header");
   // A column with no name is the row number that pandas and R add, or a spreadsheet's margin.
   std::erase_if(columns_, [](const Column& column) { return column.name.empty(); });
 }

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,11 +22,17 @@ struct Labels {
 // failure is an InputError with the file and the line.
 class Table {
  public:
-  // The columns not named in `text_columns` hold numbers. One that does not is an error only once it is asked for.
-  explicit Table(std::filesystem::path path, const std::vector<std::string>& text_columns = {});
+  // Whether to keep the last row of the table so far. The others are only checked.
+  using Filter = std::function<bool(const Table&)>;
 
-  // Never 0.
+  // The columns not named in `text_columns` hold numbers. One that does not is an error only once it is asked for.
+  explicit Table(std::filesystem::path path, const std::vector<std::string>& text_columns = {},
+                 const Filter& keeps = {});
+
+  // Of those that were kept.
   [[nodiscard]] std::size_t rows() const { return rows_; }
+  // Never 0.
+  [[nodiscard]] std::size_t rows_in_file() const { return rows_in_file_; }
   // As the header spells them.
   [[nodiscard]] std::vector<std::string> columns() const;
   [[nodiscard]] bool has(std::string_view name) const;
@@ -66,6 +73,7 @@ class Table {
   std::vector<Jump> jumps_;
   std::size_t header_line_ = 1;
   std::size_t rows_ = 0;
+  std::size_t rows_in_file_ = 0;
 };
 
 }  // namespace sim::io

@@ -27,7 +27,7 @@ class ObjectEngine : public sets::Engine {
   [[nodiscard]] std::vector<sets::Fact> facts() const override {
     std::vector<std::string> counts;
     for (const Group& group : groups_)
-      counts.push_back(fmt::format("{} {}, with {}", group.count(), group.name, join(group.fields.names())));
+      counts.push_back(fmt::format("{} {}, with {}", group.total, group.name, join(group.fields.names())));
     std::vector<sets::Fact> all{{"objects", join(counts, "; ")}};
     if (is_alone_)
       all.push_back(
@@ -35,9 +35,11 @@ class ObjectEngine : public sets::Engine {
     return all;
   }
 
+  [[nodiscard]] bool can_split() const override { return true; }
+
   [[nodiscard]] Int64 size() const override {
     Int64 count = 0;
-    for (const Group& group : groups_) count += group.count();
+    for (const Group& group : groups_) count += group.total;
     return count;
   }
 
@@ -82,7 +84,7 @@ class ObjectEngine : public sets::Engine {
       for (std::size_t i = 0; i < group.fields.names().size(); ++i) {
         const std::string& field = valid.emplace_back(group.fields.names()[i]);
         if (is_alone_ && save.is_given() && std::ranges::count(chosen, field, &scenario::Setting::text) == 0) continue;
-        plan.format.series.push_back({group.name + "/" + field, type, {static_cast<std::size_t>(group.count())}});
+        plan.format.series.push_back({group.name + "/" + field, type, {static_cast<std::size_t>(group.total)}});
         plan.terms.push_back({sets::UserFields::variable(i)});
         plan.owners.push_back(&group);
       }
@@ -122,7 +124,11 @@ class ObjectEngine : public sets::Engine {
 
   void keep(io::StateArchive& archive) override {
     archive.value("objects' step", step_);
-    for (const Group& group : groups_) archive.buffer("objects", device_, group.fields.buffer());
+    for (const Group& group : groups_) {
+      const std::size_t bytes = group.fields.is_double() ? sizeof(double) : sizeof(float);
+      for (std::size_t i = 0; i < group.fields.names().size(); ++i)
+        archive.array("objects", group.share(), bytes, device_, group.fields.column(i));
+    }
   }
 
  private:
@@ -147,6 +153,7 @@ class ObjectEngine : public sets::Engine {
           steps_per_sweep = std::min<Int64>(steps_per_sweep, limit.integer(stage.constants(), 1, Int64{1} << 52));
       }
       Sweeper& sweeper = sweepers.emplace_back(device_, context.target, group.name, group.fields, stage.seed(), codes);
+      sweeper.number_from(group.own.first);
       sweeper.set_launch({launch.blocks, launch.threads > 0 ? launch.threads : sets::usual_work_size});
       sweeper.limit_steps_per_sweep(steps_per_sweep);
     }

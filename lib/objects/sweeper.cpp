@@ -99,8 +99,14 @@ void Sweeper::start(Int64 done, Int64 last) {
   last_ = last;
   for (Int64 first = round_up(done + 1, stride_); first <= last && !is_idle();) {
     const Int64 rounds = std::min((last - first) / stride_ + 1, most_rounds_);
-    const SweepArguments arguments{
-        fields_.columns(), fields_.count(), first, stride_, fault_.data<UInt64>(), static_cast<UInt32>(rounds), seed_};
+    const SweepArguments arguments{fields_.columns(),
+                                   fields_.count(),
+                                   first_id_,
+                                   first,
+                                   stride_,
+                                   fault_.data<UInt64>(),
+                                   static_cast<UInt32>(rounds),
+                                   seed_};
     Launch launch{shape(), bytes_of(arguments), {}};
     emitter_.append_numbers<double>(launch.numbers, static_cast<double>(first));
     for (const auto& [every, first_site] : schedules_) {

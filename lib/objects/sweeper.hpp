@@ -24,6 +24,7 @@ class Sweeper {
   [[nodiscard]] Program program() const;
   [[nodiscard]] LaunchShape shape() const;
   // Neither changes any result.
+  void number_from(Int64 first_id) { first_id_ = first_id; }
   void set_launch(LaunchRequest launch);
   void limit_steps_per_sweep(Int64 steps) { most_rounds_ = std::clamp<Int64>(steps / stride_, 1, most_rounds_); }
 
@@ -56,6 +57,7 @@ class Sweeper {
   LaunchRequest launch_{.threads = sets::usual_work_size};
   std::optional<Kernel> kernel_;
   Buffer fault_;
+  Int64 first_id_ = 0;
   Int64 last_ = 0;
 };
 

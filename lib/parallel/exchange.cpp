@@ -41,6 +41,11 @@ Traffic& traffic() {
   return so_far;
 }
 
+Traffic traffic_of_all(const Traffic& earlier) {
+  const Traffic& now = traffic();
+  return {sum(now.bytes - earlier.bytes), max(now.packing - earlier.packing), max(now.waiting - earlier.waiting)};
+}
+
 Exchange::Exchange(Device& device)
     : device_(device),
       is_staged_(is_split() && device.target().backend != Backend::cpu && !transport()->takes_gpu_memory),

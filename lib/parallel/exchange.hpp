@@ -24,6 +24,8 @@ struct Traffic {
 };
 
 Traffic& traffic();
+// Collective. Since each rank's was `earlier`: the bytes of all ranks, and the seconds of the slowest at each.
+Traffic traffic_of_all(const Traffic& earlier);
 
 // Carries bytes between devices while they work. A GPU's go straight to a CUDA-aware MPI, or else through the host.
 class Exchange {

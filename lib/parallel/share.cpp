@@ -32,6 +32,13 @@ Share::Share(Int64 total, std::span<const Int64> numbers) : total_(total) {
   for (const Int64 number : numbers) add({number, 1});
 }
 
+Share Share::dealt(Int64 total, Int64 grain) {
+  Share share(total, Slice{});
+  for (Int64 first = rank() * grain; first < total; first += size() * grain)
+    share.add({first, std::min(grain, total - first)});
+  return share;
+}
+
 Share Share::by_keys(std::span<const Int64> keys) {
   const Int64 total = sum<Int64>(std::ssize(keys));
   return {total, places_among(keys, keys)};

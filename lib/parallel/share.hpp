@@ -25,6 +25,8 @@ class Share {
   // A box of the cells of a grid. Both count with x fastest.
   Share(const Cell& whole, const Cell& first, const Cell& extent);
   Share(Int64 total, std::span<const Int64> numbers);
+  // Runs of `grain` elements go to each rank in turn.
+  static Share dealt(Int64 total, Int64 grain);
   // Collective. The array is that of all ranks' keys in rising order. They are distinct, and not negative.
   static Share by_keys(std::span<const Int64> keys);
 

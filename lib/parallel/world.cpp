@@ -21,21 +21,25 @@ void reduce_in_place(std::span<UInt64> words, bool is_sum) {
 
 }  // namespace
 
-Membership::Membership() {
+std::string several_tasks() {
   for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const std::string tasks = environment_variable(name);
-    if (tasks.empty()) continue;
-    if (tasks == "1") return;
-    joined = open_transport();
-    if (is_split()) return;
-    // Each task would do the whole job, in the same folder.
-    const bool has_mpi = joined != nullptr;
-    if (has_mpi) std::exchange(joined, nullptr)->close();
-    throw InputError(
-        fmt::format("{} is {}, but {}. Or start one task, or give each a --member of a sweep.", name, tasks,
-                    has_mpi ? "MPI sees only this task. Use the launcher of the MPI that sim was built with"
-                            : "this sim was built without MPI. Build it with MPI"));
+    if (const std::string tasks = environment_variable(name); !tasks.empty())
+      return tasks == "1" ? "" : fmt::format("{} is {}", name, tasks);
   }
+  return "";
+}
+
+Membership::Membership() {
+  if (several_tasks().empty()) return;
+  const std::string evidence = several_tasks();
+  joined = open_transport();
+  if (is_split()) return;
+  // Each task would do the whole job, in the same folder.
+  const bool has_mpi = joined != nullptr;
+  if (has_mpi) std::exchange(joined, nullptr)->close();
+  throw InputError(fmt::format("{}, but {}. Or start one task, or give each a --member of a sweep.", evidence,
+                               has_mpi ? "MPI sees only this task. Use the launcher of the MPI that sim was built with"
+                                       : "this sim was built without MPI. Build it with MPI"));
 }
 
 Membership::~Membership() {

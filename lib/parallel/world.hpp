@@ -24,6 +24,9 @@ class Membership {
   ~Membership();
 };
 
+// The launcher's variable that says that there are several, as in "PMI_SIZE is 4". Empty if there is none.
+std::string several_tasks();
+
 int rank();
 int size();
 inline bool is_root() { return rank() == 0; }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/version.hpp"
+#include "parallel/host.hpp"
 #include "run/time_loop.hpp"
 
 namespace sim::run {
@@ -17,12 +18,11 @@ Benchmark benchmark(const Request& request, int runs) {
   Scenario scenario(request);
   if (scenario.timeline().stage_steps.back() == 0)
     throw InputError(scenario["time"].position(), "there are no steps to time");
-  const std::unique_ptr<Device> device = open_device(scenario.device_request());
+  const std::unique_ptr<Device> device = parallel::open_own_device(scenario.device_request());
   Benchmark result{scenario.path(), &scenario.engine(), name_of(device->target().backend), device->name()};
   for (int run = 0; run < runs; ++run) {
     Job job(scenario, *device, device->target(), true);
-    device->compiler().prepare(job.programs());
-    job.engine().start();
+    job.start();
     Listener nobody;
     Outcome outcome;
     run_stages(job, nobody, outcome);
@@ -41,6 +41,7 @@ std::string to_json(const std::vector<Benchmark>& benchmarks) {
     document["benchmarks"].push_back({{"scenario", benchmark.scenario},
                                       {"backend", benchmark.backend},
                                       {"device", benchmark.device},
+                                      {"ranks", parallel::size()},
                                       {"elements", benchmark.elements},
                                       {"steps", benchmark.steps},
                                       {"rate", {{benchmark.engine->name, benchmark.median()}}},

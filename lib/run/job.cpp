@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "device/cpu/host_memory.hpp"
 #include "io/frame_writer.hpp"
+#include "parallel/host.hpp"
 
 namespace sim::run {
 namespace {
@@ -33,13 +34,17 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
     : scenario_(scenario),
       device_(device),
       will_run_(will_run),
-      free_on_device_(static_cast<double>(device.free_memory())) {
+      free_on_device_(parallel::share_of_free_memory(device)) {
   engine_ = scenario.engine().make(
       {scenario.stages(), scenario.timeline().steps(), device, target, scenario.launch_requests(),
        [this](double bytes) { reserve(bytes, 0); },
        [&scenario](std::size_t stage, const std::string& part) { return scenario.part_request(stage, part); },
        [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; },
        [this] { pause_(); }});
+  if (parallel::is_split() && !engine_->can_split()) {
+    scenario[scenario.engine().name].fail(
+        "cannot be split among ranks in this scenario. Start one task, or give each a --member of a sweep.");
+  }
   tables_.emplace(scenario.stages(), *engine_, device);
   for (std::size_t number = 0; number < scenario.stages().size(); ++number) stages_.emplace_back(*this, number);
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,
@@ -48,16 +53,26 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
   std::size_t queued_bytes = 0;
   const std::deque<Stream>& streams = stages_.front().streams;
   for (std::size_t i = 0; i < streams.size(); ++i) {
-    queued_bytes += io::FrameWriter::memory(streams[i].sampler.format(), expected_frames(i));
+    const io::FrameFormat& format = streams[i].sampler.format();
+    // A rank holds its part of a frame as it is sampled, and again as it is written.
+    queued_bytes += parallel::is_split() ? 2 * format.bytes() / parallel::size()
+                                         : io::FrameWriter::memory(format, expected_frames(i));
   }
   reserve(engine_->memory() + static_cast<double>(staging_bytes()), static_cast<double>(queued_bytes));
+  memory_of_all_ = parallel::sum(memory_);
+}
+
+void Job::start() {
+  parallel::compile_in_turns(device_.compiler(), programs());
+  engine_->start();
+  parallel::barrier();
 }
 
 Device& Job::other_device(Backend backend) {
   DeviceRequest request = scenario_.device_request();
   request.backend = backend;
   if (backend == Backend::cpu) request.index.reset();
-  if (!other_device_) other_device_ = open_device(request);
+  if (!other_device_) other_device_ = parallel::open_own_device(request);
   return *other_device_;
 }
 
@@ -75,11 +90,12 @@ std::vector<sets::Fact> Job::facts() const {
   all.insert(all.begin() + 1, {{"dt", fmt::format("{:.8g} ({})", timeline.dt, timeline.dt_reason)},
                                {"steps", fmt::format("{}{}, to t = {:.8g}", may_end_early ? "at most " : "",
                                                      timeline.steps(), timeline.time(timeline.steps()))}});
-  all.push_back({"memory", fmt::format("{}, or {:.1f} bytes an element{}", format_bytes(memory_),
-                                       memory_ / static_cast<double>(engine_->size()),
+  all.push_back({"memory", fmt::format("{}, or {:.1f} bytes an element{}", format_bytes(memory_of_all_),
+                                       memory_of_all_ / static_cast<double>(engine_->size()),
                                        memory_ > free_on_device_ ? "; too much for this machine, which has " +
                                                                        format_bytes(free_on_device_) + " free"
                                                                  : "")});
+  if (parallel::is_split()) all.push_back({"ranks", std::to_string(parallel::size())});
   return all;
 }
 
@@ -119,14 +135,16 @@ void Job::reserve(double device_bytes, double host_bytes) {
     if (needed <= free) return;
     throw InputError(
         scenario_[scenario_.engine().name].position(),
-        fmt::format("this job needs {} of memory on {}, which has {} free. Make it smaller, or use a larger machine.",
-                    format_bytes(needed), where, format_bytes(free)));
+        fmt::format("this job needs {} of memory on {}, which has {} free{}. Make it smaller, or use a larger machine.",
+                    format_bytes(needed), where, format_bytes(free), parallel::is_split() ? " for each rank" : ""));
   };
   // Even a job that is only checked takes a small share of its memory, to look at its geometry.
   constexpr double most_overcommitted = 50;
   if (!will_run_ && memory_ <= most_overcommitted * free_on_device_) return;
   require(memory_, free_on_device_, device_.name());
-  if (!on_host) require(host_bytes, static_cast<double>(free_host_memory()), "the host");
+  if (!on_host)
+    require(host_bytes, static_cast<double>(free_host_memory()) / static_cast<double>(parallel::local_ranks().size()),
+            "the host");
 }
 
 std::string format_facts(const std::vector<sets::Fact>& facts) {

@@ -41,6 +41,8 @@ class Job {
 
   [[nodiscard]] std::vector<sets::Fact> facts() const;
   std::vector<Program> programs();
+  // Compiles those, and starts the engine.
+  void start();
   // Exact, unless an `until` leaves it open.
   [[nodiscard]] std::size_t expected_frames(std::size_t stream) const;
   // What sampling snapshots takes on the device.
@@ -54,6 +56,7 @@ class Job {
   bool will_run_;
   double free_on_device_;
   double memory_ = 0;
+  double memory_of_all_ = 0;
   std::function<void()> pause_ = [] {};
   std::unique_ptr<Device> other_device_;
   std::unique_ptr<sets::Engine> engine_;

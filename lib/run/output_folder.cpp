@@ -38,10 +38,23 @@ OutputFolder::OutputFolder(const fs::path& path, const std::vector<fs::path>& in
                                    path_.string(), input.string()));
     }
   }
-  if (fs::exists(path_)) hold();
+  if (parallel::is_root() && fs::exists(path_)) hold();
+  share_record();
 }
 
 void OutputFolder::make_ready() {
+  if (parallel::is_root()) clear();
+  share_record();
+}
+
+void OutputFolder::share_record() {
+  if (!parallel::is_split()) return;
+  std::string text = parallel::is_root() && earlier_run_ ? read_file(path_ / record_name).value_or("") : "";
+  parallel::broadcast_list(text);
+  earlier_run_ = parse_record(text);
+}
+
+void OutputFolder::clear() {
   if (earlier_run_) {
     fs::path aside;
     for (int number = 1; aside.empty() || fs::exists(fs::symlink_status(aside)); ++number)

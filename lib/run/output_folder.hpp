@@ -8,7 +8,8 @@
 
 namespace sim::run {
 
-// The folder of one run, held against other processes.
+// The folder of one run, held against other processes by the root. Building one and make_ready() are collective, and
+// the later calls are for the root alone.
 class OutputFolder {
  public:
   // The members of a sweep share its folder.
@@ -33,6 +34,8 @@ class OutputFolder {
 
  private:
   void hold();
+  void clear();
+  void share_record();
 
   std::filesystem::path path_;
   Hold how_;

@@ -1,5 +1,8 @@
 #include "run/recorder.hpp"
 
+#include "io/frame_writer.hpp"
+#include "io/shared_frame_writer.hpp"
+
 namespace sim::run {
 namespace {
 
@@ -7,6 +10,12 @@ std::vector<std::string> column_names(const Observer& observer) {
   std::vector<std::string> names{"time"};
   for (const Observer::Column& column : observer.columns()) names.push_back(column.name);
   return names;
+}
+
+std::unique_ptr<io::FrameSink> open_stream(Device& device, const std::filesystem::path& folder,
+                                           const io::FrameFormat& format, std::size_t expected_frames) {
+  if (parallel::is_split()) return std::make_unique<io::SharedFrameWriter>(folder, format, expected_frames);
+  return std::make_unique<io::FrameWriter>(device, folder, format, expected_frames);
 }
 
 }  // namespace
@@ -24,7 +33,8 @@ Recorder::Recorder(Job& job, Outcome& outcome, const std::filesystem::path& fold
       checkpoints_(
           folder, [this](io::StateArchive& archive) { keep(archive); }, job.scenario().checkpoint_period(), deadline) {
   for (const Job::Stream& stream : job.stages().front().streams) {
-    streams_.emplace_back(job.device(), folder, stream.sampler.format(), job.expected_frames(streams_.size()));
+    streams_.push_back(
+        open_stream(job.device(), folder, stream.sampler.format(), job.expected_frames(streams_.size())));
   }
   job.engine().open_output(folder);
 }
@@ -45,25 +55,30 @@ void Recorder::observed(const Outcome& so_far, const std::vector<double>& values
 
 void Recorder::snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) {
   if (const io::Shape widths = sampler.widths(); !widths.empty())
-    sampler.set_format(streams_[stream].make_room(widths));
-  streams_[stream].write([&](std::span<std::byte> frame) {
-    sampler.sample(job_.device(), staging_, step, job_.scenario().timeline().time(step), frame);
-  });
+    sampler.set_format(streams_[stream]->make_room(widths));
+  const auto sample = [&](const auto& destination) {
+    sampler.sample(job_.device(), staging_, step, job_.scenario().timeline().time(step), destination);
+  };
+  streams_[stream]->write({sample, sample});
 }
 
 void Recorder::paused(bool is_at_end) {
   if (is_at_end) return checkpoints_.write_last();
   std::size_t backlog = 0;
-  for (io::FrameWriter& stream : streams_) {
-    stream.check();
-    backlog += stream.backlog();
+  for (const auto& stream : streams_) {
+    stream->check();
+    backlog += stream->backlog();
   }
   checkpoints_.offer(backlog);
 }
 
+void Recorder::flush() {
+  for (const auto& stream : streams_) stream->flush();
+}
+
 void Recorder::finish() {
-  for (io::FrameWriter& stream : streams_) stream.finish();
-  job_.tables().write(folder_);
+  for (const auto& stream : streams_) stream->finish();
+  if (parallel::is_root()) job_.tables().write(folder_);
   job_.engine().close_output();
   checkpoints_.finish();
 }
@@ -76,7 +91,7 @@ void Recorder::keep(io::StateArchive& archive) {
   archive.value("seconds at the last row", previous_seconds_);
   observables_.keep(archive);
   timing_.keep(archive);
-  for (io::FrameWriter& stream : streams_) stream.keep(archive);
+  for (const auto& stream : streams_) stream->keep(archive);
   if (!archive.is_restoring()) return;
   outcome_.seconds.earlier = wall_seconds;
   progress_.resume_at(outcome_.step);
@@ -85,7 +100,7 @@ void Recorder::keep(io::StateArchive& archive) {
 void Recorder::copy_closing_frames(const std::filesystem::path& folder, Int64 step) const {
   const Job::Stage& stage = job_.stages()[outcome_.stages.size() - 1];
   for (std::size_t i = 0; i < streams_.size(); ++i) {
-    if (!stage.streams[i].cadence.is_due(step)) streams_[i].file().copy_last_frame(folder);
+    if (!stage.streams[i].cadence.is_due(step)) streams_[i]->file().copy_last_frame(folder);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/csv_writer.hpp"
-#include "io/frame_writer.hpp"
+#include "io/frame_sink.hpp"
 #include "run/checkpoints.hpp"
 #include "run/progress.hpp"
 #include "run/time_loop.hpp"
@@ -19,6 +19,8 @@ class Recorder : public Listener {
   void snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) override;
   void progressed(const Outcome& so_far) override { progress_.update(so_far); }
   void paused(bool is_at_end) override;
+  // One of these two comes last. A run that has stopped early leaves its files open to more.
+  void flush();
   void finish();
 
   // All of the run: how far it has come, its state, and how much of each file is written.
@@ -33,7 +35,7 @@ class Recorder : public Listener {
   const Stopwatch& wall_;
   io::CsvWriter observables_;
   io::CsvWriter timing_;
-  std::deque<io::FrameWriter> streams_;
+  std::vector<std::unique_ptr<io::FrameSink>> streams_;
   Buffer staging_;
   Progress progress_;
   double previous_updates_ = 0;

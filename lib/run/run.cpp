@@ -4,6 +4,7 @@
 
 #include "core/log.hpp"
 #include "core/version.hpp"
+#include "parallel/host.hpp"
 #include "run/session.hpp"
 
 namespace sim::run {
@@ -49,12 +50,23 @@ std::optional<ExitStatus> resume(Scenario& scenario, Device& device, OutputFolde
   const RecordSummary earlier = *folder.earlier_run();
   bool had_checkpoint = false;
   for (const fs::path& path : io::checkpoint_paths(folder.path())) {
-    if (!fs::exists(path)) continue;
+    if (!parallel::any(parallel::is_root() && fs::exists(path))) continue;
     had_checkpoint = true;
+    ExitStatus status{};
+    bool is_mismatch = false;
     try {
-      return Session(scenario, device, folder, deadline).resume(path);
-    } catch (const io::StateMismatch& mismatch) {
-      log::warning(fmt::format("cannot resume from {}: {}", path.string(), mismatch.what()));
+      parallel::together([&] {
+        try {
+          status = Session(scenario, device, folder, deadline).resume(path);
+        } catch (const io::StateMismatch&) {
+          is_mismatch = true;
+          throw;
+        }
+      });
+      return status;
+    } catch (const Error& failure) {
+      if (!parallel::any(is_mismatch)) throw;
+      log::warning(fmt::format("cannot resume from {}: {}", path.string(), failure.what()));
     }
   }
   // A run that was cut off before its first checkpoint wrote nothing that starting again will not.
@@ -70,7 +82,7 @@ std::optional<ExitStatus> resume(Scenario& scenario, Device& device, OutputFolde
 Device& Runner::device_for(const Scenario& scenario) {
   const DeviceRequest request = scenario.device_request();
   std::unique_ptr<Device>& device = devices_[request.backend];
-  if (!device) device = open_device(request);
+  if (!device) device = parallel::open_own_device(request);
   return *device;
 }
 

@@ -64,8 +64,12 @@ std::string text_of(const Json& record) { return record.dump(2, ' ', false, Json
 }  // namespace
 
 std::optional<RecordSummary> read_record(const std::filesystem::path& folder) {
+  return parse_record(read_file(folder / record_name).value_or(""));
+}
+
+std::optional<RecordSummary> parse_record(const std::string& text) {
   try {
-    const Json record = Json::parse(read_file(folder / record_name).value_or(""));
+    const Json record = Json::parse(text);
     if (record.at("program") != "sim") return std::nullopt;
     const Json identity =
         record.contains("identity") && record["identity"].is_object() ? record["identity"] : Json::object();
@@ -95,13 +99,14 @@ std::string sweep_record(const ScenarioFile& file, std::optional<ExitStatus> exi
 }
 
 void write_record(const std::filesystem::path& folder, const Job& job, const Outcome& outcome, const WallTimes& times,
-                  bool is_running) {
+                  const parallel::Traffic& traffic, bool is_running) {
   const Scenario& scenario = job.scenario();
   Json record = begin_record(is_running ? std::nullopt : std::optional(outcome.exit_status), !outcome.failure.empty());
   if (!outcome.stopped_by.empty()) record["stopped_by"] = outcome.stopped_by;
   if (!outcome.failure.empty()) record["error"] = outcome.failure;
   record["backend"] = name_of(job.device().target().backend);
   record["device"] = job.device().name();
+  record["ranks"] = parallel::size();
   for (const sets::Fact& fact : job.facts()) record["derived"][fact.label] = fact.value;
   record["stages"] = describe_stages(job, outcome);
   record["steps"] = outcome.step;
@@ -114,6 +119,8 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                        {"stepping", outcome.seconds.stepping},
                        {"observing", outcome.seconds.observing},
                        {"output", outcome.seconds.output}};
+  if (parallel::is_split())
+    record["halo"] = {{"bytes", traffic.bytes}, {"packing", traffic.packing}, {"waiting", traffic.waiting}};
   record["rate"][scenario.engine().name] = rate(outcome.updates, outcome.seconds.stepping);
   if (const std::optional<double> share = coupling::particle_share(main_engine(job.engine())))
     record["rate"]["particles"] = rate(outcome.updates * *share, outcome.seconds.stepping);
@@ -134,7 +141,7 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                         {"inputs", scenario.digests().inputs},
                         {"stage_steps", scenario.timeline().stage_steps},
                         {"first_steps", scenario.timeline().first_steps}};
-  replace_file(folder / record_name, text_of(record));
+  if (parallel::is_root()) replace_file(folder / record_name, text_of(record));
 }
 
 }  // namespace sim::run

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "parallel/exchange.hpp"
 #include "run/job.hpp"
 #include "run/outcome.hpp"
 
@@ -37,6 +38,7 @@ struct RecordSummary {
 
 // Nothing if the folder has no record that sim wrote.
 std::optional<RecordSummary> read_record(const std::filesystem::path& folder);
+std::optional<RecordSummary> parse_record(const std::string& text);
 
 struct WallTimes {
   double total = 0;  // over all the commands that it took
@@ -44,8 +46,9 @@ struct WallTimes {
   double compile = 0;
 };
 
+// Collective.
 void write_record(const std::filesystem::path& folder, const Job& job, const Outcome& outcome, const WallTimes& times,
-                  bool is_running);
+                  const parallel::Traffic& traffic, bool is_running);
 
 // With no `exit_status`, some member is still to finish.
 std::string sweep_record(const ScenarioFile& file, std::optional<ExitStatus> exit_status);

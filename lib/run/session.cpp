@@ -15,8 +15,7 @@ Session::Session(Scenario& scenario, Device& device, OutputFolder& folder, const
       deadline_(deadline),
       job_(scenario, device, device.target(), true) {
   log::info(fmt::format("{} on {}\n{}", scenario.path().string(), device.name(), format_facts(job_.facts())));
-  device.compiler().prepare(job_.programs());
-  job_.engine().start();
+  job_.start();
 }
 
 ExitStatus Session::start() {
@@ -25,7 +24,8 @@ ExitStatus Session::start() {
 }
 
 ExitStatus Session::start_in_place() {
-  if (folder_.earlier_run() && folder_.earlier_run()->is_finished()) std::ignore = folder_.preserve_end();
+  if (parallel::is_root() && folder_.earlier_run() && folder_.earlier_run()->is_finished())
+    std::ignore = folder_.preserve_end();
   take_over();
   attempt([&] { open_recorder(); });
   return run();
@@ -35,10 +35,12 @@ ExitStatus Session::resume(const fs::path& checkpoint) {
   io::CheckpointReader reader(checkpoint);
   open_recorder();
   reader.on_commit([&] {
-    if (const RecordSummary& earlier = *folder_.earlier_run(); earlier.is_finished())
+    if (const RecordSummary& earlier = *folder_.earlier_run(); earlier.is_finished() && parallel::is_root())
       recorder_->copy_closing_frames(folder_.preserve_end(), earlier.steps);
     // A damaged newest must not push out the good one before it.
-    if (const fs::path newest = io::checkpoint_paths(folder_.path()).front(); checkpoint != newest) fs::remove(newest);
+    if (const fs::path newest = io::checkpoint_paths(folder_.path()).front();
+        checkpoint != newest && parallel::is_root())
+      fs::remove(newest);
     outcome_.resumed_at.push_back(outcome_.step);
     take_over();
   });
@@ -53,6 +55,7 @@ void Session::take_over() {
   deferral_.emplace();
   record(true);
   attempt([&] {
+    if (!parallel::is_root()) return;
     folder_.remove_drafts();
     replace_file(folder_.path() / "scenario.yaml", job_.scenario().yaml());
     folder_.reserve_room();
@@ -62,13 +65,13 @@ void Session::take_over() {
 void Session::record(bool is_running) {
   const double compile = job_.device().compiler().seconds() - compiled_before_;
   const WallTimes times{outcome_.seconds.earlier + wall_.seconds(), setup_seconds_, compile};
-  write_record(folder_.path(), job_, outcome_, times, is_running);
+  write_record(folder_.path(), job_, outcome_, times, parallel::traffic_of_all(traffic_before_), is_running);
 }
 
 // Only the first failure is kept, since later ones tend to follow from it.
 void Session::attempt(const std::function<void()>& work) {
   try {
-    work();
+    parallel::together(work);
   } catch (const Stopped& stop) {
     outcome_.stopped_by = stop.what();
     outcome_.exit_status = ExitStatus::stopped;
@@ -81,14 +84,14 @@ void Session::attempt(const std::function<void()>& work) {
 ExitStatus Session::run() {
   setup_seconds_ = wall_.seconds() - (job_.device().compiler().seconds() - compiled_before_);
   if (outcome_.failure.empty()) attempt([&] { run_stages(job_, *recorder_, outcome_); });
-  if (recorder_ && outcome_.exit_status != ExitStatus::stopped) {
+  if (parallel::all(recorder_.has_value())) {
     const ScopedTimer timer(outcome_.seconds.output);
-    attempt([&] { recorder_->finish(); });
+    attempt([&] { outcome_.exit_status == ExitStatus::stopped ? recorder_->flush() : recorder_->finish(); });
   }
   // Its threads must be done with the folder before that is said to be at rest.
   recorder_.reset();
   attempt([&] {
-    folder_.release_room();
+    if (parallel::is_root()) folder_.release_room();
     record(false);
   });
   summarise();

@@ -27,6 +27,7 @@ class Session {
   void summarise();
 
   Stopwatch wall_;
+  parallel::Traffic traffic_before_ = parallel::traffic();
   double compiled_before_;
   OutputFolder& folder_;
   const Deadline& deadline_;

@@ -12,6 +12,7 @@
 #include "core/process.hpp"
 #include "core/text.hpp"
 #include "io/records.hpp"
+#include "parallel/world.hpp"
 
 namespace sim::run {
 namespace {
@@ -41,7 +42,7 @@ SignalDeferral::SignalDeferral() { is_deferred = true; }
 SignalDeferral::~SignalDeferral() { is_deferred = false; }
 
 std::optional<std::string> caught_signal() {
-  const int number = noted;
+  const int number = parallel::max<int>(noted);
   if (number == 0) return std::nullopt;
   return number == SIGTERM ? "SIGTERM" : number == SIGUSR1 ? "SIGUSR1" : "Ctrl-C";
 }

@@ -27,7 +27,7 @@ class SignalDeferral {
   ~SignalDeferral();
 };
 
-// The name of the one that left a note.
+// Collective. The name of one that left a note on any rank.
 std::optional<std::string> caught_signal();
 
 // In seconds, from text such as 1h30m, 45s, 45 or 1:30:00.

@@ -29,7 +29,7 @@ class Summary {
 
   // Members that run side by side take no lock. Each writes until it sees nothing new, so the last word is right.
   void write() const {
-    for (bool is_current = false; !is_current;) {
+    for (bool is_current = !parallel::is_root(); !is_current;) {
       const Records records = read_members();
       is_current = true;
       for (const auto& [name, text] :
@@ -140,7 +140,9 @@ ExitStatus run_sweep(Runner& runner, const ScenarioFile& file, const Request& re
     log::info(fmt::format("Member {} of 0 to {}: {}", *member, file.members() - 1, describe_member(file, *member)));
     try {
       const OutputRequest own{folder.path() / std::to_string(*member), output.fresh};
-      worst = std::max(worst, runner.run(request, file.tree(member), own));
+      ExitStatus status{};
+      parallel::together([&] { status = runner.run(request, file.tree(member), own); });
+      worst = std::max(worst, status);
     } catch (const Error& failure) {
       log::error(failure.what());
       worst = std::max(worst, failure.status());

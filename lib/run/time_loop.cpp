@@ -109,6 +109,7 @@ class TimeLoop {
     const Stopwatch stopwatch;
     stepping_ = {};
     const double updates = job_.engine().advance(steps, observed);
+    const double seconds = parallel::max(stopwatch.seconds());
     count_stepping();
     outcome_.step += steps;
     outcome_.updates += updates;
@@ -116,8 +117,7 @@ class TimeLoop {
     outcome_.stages.back().steps += steps;
 
     constexpr double seconds_between_pauses = 0.2;
-    const double affordable =
-        std::clamp(static_cast<double>(steps) * seconds_between_pauses / stopwatch.seconds(), 1.0, 1e6);
+    const double affordable = std::clamp(static_cast<double>(steps) * seconds_between_pauses / seconds, 1.0, 1e6);
     // Steps so slow that a whole unit of them would hold up a signal are taken in pairs.
     stride_ = affordable < shortest_stride ? shortest_stride : round_up(static_cast<Int64>(affordable), stride_unit);
   }

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import shlex
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,17 @@ HAS_GPU = "cuda 0" in subprocess.run([BINARY, "devices"], capture_output=True, t
 # Tests already run on every core. Those that are about threads ask for them.
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+# Open MPI's, for more ranks than there are cores.
+MPIRUN = shlex.split(
+    "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1"
+    " --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none --timeout 600"
+)
+
+
+def launcher(ranks):
+    return [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
+
 
 # Small, and quick to run. Tests change it with --set.
 CAVITY = """\
@@ -73,9 +85,9 @@ class Sim:
         path.write_bytes(text.encode())
         return path
 
-    def command(self, *arguments, env=None, **options):
+    def command(self, *arguments, env=None, ranks=1, **options):
         return subprocess.run(
-            [BINARY, *map(str, arguments)],
+            [*launcher(ranks), BINARY, *map(str, arguments)],
             capture_output=True,
             text=True,
             cwd=self.folder,
@@ -97,8 +109,9 @@ class Sim:
         assert done.returncode == status, done.stdout + done.stderr
         return Run(done.returncode, done.stdout, done.stderr, folder)
 
-    def start(self, scenario, *sets, output, **options):
-        return subprocess.Popen([BINARY, *self.arguments(scenario, sets, self.folder / output)], **options)
+    def start(self, scenario, *sets, output, ranks=1, **options):
+        arguments = self.arguments(scenario, sets, self.folder / output)
+        return subprocess.Popen([*launcher(ranks), BINARY, *arguments], **options)
 
 
 @pytest.fixture(params=["cpu", "cuda"] if HAS_GPU else ["cpu"])

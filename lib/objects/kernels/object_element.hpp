@@ -4,20 +4,26 @@
 
 namespace sim::objects {
 
+struct ObjectArguments {
+  sets::FieldColumns columns;
+  Int64 first_id;
+};
+
 // One object as observables and snapshots see it.
 template <class Stored>
 class ObjectElement {
  public:
-  using Arguments = sets::FieldColumns;
+  using Arguments = ObjectArguments;
 
-  ObjectElement(const Arguments& columns, const double* /*numbers*/, Int64 id) : columns_(columns), id_(id) {}
+  ObjectElement(const Arguments& arguments, const double* /*numbers*/, Int64 place)
+      : arguments_(arguments), place_(place) {}
 
-  [[nodiscard]] double id() const { return static_cast<double>(id_); }
-  [[nodiscard]] double field(int number) const { return columns_.at<Stored>(number, id_); }
+  [[nodiscard]] double id() const { return static_cast<double>(arguments_.first_id + place_); }
+  [[nodiscard]] double field(int number) const { return arguments_.columns.at<Stored>(number, place_); }
 
  private:
-  const Arguments& columns_;
-  Int64 id_;
+  const Arguments& arguments_;
+  Int64 place_;
 };
 
 }  // namespace sim::objects

@@ -14,6 +14,7 @@ namespace sim::objects {
 struct SweepArguments {
   sets::FieldColumns columns;
   Int64 count;
+  Int64 first_id;
   Int64 first_step;
   Int64 stride;  // steps from one round of the kernels to the next
   UInt64* fault;
@@ -74,7 +75,7 @@ struct Sweep {
         const Packet<Stored, Width> loaded = packet(F);
         unroll<Width>([&]<int I>() { objects[I].values[F] = loaded.values[I]; });
       });
-      unroll<Width>([&]<int I>() { objects[I].first_id = item * Width + I; });
+      unroll<Width>([&]<int I>() { objects[I].first_id = arguments.first_id + item * Width + I; });
       UInt32 round = 0;
 #pragma unroll 1
       do {
@@ -101,7 +102,7 @@ struct Sweep {
     const Arguments arguments = shared_arguments;
     const Numbers numbers = shared_numbers;
     const auto load = [&](Int64 id) {
-      Object<T, Code::fields> object{.first_id = id};
+      Object<T, Code::fields> object{.first_id = arguments.first_id + id};
       unroll<Code::fields>(
           [&]<int F>() { object.values[F] = convert<T>(load_vector<Narrow>(&arguments.columns.at<Stored>(F, id))); });
       return object;
@@ -155,7 +156,7 @@ struct Sweep {
   static void check(const Block& block, const Arguments& arguments, const Object<T, Code::fields>& object) {
     for_each_changed([&]<int F>() {
       if (!any(sets::is_not_finite(object.values[F]))) return;
-      for (int i = 0; i < lane_count<T> && object.first_id + i < arguments.count; ++i) {
+      for (int i = 0; i < lane_count<T> && object.first_id + i < arguments.first_id + arguments.count; ++i) {
         if (sets::is_not_finite(lane(object.values[F], i)))
           block.atomic_max(arguments.fault, sets::Fault::report(object.first_id + i, F));
       }
