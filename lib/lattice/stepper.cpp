@@ -38,9 +38,14 @@ Stepper::Stepper(const Model& model, Device& device, const Target& target, Launc
     steps_per_sweep.fail("does not apply to the sparse layout, which has no sweeps");
   if (model.method().has_guest && steps > 1)
     steps_per_sweep.fail("cannot be more than 1 with particles, which act between steps; leave it out");
-  marcher_ = model.method().is_sparse
-                 ? make_sparse_marcher(kernels_, request, static_cast<Int64>(geometry.passages().fluid_cells))
-                 : make_dense_marcher(kernels_, target, request, steps);
+  const bool has_free_hand = target.backend == Backend::cuda && !steps && request.blocks == 0 && request.threads == 0 &&
+                             !model.method().has_guest;
+  if (model.method().is_sparse) {
+    marcher_ = make_sparse_marcher(kernels_, request, static_cast<Int64>(geometry.passages().fluid_cells));
+  } else {
+    marcher_ =
+        has_free_hand ? make_tuned_marcher(kernels_, target) : make_dense_marcher(kernels_, target, request, steps);
+  }
 }
 
 std::vector<Program> Stepper::programs() const {
@@ -64,7 +69,7 @@ Report Stepper::advance(State& state, Int64 steps, bool measured) {
   Report report;
   while (state.step < last && !report.fault) {
     const Int64 first = state.step;
-    const Int64 end = std::min(last, first + longest_run);
+    const Int64 end = std::min(last, first + (marcher_->trial_steps() > 0 ? marcher_->trial_steps() : longest_run));
     const bool measures = measured && end == last;
     try {
       if (!marcher_->queue(state, end, measures) && measures) queue_measure(state, first);

@@ -32,11 +32,19 @@ class Marcher {
   virtual void prepare(State& state) = 0;
   // Queues the steps up to `end`. Returns whether they gather statistics, which they may if it is `wanted`.
   virtual bool queue(State& state, Int64 end, bool wanted) = 0;
+  // If it is still finding its fastest way, the steps that it wants to be given at a time. Otherwise 0.
+  [[nodiscard]] virtual Int64 trial_steps() const { return 0; }
 };
+
+using Marchers = std::vector<std::unique_ptr<Marcher>>;
 
 // `steps_per_sweep` is empty for the best.
 std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const Target& target, LaunchRequest request,
                                             std::optional<int> steps_per_sweep);
+// The likeliest to be fast comes first. There are none unless the box is flat and small.
+Marchers make_patch_marchers(const ModelKernels& kernels, const Target& target);
+// For a GPU that has the whole box, and a free hand.
+std::unique_ptr<Marcher> make_tuned_marcher(const ModelKernels& kernels, const Target& target);
 std::unique_ptr<Marcher> make_sparse_marcher(const ModelKernels& kernels, LaunchRequest request, Int64 fluid_cells);
 double sparse_bytes_per_cell(const Method& method);
 

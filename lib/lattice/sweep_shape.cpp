@@ -27,17 +27,6 @@ SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
   return shape;
 }
 
-// The most threads whose registers hold a sweep. One spilled register costs a fifth of the speed.
-int roomy_threads(const Method& method, int steps) {
-  constexpr int registers_per_scheduler = 16384;
-  constexpr int schedulers = 4;
-  const int numbers = (steps + 1) * method.channels() + method.state_shape().components;
-  const int registers =
-      numbers * static_cast<int>(method.real_bytes() / 4) + (steps == 1 ? 48 : 28) + method.extra_registers;
-  const int warps = registers_per_scheduler / warp_size / std::min(round_up(registers, 8), 255);
-  return std::min(most_threads, schedulers * warps * warp_size);
-}
-
 SweepShape gpu_tile(const Method& method, int steps, int columns, int rows) {
   const int all_rows = method.grid.dimensions() == 3 ? rows + 2 * steps : 1;
   const int cells = (columns + 2 * steps) * all_rows;
@@ -70,6 +59,16 @@ SweepShape shape_for_gpu(const Method& method, const Target& target, int steps, 
 }
 
 }  // namespace
+
+int roomy_threads(const Method& method, int steps) {
+  constexpr int registers_per_scheduler = 16384;
+  constexpr int schedulers = 4;
+  const int numbers = (steps + 1) * method.channels() + method.state_shape().components;
+  const int registers =
+      numbers * static_cast<int>(method.real_bytes() / 4) + (steps == 1 ? 48 : 28) + method.extra_registers;
+  const int warps = registers_per_scheduler / warp_size / std::min(round_up(registers, 8), 255);
+  return std::min(most_threads, schedulers * warps * warp_size);
+}
 
 std::string SweepShape::type(const Method& method, Backend backend) const {
   if (steps == 0) return "lattice::PlainStep<Model>";

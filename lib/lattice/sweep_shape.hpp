@@ -17,6 +17,8 @@ struct SweepShape {
   [[nodiscard]] std::string type(const Method& method, Backend backend) const;
 };
 
+// The most threads whose registers hold a sweep. One spilled register costs a fifth of the speed.
+int roomy_threads(const Method& method, int steps);
 Layout best_layout(const Method& method, const Target& target);
 bool is_faster_sparse(const Method& method, const Target& target, double fluid_cells);
 int best_steps_per_sweep(const Method& method, const Target& target);

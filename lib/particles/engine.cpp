@@ -240,10 +240,16 @@ double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
   return updates;
 }
 
-// Queues the steps that the lists should last for, and then finds out how many were taken.
-double ParticleEngine::run_batch(Int64 end) {
+// Queues the steps that the lists should last for, and returns how many that is.
+Int64 ParticleEngine::queue_batch(Int64 end) {
   constexpr Int64 longest_batch = 500;
   State& state = world_.state;
+  if (stepper().can_persist() && life_->is_idle() && medium_ == nullptr) {
+    const Int64 steps = std::min(end - state.step, longest_batch);
+    stepper().queue_persistent_steps(state.step, steps, state.step > settled_at_);
+    if (steps % 2 != 0) state.flip();
+    return steps;
+  }
   const Int64 queued = stepper().can_batch() && life_->can_batch()
                            ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch})
                            : 1;
@@ -255,12 +261,22 @@ double ParticleEngine::run_batch(Int64 end) {
     if (medium_ != nullptr) medium_->after_step(step);
     life_->queue_after_step(step, stepper());
   }
-  state.fetch_status();
-  const bool is_lost = state.status.lost != 0;
-  const Int64 taken = std::min(queued, state.status.halt - state.step) - (is_lost ? 1 : 0);
+  return queued;
+}
+
+double ParticleEngine::run_batch(Int64 end) {
+  State& state = world_.state;
+  Int64 queued = 0;
+  Int64 taken = 0;
+  stepper().spread().tune(end - state.step, [&](Int64 most) {
+    queued = queue_batch(state.step + most);
+    state.fetch_status();
+    taken = std::min(queued, state.status.halt - state.step) - (state.status.lost != 0 ? 1 : 0);
+    return taken;
+  });
   if ((queued - taken) % 2 != 0) state.flip();
   state.step += taken;
-  if (is_lost) report_loss(true);
+  if (state.status.lost != 0) report_loss(true);
   const double updates = static_cast<double>(taken) * state.count;
   if (state.status.halt == never || !world_.neighbours.grow_if_short()) life_->respond(taken > 0);
   return updates;

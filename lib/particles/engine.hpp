@@ -60,6 +60,7 @@ class ParticleEngine : public sets::Engine {
   // The same, once the step has been closed.
   void adopt_level_velocities();
   // Returns the particle updates made.
+  Int64 queue_batch(Int64 end);
   double run_batch(Int64 end);
   // Returns false if a force is not a number.
   bool close_step();

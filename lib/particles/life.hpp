@@ -16,6 +16,8 @@ class Life {
   [[nodiscard]] std::vector<Program> programs() const;
   // Whether steps can be queued with no wait between them.
   [[nodiscard]] bool can_batch() const;
+  // Whether it queues nothing between steps.
+  [[nodiscard]] bool is_idle() const { return can_batch() && !laws_[stage_].has_flows(); }
 
   void start();
   // Before the lists are built.

@@ -51,6 +51,7 @@ class Model {
   [[nodiscard]] const std::string& code() const { return code_; }
   [[nodiscard]] const std::vector<double>& tables() const { return laws_.lookup_tables(); }
   [[nodiscard]] bool suits_single_precision() const { return laws_.suits_single_precision(); }
+  [[nodiscard]] bool varies_in_time() const { return varies_in_time_; }
   const std::vector<std::byte>& numbers(Int64 step);
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "particles/kernels/persistent.hpp"
 #include "particles/mirror.hpp"
 
 namespace sim::particles {
@@ -100,6 +101,11 @@ Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, do
       physics_(physics),
       deployment_(std::move(deployment)),
       expected_neighbours_(world.neighbours.expected_neighbours(physics.pairs, usual_move)),
+      spread_(world.state,
+              !physics.pairs.exist() ? 1
+              : has_long_lists()     ? 8
+                                     : 4,
+              physics.configuration().changes.count()),
       model_(physics, world.state.is_double, detached_parts(physics, deployment_)) {
   for (int part = 0; part < part_count; ++part) {
     const std::optional<Posting>& posting = deployment_.postings.at(part);
@@ -113,13 +119,22 @@ bool Stepper::loads_deeply() const {
   return has_long_lists() && !physics_.pairs.temperature && !world_.state.is_double;
 }
 
+bool Stepper::spreads() const {
+  return deployment_.target.backend == Backend::cuda && spread_.is_possible() && detached_.empty() &&
+         deployment_.launch.blocks == 0 && deployment_.launch.threads == 0;
+}
+
+bool Stepper::has_persistent_kernel() const {
+  return spreads() && physics_.integrators.baths.empty() && !model_.varies_in_time();
+}
+
 std::string Stepper::team(const Target& target, const LaunchRequest& launch) const {
   if (target.backend == Backend::cpu) return "VectorTeam<Model::Real>";
-  const int size = has_long_lists() ? 8 : 4;
+  const int size = spread_.team_size();
   if (gpu_threads(launch) % warp != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
   // How many loads a thread has in flight.
   const int depth = physics_.pairs.temperature ? 2 : loads_deeply() ? 12 : 4;
-  return fmt::format("WarpTeam<Model::Real, {}, {}>", size, depth);
+  return fmt::format("WarpTeam<Model::Real, {}, {}, {}>", size, depth, spreads());
 }
 
 Program Stepper::program(const std::string& name, const Target& target, const LaunchRequest& launch) const {
@@ -151,8 +166,16 @@ Program Stepper::main_program() const {
   return all;
 }
 
+Program Stepper::persistent_program() const {
+  Program steps = program("persistent", deployment_.target, deployment_.launch);
+  steps.headers.emplace_back("particles/kernels/persistent.hpp");
+  steps.entries.push_back({"steps", "particles::PersistentSteps<Model, Team>", most_persistent_threads});
+  return steps;
+}
+
 std::vector<Program> Stepper::programs() const {
   std::vector all{main_program()};
+  if (has_persistent_kernel()) all.push_back(persistent_program());
   if (physics_.pairs.exist()) all.push_back(world_.neighbours.program(physics_.pairs, deployment_.target.backend));
   for (const auto& part : detached_) {
     if (part->where.target.backend == deployment_.target.backend) all.push_back(part->program());
@@ -174,6 +197,12 @@ LaunchShape Stepper::shape(const Device& device, const Target& target, const Lau
   return shape;
 }
 
+LaunchShape Stepper::shape() const {
+  LaunchShape usual = shape(world_.state.device, deployment_.target, deployment_.launch);
+  if (spreads()) usual.blocks = std::max(divide_up(spread_.threads(), usual.threads), 1);
+  return usual;
+}
+
 std::vector<sets::Placement> Stepper::placements() const {
   std::vector<sets::Placement> all{{"particles", deployment_.target.backend, shape()}};
   for (int part = 0; part < part_count; ++part) {
@@ -190,6 +219,15 @@ bool Stepper::can_batch() const {
   return std::ranges::none_of(detached_, [](const auto& part) { return part->is_elsewhere(); });
 }
 
+void Stepper::load_kernels() {
+  Device& device = world_.state.device;
+  kernel("step");
+  if (spreads() && physics_.pairs.exist()) spread_.start_tuning(main_program().code);
+  if (!has_persistent_kernel()) return;
+  kernels_["steps"] = device.kernel(persistent_program(), "steps");
+  arrivals_ = device.allocate(sizeof(UInt32));
+}
+
 const Kernel& Stepper::kernel(const std::string& name) {
   if (!kernels_.contains(name)) kernels_[name] = world_.state.device.kernel(main_program(), name);
   return kernels_[name];
@@ -202,7 +240,8 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
   Interactions<AnyReal> interactions{.lists = world_.neighbours.lists(),
                                      .tables = tables_.data<AnyReal>(),
                                      .closest = closest * closest,
-                                     .seed = static_cast<UInt32>(physics_.stage().seed())};
+                                     .seed = static_cast<UInt32>(physics_.stage().seed()),
+                                     .turns = spread_.turns()};
   for (const int part : term_parts) {
     const TermStore& terms = world_.terms.at(part);
     interactions.terms[part] = terms.links.linked();
@@ -239,8 +278,16 @@ void Stepper::queue_step(Int64 step, bool is_staggered) {
   } else {
     queue_closing(step, is_staggered);
     queue_baths(common);
+    // The opening works in place, so no two threads may have one particle.
+    common.interactions.turns = spread_.team_size();
   }
   kernel("step").queue({shape(), bytes_of(common), model_.numbers(step)});
+}
+
+void Stepper::queue_persistent_steps(Int64 step, Int64 steps, bool is_staggered) {
+  if (arrivals_.size() == 0) load_kernels();
+  const PersistentArguments<AnyReal> all{arguments(step, is_staggered), step + steps, arrivals_.data<UInt32>()};
+  kernel("steps").queue({spread_.persistent_shape().value(), bytes_of(all), model_.numbers(step)});
 }
 
 void Stepper::queue_baths(const StepArguments<AnyReal>& common) {

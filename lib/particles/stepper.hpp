@@ -2,6 +2,7 @@
 
 #include "particles/neighbours.hpp"
 #include "particles/physics.hpp"
+#include "particles/spread.hpp"
 #include "sets/engine.hpp"
 
 namespace sim::particles {
@@ -48,9 +49,14 @@ class Stepper {
   [[nodiscard]] bool can_batch() const;
 
   // So that the first step need not.
-  void load_kernels() { kernel("step"); }
+  void load_kernels();
+  Spread& spread() { return spread_; }
   // `is_staggered` is false for a stage's first step, whose velocities are level with its positions.
   void queue_step(Int64 step, bool is_staggered);
+  // Whether one launch can take many steps, if nothing else needs to come between them.
+  [[nodiscard]] bool can_persist() const { return has_persistent_kernel() && spread_.persistent_shape(); }
+  // The state must then be flipped once for each.
+  void queue_persistent_steps(Int64 step, Int64 steps, bool is_staggered);
   // Leaves the level velocities, forces and energies where `ParticleElement` reads them.
   void queue_closing(Int64 step, bool is_staggered);
   void queue_term_measures(int part, Int64 step);
@@ -62,11 +68,14 @@ class Stepper {
 
   [[nodiscard]] bool has_long_lists() const { return expected_neighbours_ > 40; }
   [[nodiscard]] bool loads_deeply() const;
+  [[nodiscard]] bool spreads() const;
+  [[nodiscard]] bool has_persistent_kernel() const;
   [[nodiscard]] std::string team(const Target& target, const LaunchRequest& launch) const;
   [[nodiscard]] Program program(const std::string& name, const Target& target, const LaunchRequest& launch) const;
   [[nodiscard]] Program main_program() const;
+  [[nodiscard]] Program persistent_program() const;
   [[nodiscard]] LaunchShape shape(const Device& device, const Target& target, const LaunchRequest& launch) const;
-  [[nodiscard]] LaunchShape shape() const { return shape(world_.state.device, deployment_.target, deployment_.launch); }
+  [[nodiscard]] LaunchShape shape() const;
   StepArguments<AnyReal> arguments(Int64 step, bool is_staggered);
   const Kernel& kernel(const std::string& name);
   void queue_baths(const StepArguments<AnyReal>& common);
@@ -75,11 +84,13 @@ class Stepper {
   const Physics& physics_;
   Deployment deployment_;
   double expected_neighbours_;
+  Spread spread_;
   Model model_;
   std::vector<std::unique_ptr<DetachedPart>> detached_;
   std::map<std::string, Kernel> kernels_;
   Buffer tables_;
   Buffer sums_;
+  Buffer arrivals_;
 };
 
 // The farthest that a particle can go in a step and still be followed.

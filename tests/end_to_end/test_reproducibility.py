@@ -86,6 +86,19 @@ def test_any_box_size_equals_the_reference(sim, size):
     assert final_state(sim.run(VARIED, *settings)) == final_state(reference)
 
 
+@pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
+@pytest.mark.parametrize(("nx", "ny", "is_open"), [(3, 2, False), (41, 23, True)])
+def test_patches_and_their_trials_equal_the_reference(cpu, tmp_path, nx, ny, is_open):
+    settings = [*CASES["flat"], f"parameters={{nx: {nx}, ny: {ny}}}", "lattice.faces.y+.velocity.0=0.01*cos(0.1*t)"]
+    if is_open:
+        flat = [each.replace(", 0, 0]", ", 0]") for each in CASES["open"] if "faces.z" not in each]
+        settings += [each for each in flat if "cumulant" not in each]
+    settings.append("time.steps=2500")
+    reference = cpu.run(VARIED, *settings, "lattice.steps_per_sweep=0", backend="cuda")
+    tuned = cpu.run(VARIED, *settings, backend="cuda", env={"SIM_CACHE_DIR": str(tmp_path / "cache")})
+    assert final_state(tuned) == final_state(reference)
+
+
 def test_skipping_solid_tiles_changes_no_bit(sim):
     settings = ["lattice.masks.grit.where=y < 13 and x < 35", "lattice.layout=fzyx"]
     reference = sim.run(VARIED, *settings, "lattice.steps_per_sweep=0")

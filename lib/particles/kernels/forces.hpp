@@ -17,6 +17,7 @@ struct Interactions {
   const Real* tables;
   Twofold closest;  // squared; while moves are capped, pairs that are nearer count as this near
   UInt32 seed;
+  int turns;  // see WarpTeam
 };
 
 // The force, then the energy and the virial if they are measured.
@@ -93,32 +94,33 @@ template <int K, class Team, class Model, class L = typename Team::L>
 inline Load<typename L::T, K> pair_load(const Surroundings<Model, L>& around, int first) {
   using T = typename L::T;
   const auto& store = around.store;
-  Load<T, K> load = Team::template sum_rows<K>(around.interactions.lists, first, [&](int slot) {
-    const typename L::Records own = spread<L>(store.positions[slot]);
-    typename L::Records own_motion{};
-    if constexpr (Model::pairs_see_motion) own_motion = spread<L>(store.velocities[slot]);
-    return [&, slot, own, own_motion](const int* others, auto is_listed, Load<T, K>& sums) {
-      const typename L::Records other = L::gather(store.positions, others);
-      Pair<Model, L> pair{around, slot, others, L::whole(own[3] * Model::types + other[3]), around.gap(own, other)};
-      pair.square = least_square<T>();
-      unroll<Model::dimensions>(
-          [&]<int A>() { pair.square = multiply_add(pair.apart[A], pair.apart[A], pair.square); });
-      if constexpr (Model::caps_moves)
-        pair.square = larger(pair.square, splat<T>(around.interactions.closest.template as<typename L::Real>()));
-      if constexpr (Model::pairs_see_motion) {
-        pair.own_motion = own_motion;
-        pair.other_motion = L::gather(store.velocities, others);
-      }
-      // Each is zero out of range: the force over the distance, the part of that which is conservative, the energy.
-      const Array<T, 3> law = Model::template pair<T>(pair, around.numbers);
-      const T push = select(is_listed, law[0], T{});
-      unroll<Model::dimensions>([&]<int A>() { sums[A] = multiply_add(push, pair.apart[A], sums[A]); });
-      if constexpr (K == measured) {
-        sums[3] += select(is_listed, law[2], T{});
-        sums[4] += select(is_listed, law[1] * pair.square, T{});
-      }
-    };
-  });
+  Load<T, K> load =
+      Team::template sum_rows<K>(around.interactions.lists, first, around.interactions.turns, [&](int slot) {
+        const typename L::Records own = spread<L>(store.positions[slot]);
+        typename L::Records own_motion{};
+        if constexpr (Model::pairs_see_motion) own_motion = spread<L>(store.velocities[slot]);
+        return [&, slot, own, own_motion](const int* others, auto is_listed, Load<T, K>& sums) {
+          const typename L::Records other = L::gather(store.positions, others);
+          Pair<Model, L> pair{around, slot, others, L::whole(own[3] * Model::types + other[3]), around.gap(own, other)};
+          pair.square = least_square<T>();
+          unroll<Model::dimensions>(
+              [&]<int A>() { pair.square = multiply_add(pair.apart[A], pair.apart[A], pair.square); });
+          if constexpr (Model::caps_moves)
+            pair.square = larger(pair.square, splat<T>(around.interactions.closest.template as<typename L::Real>()));
+          if constexpr (Model::pairs_see_motion) {
+            pair.own_motion = own_motion;
+            pair.other_motion = L::gather(store.velocities, others);
+          }
+          // Each is zero out of range: the force over the distance, the part of that which is conservative, the energy.
+          const Array<T, 3> law = Model::template pair<T>(pair, around.numbers);
+          const T push = select(is_listed, law[0], T{});
+          unroll<Model::dimensions>([&]<int A>() { sums[A] = multiply_add(push, pair.apart[A], sums[A]); });
+          if constexpr (K == measured) {
+            sums[3] += select(is_listed, law[2], T{});
+            sums[4] += select(is_listed, law[1] * pair.square, T{});
+          }
+        };
+      });
   unroll<K, force_only>([&]<int C>() { load[C] *= splat<T>(0.5); });
   return load;
 }

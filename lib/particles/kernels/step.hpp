@@ -55,7 +55,8 @@ struct Stepping {
   static void for_each_group(const Block& block, const Arguments& arguments, const Numbers& numbers, Work work) {
     if (arguments.store.status->halt <= arguments.step) return;
     const Surroundings<Model, L> around = surroundings<L>(arguments, numbers);
-    Team::for_each_group(block, arguments.store.covered, [&](int first) { work(around, first); });
+    Team::for_each_group(block, arguments.store.covered, arguments.interactions.turns,
+                         [&](int first) { work(around, first); });
   }
 };
 

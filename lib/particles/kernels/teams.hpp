@@ -15,21 +15,31 @@ namespace sim::particles {
 
 #ifdef __CUDACC_RTC__
 
-// `Size` threads of a warp take each other's lists in turn, `Depth` entries a thread at a time.
-template <class Real, int Size, int Depth>
+// `Size` threads of a warp take their particles' lists in turn, `Depth` entries a thread at a time. They have `Size`
+// particles, unless the team `Spreads`: then they have `turns`, a power of two, and the spare threads repeat the
+// others' remaining work. That gives the same bits, and sooner if there are too few particles to fill the GPU.
+template <class Real, int Size, int Depth, bool Spreads = false>
 struct WarpTeam {
   using L = Lanes<Real, 1>;
 
   template <class Block, class Body>
-  static void for_each_group(const Block& block, int padded, Body body) {
-    block.for_each_run(padded, [&](Int64 slot, Int64 /*end*/) { body(static_cast<int>(slot)); });
+  static void for_each_group(const Block& block, int padded, int turns, Body body) {
+    if constexpr (Spreads) {
+      block.for_each_run(Int64{padded} * Size >> (__ffs(turns) - 1), [&](Int64 thread, Int64 /*end*/) {
+        body(static_cast<int>(thread) / Size * turns + (static_cast<int>(thread) & (turns - 1)));
+      });
+    } else {
+      block.for_each_run(padded, [&](Int64 slot, Int64 /*end*/) { body(static_cast<int>(slot)); });
+    }
   }
 
   static void fetch_early(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
 
   template <int K, class VisitorOf>
-  static Array<Real, K> sum_rows(const NeighbourRows& lists, int slot, VisitorOf visitor_of) {
-    const int member = slot & (Size - 1);
+  static Array<Real, K> sum_rows(const NeighbourRows& lists, int slot, int spread_turns, VisitorOf visitor_of) {
+    const int turns = Spreads ? spread_turns : Size;
+    const int own_turn = slot & (turns - 1);
+    const int member = Spreads ? static_cast<int>(threadIdx.x) & (Size - 1) : own_turn;
     const Row own = lists.rows[slot];
     Array<Real, K> result{};
     const auto row_of = [&](int turn) {
@@ -38,15 +48,15 @@ struct WarpTeam {
     Row next = row_of(0);
     fetch_early(lists, next, member);
 #pragma unroll 1
-    for (int turn = 0; turn < Size; ++turn) {
+    for (int turn = 0; turn < turns; ++turn) {
       const Row row = next;
       next = row_of(turn + 1);
-      if (turn + 1 < Size) fetch_early(lists, next, member);
-      Array<Real, K> sums = share<K>(lists, row, member, slot, visitor_of(slot - member + turn));
+      if (turn + 1 < turns) fetch_early(lists, next, member);
+      Array<Real, K> sums = share<K>(lists, row, member, slot, visitor_of(slot - own_turn + turn));
       unroll<K>([&]<int C>() {
 #pragma unroll
         for (int apart = 1; apart < Size; apart *= 2) sums[C] += __shfl_xor_sync(~0U, sums[C], apart);
-        result[C] = member == turn ? sums[C] : result[C];
+        result[C] = own_turn == turn ? sums[C] : result[C];
       });
     }
     return result;
@@ -77,7 +87,7 @@ struct WarpTeam {
 template <class Real, int Size>
 struct LoneThread : WarpTeam<Real, Size, 1> {
   template <int K, class VisitorOf>
-  static Array<Real, K> sum_rows(const NeighbourRows& lists, int slot, VisitorOf visitor_of) {
+  static Array<Real, K> sum_rows(const NeighbourRows& lists, int slot, int /*turns*/, VisitorOf visitor_of) {
     Array<Array<Real, K>, Size> shares;
 #pragma unroll 1
     for (int member = 0; member < Size; ++member) {
@@ -100,7 +110,7 @@ struct VectorTeam {
   using T = typename L::T;
 
   template <class Block, class Body>
-  static void for_each_group(const Block& block, int padded, Body body) {
+  static void for_each_group(const Block& block, int padded, int /*turns*/, Body body) {
     block.for_each_run(padded / slot_group, [&](Int64 first, Int64 end) {
       for (Int64 slot = first * slot_group; slot < end * slot_group; slot += L::width) body(static_cast<int>(slot));
     });
@@ -110,7 +120,7 @@ struct VectorTeam {
   static void fetch_early(const void* /*address*/) {}
 
   template <int K, class VisitorOf>
-  static Array<T, K> sum_rows(const NeighbourRows& lists, int first, VisitorOf visitor_of) {
+  static Array<T, K> sum_rows(const NeighbourRows& lists, int first, int /*turns*/, VisitorOf visitor_of) {
     Array<Array<T, L::width>, K> partial;
     for (int i = 0; i < L::width; ++i) {
       const Row row = lists.rows[first + i];
