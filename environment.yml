@@ -11,6 +11,7 @@ dependencies:
   - libpng
   - ninja
   - nlohmann_json
+  - openmpi
   - openssl
   - pugixml
   - xxhash

@@ -226,8 +226,8 @@ class Drawing {
 Population draw_population(const scenario::Stage& stage, double g, const std::function<void(double, int)>& reserve) {
   const auto drawing = std::make_shared<const Drawing>(stage, g);
   Population population = drawing->outline();
-  reserve(static_cast<double>(population.count), population.bodies());
-  for_each_in_parallel(population.count, [&](Int64 system) { drawing->check(system); });
+  reserve(static_cast<double>(population.held()), population.bodies());
+  for_each_in_parallel(population.held(), [&](Int64 place) { drawing->check(deal::system_at(place)); });
   population.fill = [drawing](Int64 system, const Record& record, std::vector<double>& inputs) {
     drawing->fill(system, record, inputs);
   };

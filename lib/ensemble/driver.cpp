@@ -1,7 +1,7 @@
 #include "ensemble/driver.hpp"
 
 #include <algorithm>
-#include <tuple>
+#include <limits>
 #include <utility>
 
 #include "core/stopwatch.hpp"
@@ -31,7 +31,7 @@ Program Driver::chores() {
 }
 
 double Driver::memory(const Model& model) const {
-  return static_cast<double>(roster_.population.count * sizeof(Int64) + event_capacity(model) * sizeof(Event));
+  return static_cast<double>(roster_.population.held() * sizeof(Int64) + event_capacity(model) * sizeof(Event));
 }
 
 void Driver::begin(const Model& model, double time) {
@@ -43,13 +43,13 @@ void Driver::begin(const Model& model, double time) {
   }
   if (is_first) {
     for (const Program::Entry& entry : chores().entries) chores_[entry.name] = device_.kernel(chores(), entry.name);
-    list_ = device_.allocate(roster_.population.count * sizeof(Int64));
+    list_ = device_.allocate(roster_.population.held() * sizeof(Int64));
     tally_ = device_.allocate(sizeof(Tally));
   } else {
     close();
     state_.adopt_shown();
     std::erase_if(held_, [&](const Event& event) { return event.time > time; });
-    steps_ = reach(state_.systems(), time, false);
+    steps_ = parallel::sum(reach(state_.systems(), time, false));
   }
 
   const Constants old_constants = rules_.constants;
@@ -73,12 +73,13 @@ void Driver::begin(const Model& model, double time) {
 }
 
 double Driver::advance(double time) {
-  const UInt64 steps = reach(state_.systems(), time, false, true);
+  const UInt64 own_steps = reach(state_.systems(), time, false, true);
   if (model_->method().is_adaptive()) {
     run_chore("copy", chore_arguments(state_.systems(), time));
     reach(state_.copy(), time, true);
     state_.show_copy();
   }
+  const UInt64 steps = parallel::sum(own_steps);
   return static_cast<double>(steps - std::exchange(steps_, steps));
 }
 
@@ -89,14 +90,16 @@ void Driver::drop_undone_events(double time) {
     if (event.time <= time) return false;
     double reached = 0;
     device_.download(std::as_writable_bytes(std::span(&reached, 1)),
-                     &Record{state_.systems().records.row(event.system)}[field::time]);
+                     &Record{state_.systems().records.row(deal::place_of(event.system))}[field::time]);
     return reached <= time;
   });
 }
 
 void Driver::keep(io::StateArchive& archive) {
-  archive.list("held events", held_);
+  archive.records("held events", held_);
   archive.value("system steps", steps_);
+  if (archive.is_restoring())
+    held_ = deal::send_each(held_, [](const Event& event) { return deal::owner(event.system); });
 }
 
 std::vector<Event> Driver::take_events(double time, bool is_last) {
@@ -104,7 +107,6 @@ std::vector<Event> Driver::take_events(double time, bool is_last) {
       held_, [&](const Event& event) { return event.time > time || (event.time == time && !is_last); });
   std::vector<Event> taken(due.begin(), due.end());
   held_.erase(due.begin(), due.end());
-  std::ranges::sort(taken, {}, [](const Event& e) { return std::tie(e.time, e.system, e.cause, e.body, e.other); });
   return taken;
 }
 
@@ -114,14 +116,14 @@ UInt64 Driver::event_capacity(const Model& model) const {
   const Int64 pairs = roster_.layout.bodies * (roster_.layout.bodies - 1) / 2;
   const Int64 for_one = pairs * most_for_a_pair + std::ssize(model.watch().sample_times) + cause::limit;
   constexpr Int64 for_each_system = 16;
-  return for_one + std::min(for_each_system * roster_.population.count, Int64{1} << 22);
+  return for_one + std::min(for_each_system * roster_.population.held(), Int64{1} << 22);
 }
 
 ChoreArguments Driver::chore_arguments(const Sheets& sheets, double time) const {
   return {.sheets = sheets,
           .shown = state_.copy().records,
           .layout = roster_.layout,
-          .systems = roster_.population.count,
+          .systems = roster_.population.held(),
           .list = list_.data<Int64>(),
           .tally = tally_.data<Tally>(),
           .time = time,
@@ -147,8 +149,10 @@ UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy, bool may_p
                              .looks_ahead = model_->watch().looks_within(),
                              .rules = is_copy ? rules_for_copy(rules_) : rules_};
   Tally tally{};
-  do {
-    if (may_pause && arguments.count > 0) pause_();
+  bool has_more = true;
+  for (int round = 0; has_more; ++round) {
+    // The first round only lists the work.
+    if (may_pause && round > 1) pause_();
     const Stopwatch stopwatch;
     arguments.count = static_cast<Int64>(tally.listed);
     arguments.turns = turns_;
@@ -158,13 +162,23 @@ UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy, bool may_p
     run_chore("list", chore_arguments(sheets, time));
     device_.download(std::as_writable_bytes(std::span(&tally, 1)), tally_.data());
     if (arguments.count > 0) adapt_turns(stopwatch.seconds(), tally.listed == 0);
+    has_more = may_pause ? keep_pace(tally.listed > 0) : tally.listed > 0;
     if (is_copy || tally.events == 0) continue;
     std::vector<Event> found(tally.events);
     device_.download(std::as_writable_bytes(std::span(found)), events_.data());
-    std::ranges::copy_if(found, std::back_inserter(held_),
-                         [](const Event& event) { return event.cause != cause::none; });
-  } while (tally.listed > 0);
+    for (Event& event : found) {
+      event.system = deal::system_at(event.system);
+      if (event.cause != cause::none) held_.push_back(event);
+    }
+  }
   return tally.steps;
+}
+
+bool Driver::keep_pace(bool has_more) {
+  constexpr int finished = std::numeric_limits<int>::max();
+  const int fewest = parallel::min(has_more ? turns_ : finished);
+  if (fewest != finished) turns_ = fewest;
+  return fewest != finished;
 }
 
 // Between launches, systems that have stopped leave the list, and the host has its say.

@@ -26,15 +26,17 @@ class Driver {
   void drop_undone_events(double time);
   void keep(io::StateArchive& archive);
 
-  // Hands over, in order, the events before `time`, and with `is_last` those at it. The rest may yet gain company.
+  // Hands over this rank's events before `time`, and with `is_last` those at it. The rest may yet gain company.
   std::vector<Event> take_events(double time, bool is_last);
 
  private:
   [[nodiscard]] UInt64 event_capacity(const Model& model) const;
   [[nodiscard]] ChoreArguments chore_arguments(const Sheets& sheets, double time) const;
   void run_chore(const std::string& name, const ChoreArguments& arguments);
-  // Returns the steps that the systems have taken since the run began.
+  // Returns the steps that this rank's systems have taken since the run began.
   UInt64 reach(const Sheets& sheets, double time, bool is_copy, bool may_pause = false);
+  // Ranks pause together, so their launches must take as long. Returns whether any has more to do.
+  bool keep_pace(bool has_more);
   void adapt_turns(double seconds, bool is_finished);
 
   Device& device_;

@@ -54,6 +54,7 @@ class EnsembleEngine : public sets::Engine {
             {"precision", "double"}};
   }
 
+  [[nodiscard]] bool can_split() const override { return true; }
   [[nodiscard]] Int64 size() const override { return roster_.population.count; }
 
   [[nodiscard]] double memory() const override {
@@ -70,7 +71,7 @@ class EnsembleEngine : public sets::Engine {
   }
 
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
-    return {{"ensemble", device_.target().backend, models_[stage].launch().shape(size())}};
+    return {{"ensemble", device_.target().backend, models_[stage].launch().shape(deal::held(size(), 0))}};
   }
 
   [[nodiscard]] std::vector<sets::Set> sets(std::size_t stage) const override {

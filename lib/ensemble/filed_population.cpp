@@ -27,6 +27,7 @@ struct FiledSystem {
   std::vector<FiledBody> bodies;
 };
 
+// Those that this rank holds.
 using FiledSystems = std::vector<FiledSystem>;
 
 // Empty if there is none.
@@ -58,7 +59,8 @@ class SwarmReader {
     name_by_number(bodies, population);
 
     FiledSystems all;
-    while (all.size() < systems) {
+    for (; population.count < static_cast<Int64>(systems); ++population.count) {
+      const std::size_t kept_attributes = attributes.values.size();
       FiledSystem& system = all.emplace_back(FiledSystem{number("a system's id"), number("its time")});
       system.is_disabled = number("its state") < 0;
       for (std::size_t i = 0; i < attributes.for_system; ++i)
@@ -68,6 +70,9 @@ class SwarmReader {
         for (std::size_t i = 0; i < attributes.for_body; ++i)
           attributes.values.push_back(number_or_nan("an attribute"));
       }
+      if (deal::is_own(population.count)) continue;
+      all.pop_back();
+      attributes.values.resize(kept_attributes);
     }
     if (has_word())
       fail(fmt::format("the header promises {} systems of {} bodies, but there is more", systems, bodies));
@@ -142,8 +147,39 @@ std::size_t place_of_body(const io::Table& table, std::size_t row, bool is_named
   return place;
 }
 
+// Numbers systems in the order that their ids first appear. Ids that count up take no room.
+class Numbering {
+ public:
+  [[nodiscard]] Int64 count() const { return count_; }
+
+  Int64 number_of(double id) {
+    const bool is_whole = id == std::floor(id) && std::abs(id) < 0x1p52;
+    if (!is_whole) return others_.contains(id) ? others_[id] : others_[id] = count_++;
+    if (const auto after = runs_.upper_bound(id); after != runs_.begin()) {
+      auto& [first_id, run] = *std::prev(after);
+      const auto offset = static_cast<Int64>(id - first_id);
+      if (offset < run.count) return run.first + offset;
+      if (offset == run.count && run.end() == count_) {
+        ++run.count;
+        return count_++;
+      }
+    }
+    runs_[id] = {count_, 1};
+    return count_++;
+  }
+
+ private:
+  std::map<double, parallel::Slice> runs_;  // by first id
+  std::map<double, Int64> others_;
+  Int64 count_ = 0;
+};
+
 FiledSystems read_csv(const std::string& path, Population& population) {
-  const io::Table table(path, {"name"});
+  Numbering numbering;
+  const io::Table table(path, {"name"}, [&](const io::Table& so_far) {
+    return deal::is_own(numbering.number_of(so_far.has("system") ? so_far.numbers("system").back() : 0));
+  });
+  population.count = numbering.count();
   const std::string mass_name = table.has("m") && !table.has("mass") ? "m" : "mass";
   table.allow_only({"system", mass_name, "x", "y", "z", "vx", "vy", "vz", "name", "radius", "time"});
   const std::vector<double> zeros(table.rows());
@@ -156,14 +192,14 @@ FiledSystems read_csv(const std::string& path, Population& population) {
   const bool is_named = table.has("name");
 
   FiledSystems all;
-  std::map<double, std::size_t> places;
   std::vector<std::size_t> first_rows;
   std::size_t bodies = 0;
   for (std::size_t row = 0; row < table.rows(); ++row) {
-    const auto [entry, is_new] = places.try_emplace(ids[row], all.size());
+    const Int64 held = deal::place_of(numbering.number_of(ids[row]));
+    const bool is_new = held == std::ssize(all);
     if (is_new) all.push_back({ids[row], times[row]});
     if (is_new) first_rows.push_back(row);
-    FiledSystem& system = all[entry->second];
+    FiledSystem& system = all[held];
     if (times[row] != system.epoch) table.fail(row, fmt::format("system {} is given at more than one time", system.id));
     const std::size_t place = place_of_body(table, row, is_named, system);
     system.bodies.resize(std::max(system.bodies.size(), place + 1));
@@ -172,7 +208,10 @@ FiledSystems read_csv(const std::string& path, Population& population) {
     if (const std::string fault = fault_of(system.bodies[place], place == 0); !fault.empty()) table.fail(row, fault);
     bodies = std::max(bodies, system.bodies.size());
   }
-  if (bodies < 2) table.fail(0, "no system has more than one body. The rows of a system need the same 'system'.");
+  bodies = parallel::max(bodies);
+  parallel::on_root([&] {
+    if (bodies < 2) table.fail(0, "no system has more than one body. The rows of a system need the same 'system'.");
+  });
   name_by_number(bodies, population);
   if (is_named) population.body_names = table.labels("name").distinct;
   for (std::size_t i = 0; i < all.size(); ++i) {
@@ -194,15 +233,17 @@ Population read_population(const std::string& path) {
   const auto systems = std::make_shared<const FiledSystems>(is_swarm ? SwarmReader(path, text.text()).read(population)
                                                                      : read_csv(path, population));
 
-  population.count = std::ssize(*systems);
+  population.is_filed = true;
   for (const FiledSystem& system : *systems) {
     population.ids.push_back(system.id);
     population.epochs.push_back(system.epoch);
     population.star_has_radius |= system.bodies[0].radius > 0;
     population.has_radii |= std::ranges::any_of(system.bodies, [](const FiledBody& body) { return body.radius > 0; });
   }
+  population.star_has_radius = parallel::any(population.star_has_radius);
+  population.has_radii = parallel::any(population.has_radii);
   population.fill = [systems](Int64 number, const Record& record, std::vector<double>& /*inputs*/) {
-    const FiledSystem& system = (*systems)[number];
+    const FiledSystem& system = (*systems)[deal::place_of(number)];
     record[field::id] = system.id;
     record[field::epoch] = system.epoch;
     record[field::status] = system.is_disabled ? cause::disabled : cause::none;

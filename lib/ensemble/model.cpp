@@ -49,7 +49,7 @@ auto numbers_of(const Rules& rules) {
 Model::Model(const sets::EngineContext& context, std::size_t stage, const Roster& roster, double duration)
     : method_(method_of(context.stages[stage])),
       watch_(context.stages[stage], roster, duration),
-      launch_(context, stage, roster.population.count, roster.layout.bodies, roster.has_megno()) {
+      launch_(context, stage, deal::held(roster.population.count, 0), roster.layout.bodies, roster.has_megno()) {
   const scenario::Stage& settings = context.stages[stage];
   const Setting limits = settings["ensemble"]["limits"];
   constexpr double usual_budget = 1e9;

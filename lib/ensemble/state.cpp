@@ -23,11 +23,11 @@ State::State(const Roster& roster, int work_fields, bool has_copy)
 
 double State::memory() const {
   const Int64 fields = systems_.records.fields + systems_.before.fields + systems_.work.fields;
-  return static_cast<double>(bytes_for(roster_.population.count, fields)) * (has_copy_ ? 2 : 1);
+  return static_cast<double>(bytes_for(roster_.population.held(), fields)) * (has_copy_ ? 2 : 1);
 }
 
 void State::create(Device& device) {
-  const Int64 count = roster_.population.count;
+  const Int64 count = roster_.population.held();
   for (Sheets* sheets : {&systems_, &copy_}) {
     if (sheets == &copy_ && !has_copy_) break;
     for (Sheet* sheet : {&sheets->records, &sheets->before, &sheets->work})
@@ -39,7 +39,8 @@ void State::create(Device& device) {
     const Int64 systems = std::min(piece, count - first);
     values.assign(bytes_for(systems, records.fields) / sizeof(double), 0);
     const Sheet here{values.data(), records.fields};
-    for_each_in_parallel(systems, [&](Int64 i) { fill({here.row(i), roster_.layout.bodies}, first + i); });
+    for_each_in_parallel(systems,
+                         [&](Int64 i) { fill({here.row(i), roster_.layout.bodies}, deal::system_at(first + i)); });
     device.upload(records.row(first), std::as_bytes(std::span(values)));
   }
 }
@@ -51,7 +52,8 @@ void State::adopt_shown() {
 
 void State::keep(io::StateArchive& archive, Device& device) {
   const auto keep_sheet = [&](const char* name, const Sheet& sheet) {
-    archive.memory(name, device, sheet.data, bytes_for(roster_.population.count, sheet.fields));
+    archive.array(name, deal::tiles(roster_.population.count), bytes_for(Sheet::tile, sheet.fields), device,
+                  sheet.data);
   };
   keep_sheet("records", systems_.records);
   keep_sheet("records before", systems_.before);
@@ -63,10 +65,10 @@ void State::keep(io::StateArchive& archive, Device& device) {
 
 void State::download(Device& device, const std::function<void(const Sheet&, Int64)>& visit) const {
   std::vector<double> values;
-  for (Int64 first = 0; first < roster_.population.count; first += piece) {
-    const Int64 systems = std::min(piece, roster_.population.count - first);
+  for (Int64 first = 0; first < deal::held(roster_.population.count, 0); first += piece) {
+    const Int64 systems = std::clamp<Int64>(roster_.population.held() - first, 0, piece);
     values.resize(bytes_for(systems, shown().fields) / sizeof(double));
-    device.download(std::as_writable_bytes(std::span(values)), shown().row(first));
+    if (systems > 0) device.download(std::as_writable_bytes(std::span(values)), shown().row(first));
     visit({values.data(), shown().fields}, systems);
   }
 }

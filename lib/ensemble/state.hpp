@@ -26,7 +26,8 @@ class State {
   void adopt_shown();
   void keep(io::StateArchive& archive, Device& device);
 
-  // Calls visit(records, count) for each run of the shown systems, brought to the host.
+  // Calls visit(records, count) for each run of the shown systems, brought to the host. All ranks make as
+  // many calls, and the runs of one call together are a run of all the systems.
   void download(Device& device, const std::function<void(const Sheet&, Int64)>& visit) const;
 
  private:

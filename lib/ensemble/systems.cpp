@@ -92,30 +92,39 @@ sets::SnapshotPlan Systems::snapshots() const {
     const auto entry = available.extract(name);
     if (!entry) continue;
     Saved& saved = entry.mapped();
-    saved.shape.insert(saved.shape.begin(), count());
+    saved.shape.insert(saved.shape.begin(), roster_.population.count);
     plan.format.series.push_back({name, saved.type, saved.shape});
     plan.terms.push_back(saved.terms);
   }
   plan.format.series.push_back({"time", io::Type::float64});
   plan.format.series.push_back({"step", io::Type::int64});
   plan.format.describe = [this](io::Hdf5File& file, std::size_t /*frames*/) { describe(file); };
+  if (roster_.population.is_filed) add_filed(plan.format);
   return plan;
 }
 
 void Systems::describe(io::Hdf5File& file) const {
-  const Population& population = roster_.population;
-  const auto systems = static_cast<std::size_t>(count());
   file.set_attribute("/", "G", std::vector{roster_.g});
-  file.set_attribute("/", "bodies", population.body_names);
+  file.set_attribute("/", "bodies", roster_.population.body_names);
   file.set_attribute("/", "statuses", roster_.cause_names);
-  if (!population.ids.empty())
-    file.write_dataset("id", io::Type::float64, {systems}, std::as_bytes(std::span(population.ids)));
-  const Attributes& attributes = population.attributes;
-  if (attributes.values.empty()) return;
-  file.write_dataset("swarm_attributes", io::Type::float64, {systems, attributes.values.size() / systems},
-                     std::as_bytes(std::span(attributes.values)));
+  const Attributes& attributes = roster_.population.attributes;
+  if (attributes.for_system + attributes.for_body == 0) return;
   file.set_attribute("/", "swarm_attribute_counts",
                      std::vector{static_cast<double>(attributes.for_system), static_cast<double>(attributes.for_body)});
+}
+
+void Systems::add_filed(io::FrameFormat& format) const {
+  const Population& population = roster_.population;
+  const auto systems = static_cast<std::size_t>(population.count);
+  const std::size_t attributes =
+      population.attributes.for_system + population.attributes.for_body * population.bodies();
+  format.fixed.push_back({"id", io::Type::float64, {systems}});
+  if (attributes > 0) format.fixed.push_back({"swarm_attributes", io::Type::float64, {systems, attributes}});
+  format.put_fixed = [this, &population, attributes](const io::PutInFrame& put) {
+    io::put_share(put, 0, share(), sizeof(double), std::as_bytes(std::span(population.ids)));
+    if (attributes == 0) return;
+    io::put_share(put, 1, share(), attributes * sizeof(double), std::as_bytes(std::span(population.attributes.values)));
+  };
 }
 
 }  // namespace sim::ensemble

@@ -1,7 +1,8 @@
 #include "ensemble/tables.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
+
+#include <tuple>
 
 #include "core/text.hpp"
 #include "ensemble/kernels/system_element.hpp"
@@ -18,14 +19,39 @@ constexpr std::pair<int, const char*> advice[] = {
     {cause::energy_limit, "the energy error passed ensemble.limits.energy_error; use shorter steps, or gauss_radau"},
     {cause::unresolved, "time.dt was too long for a close passage; use a shorter one, or gauss_radau"}};
 
-// Appends the lines in order, though they are made side by side.
-void append_lines(auto& file, Int64 count, const std::function<std::string(Int64)>& line) {
-  constexpr Int64 piece = 1 << 16;
-  for (Int64 first = 0; first < count; first += piece) {
-    std::vector<std::string> lines(std::min(piece, count - first));
-    for_each_in_parallel(std::ssize(lines), [&](Int64 i) { lines[i] = line(first + i) + "\n"; });
-    file.append(join(lines, ""));
+// The lines are made side by side, and joined into parts of so many each.
+std::vector<std::string> make_parts(Int64 count, Int64 in_part, const std::function<std::string(Int64)>& line) {
+  std::vector<std::string> lines(count);
+  for_each_in_parallel(count, [&](Int64 i) { lines[i] = line(i) + "\n"; });
+  std::vector<std::string> parts(parallel::max(divide_up(count, in_part)));
+  for (Int64 i = 0; i < count; ++i) parts[i / in_part] += lines[i];
+  return parts;
+}
+
+// With what only the rank of its system knows.
+struct ListedEvent : Event {
+  double id;
+  double shown_time;
+};
+
+// Each rank gets those of one stretch of time, in order.
+std::vector<ListedEvent> sort_among_ranks(std::vector<ListedEvent> events) {
+  if (parallel::is_split()) {
+    double first = never;
+    double last = -never;
+    for (const ListedEvent& event : events) {
+      first = std::min(first, event.time);
+      last = std::max(last, event.time);
+    }
+    first = parallel::min(first);
+    last = parallel::max(last);
+    events = deal::send_each(events, [&](const ListedEvent& event) {
+      const double share = last > first ? (event.time - first) / (last - first) : 0;
+      return std::min(static_cast<int>(share * parallel::size()), parallel::size() - 1);
+    });
   }
+  std::ranges::sort(events, {}, [](const Event& e) { return std::tie(e.time, e.system, e.cause, e.body, e.other); });
+  return events;
 }
 
 }  // namespace
@@ -39,34 +65,48 @@ Tables::Tables(const Roster& roster, std::filesystem::path folder)
 
 void Tables::write_events(const std::vector<Event>& events) {
   const Population& population = roster_.population;
-  event_count_ += std::ssize(events);
-  events_.append("");  // the header, even if there is no event
-  append_lines(events_, std::ssize(events), [&](Int64 i) {
-    const Event& event = events[i];
-    const bool is_filed = !population.ids.empty();
-    std::string row = fmt::to_string(is_filed ? population.ids[event.system] : static_cast<double>(event.system));
-    io::append_cell(row, is_filed ? population.epochs[event.system] + event.time : event.time);
+  const Int64 count = parallel::sum(std::ssize(events));
+  event_count_ += count;
+  if (count == 0) return events_.append_in_turns({});  // the header, even if there is no event
+  std::vector<ListedEvent> listed;
+  for (const Event& event : events) {
+    const Int64 place = deal::place_of(event.system);
+    listed.push_back(population.is_filed
+                         ? ListedEvent{event, population.ids[place], population.epochs[place] + event.time}
+                         : ListedEvent{event, static_cast<double>(event.system), event.time});
+  }
+  listed = sort_among_ranks(std::move(listed));
+  const auto line = [&](const ListedEvent& event) {
+    std::string row = fmt::to_string(event.id);
+    io::append_cell(row, event.shown_time);
     row += "," + cause_cells_[event.cause];
     for (const signed char body : {event.body, event.other})
       row += body < 0 ? "," : "," + io::csv_cell(population.body_names[static_cast<unsigned char>(body)]);
     io::append_cell(row, event.value);
     return row;
-  });
+  };
+  // A rank must know the length of the text before its own, so only one alone can take it in pieces.
+  const Int64 piece = parallel::is_split() ? count : 1 << 16;
+  for (Int64 first = 0; first < count; first += piece) {
+    const Int64 lines = std::min(piece, std::ssize(listed) - first);
+    events_.append_in_turns(make_parts(lines, piece, [&](Int64 i) { return line(listed[first + i]); }));
+  }
 }
 
 void Tables::write_systems(Device& device, const State& state, const Constants& constants) {
   const std::filesystem::path draft = folder_ / "systems.csv.tmp";
-  File file(draft, O_WRONLY | O_CREAT | O_TRUNC);
-  file.append(header() + "\n");
-  statuses_.assign(roster_.cause_names.size(), 0);
+  io::GrowingFile file(draft, header() + "\n");
+  std::vector<UInt64> statuses(roster_.cause_names.size());
   state.download(device, [&](const Sheet& sheet, Int64 count) {
     const auto record = [&](Int64 i) { return Record{sheet.row(i), roster_.layout.bodies}; };
-    for (Int64 i = 0; i < count; ++i) ++statuses_[static_cast<int>(record(i)[field::status])];
-    append_lines(file, count, [&](Int64 i) { return row_of(record(i), constants); });
+    for (Int64 i = 0; i < count; ++i) ++statuses[static_cast<int>(record(i)[field::status])];
+    file.append_in_turns(make_parts(count, Sheet::tile, [&](Int64 i) { return row_of(record(i), constants); }));
   });
   file.sync();
   events_.sync();
-  std::filesystem::rename(draft, folder_ / "systems.csv");
+  parallel::sum_each(statuses);
+  statuses_.assign(statuses.begin(), statuses.end());
+  if (parallel::is_root()) std::filesystem::rename(draft, folder_ / "systems.csv");
 }
 
 void Tables::keep(io::StateArchive& archive) {

@@ -7,7 +7,7 @@
 
 namespace sim::ensemble {
 
-// events.csv and systems.csv, and the counts that sum them up.
+// events.csv and systems.csv, and the counts that sum them up. All calls are collective.
 class Tables {
  public:
   Tables(const Roster& roster, std::filesystem::path folder);

@@ -46,14 +46,20 @@ std::vector<double> read_axis(const Setting& axis, const formula::Scope& scope) 
 
 Variables::Variables(const scenario::Stage& stage) {
   const Setting ensemble = stage["ensemble"];
-  if (ensemble["table"].is_given()) read_table(stage);
+  const auto repeats = static_cast<double>(ensemble["systems"].integer(stage.constants(), 1, most_systems));
+  std::vector<std::vector<double>> axes;
+  double in_row = repeats;
   for (const Setting& axis : ensemble["grid"].items()) {
     sets::require_plain_name(axis);
-    std::vector<double> values = read_axis(axis, stage.constants());
-    multiply(static_cast<double>(values.size()), axis);
-    add(axis.name(), std::move(values));
+    in_row *= static_cast<double>(axes.emplace_back(read_axis(axis, stage.constants())).size());
   }
-  multiply(static_cast<double>(ensemble["systems"].integer(stage.constants(), 1, most_systems)), ensemble["systems"]);
+  systems_in_row_ = static_cast<Int64>(std::min<double>(in_row, most_systems));
+  if (ensemble["table"].is_given()) read_table(stage);
+  for (auto values = axes.begin(); const Setting& axis : ensemble["grid"].items()) {
+    multiply(static_cast<double>(values->size()), axis);
+    add(axis.name(), std::move(*values++), false);
+  }
+  multiply(repeats, ensemble["systems"]);
 }
 
 void Variables::define(formula::Scope& scope) const {
@@ -68,20 +74,25 @@ void Variables::define(formula::Scope& scope) const {
 
 std::vector<double> Variables::values(Int64 system) const {
   std::vector<double> all{static_cast<double>(system)};
-  for (const auto& [values, stride] : columns_) all.push_back(values[system / stride % std::ssize(values)]);
+  const std::size_t row = kept_row(system);
+  for (const auto& [values, is_of_table, stride] : columns_)
+    all.push_back(values[is_of_table ? row : system / stride % std::ssize(values)]);
   return all;
 }
 
 std::string Variables::describe(Int64 system) const {
   if (!table_) return fmt::format("system {}", system);
-  const Int64 row = system / (static_cast<Int64>(count_) / static_cast<Int64>(table_->rows()));
-  return fmt::format("system {} (line {} of the table)", system, table_->line(row));
+  return fmt::format("system {} (line {} of the table)", system, table_->line(kept_row(system)));
 }
 
-void Variables::add(const std::string& name, std::vector<double> values) {
+std::size_t Variables::kept_row(Int64 system) const {
+  return std::ranges::lower_bound(kept_rows_, system / systems_in_row_) - kept_rows_.begin();
+}
+
+void Variables::add(const std::string& name, std::vector<double> values, bool is_of_table) {
   spellings_.push_back({name, static_cast<int>(names_.size())});
   names_.push_back(name);
-  columns_.push_back({std::move(values), 1});
+  columns_.push_back({std::move(values), is_of_table, 1});
 }
 
 void Variables::multiply(double factor, const Setting& cause) {
@@ -92,10 +103,16 @@ void Variables::multiply(double factor, const Setting& cause) {
 
 void Variables::read_table(const scenario::Stage& stage) {
   const Setting ensemble = stage["ensemble"];
-  const io::Table& table = table_.emplace(ensemble["table"].text());
-  count_ = static_cast<double>(table.rows());
+  const auto is_needed = [this](const io::Table& so_far) {
+    const auto row = static_cast<Int64>(so_far.rows_in_file()) - 1;
+    if (row > most_systems / systems_in_row_ || !deal::has_any(row * systems_in_row_, systems_in_row_)) return false;
+    kept_rows_.push_back(row);
+    return true;
+  };
+  const io::Table& table = table_.emplace(ensemble["table"].text(), std::vector<std::string>{}, is_needed);
+  count_ = static_cast<double>(table.rows_in_file());
   for (const std::string& name : table.columns())
-    table.holds_numbers(name) ? add(name, table.numbers(name)) : unreadable_.push_back(name);
+    table.holds_numbers(name) ? add(name, table.numbers(name), true) : unreadable_.push_back(name);
 
   std::vector<std::string> used = names_used(ensemble["bodies"].node());
   std::vector<std::string> taken = stage.constants().names();

@@ -26,18 +26,23 @@ class Variables {
  private:
   struct Column {
     std::vector<double> values;
+    bool is_of_table;
     Int64 stride;  // the systems from one value to the next
   };
 
-  void add(const std::string& name, std::vector<double> values);
+  void add(const std::string& name, std::vector<double> values, bool is_of_table);
   void multiply(double factor, const scenario::Setting& cause);
+  // Keeps the rows that this rank's systems need.
   void read_table(const scenario::Stage& stage);
+  [[nodiscard]] std::size_t kept_row(Int64 system) const;
 
   double count_ = 1;
   std::vector<std::string> names_;
   std::vector<Column> columns_;
   std::vector<Population::Variable> spellings_;
   std::optional<io::Table> table_;
+  Int64 systems_in_row_ = 1;
+  std::vector<Int64> kept_rows_;
   std::vector<std::string> unreadable_;  // columns with something other than numbers
 };
 

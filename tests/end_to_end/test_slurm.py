@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from batch_support import record_of, wait_until
-from conftest import BINARY, CAVITY, ROOT
+from conftest import BINARY, CAVITY, ROOT, launcher
 
 SWEEP = CAVITY + "sweep: {seed: [1, 2, 3]}\n"
 
@@ -45,3 +45,12 @@ def test_an_array_has_a_task_for_each_member(cpu):
     assert start(cpu, script, *arguments, SLURM_ARRAY_JOB_ID="7", SLURM_ARRAY_TASK_ID="2").wait() == 75
     assert arguments_of(cpu, "scontrol") == ["requeue", "7_2"]
     assert record_of(cpu.folder / "out" / "2")["status"] == "stopped"
+
+
+def test_several_tasks_share_a_job_through_srun(cpu):
+    cpu.write(f'#!/bin/sh\nshift\nexec {" ".join(launcher(2))} "$@"\n', "srun").chmod(0o755)
+    scenario = cpu.write("time: {steps: 100}\nobjects: {few: {count: 99, fields: {q: 1}}}\n")
+    assert start(cpu, "slurm-job", scenario, "--walltime", "0s", "--output", "out", SLURM_NTASKS="2").wait() == 75
+    assert record_of(cpu.folder / "out")["ranks"] == 2
+    assert arguments_of(cpu, "scontrol") == ["requeue", "9"]
+    assert start(cpu, "slurm-job", scenario, SLURM_NTASKS="2", SLURM_ARRAY_TASK_ID="0").wait() == 2
