@@ -8,14 +8,16 @@ Debian's build has no DPD; that of `pip install lammps[mpi]` does, and --lammps 
 
 import argparse
 import json
+import math
 import re
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import h5py
-import numpy as np
+import survey_cases
 
 ROOT = Path(__file__).parents[1]
 
@@ -44,57 +46,106 @@ CASES = {
 }
 
 
-def write_data(trajectory: Path, path: Path) -> bool:
-    """Writes the last frame as LAMMPS data, and returns whether it has bonds."""
-    with h5py.File(trajectory) as file:
-        position, velocity, image, edges = (
-            file[f"particles/trajectory/{name}/value"][-1] for name in ("position", "velocity", "image", "box/edges")
-        )
-        terms = {name: members[:] + 1 for name, members in file.get("connectivity", {}).items()}
-    ids, ones = np.arange(1, len(position) + 1), np.ones(len(position))
-    sections = {"Atoms": np.column_stack([ids, *[ones] * (2 if terms else 1), position, image])}
-    sections["Velocities"] = np.column_stack([ids, velocity])
-    for name, members in terms.items():
-        sections[name.title()] = np.column_stack([ids[: len(members)], ones[: len(members)], members])
-    with path.open("w") as out:
-        out.write(f"from sim\n\n{len(ids)} atoms\n1 atom types\n")
-        out.writelines(f"{len(members)} {name}\n1 {name[:-1]} types\n" for name, members in terms.items())
-        out.writelines(f"0 {edges[i, i]} {axis}lo {axis}hi\n" for i, axis in enumerate("xyz"))
-        for name, rows in sections.items():
-            out.write(f"\n{name}\n\n")
-            np.savetxt(out, rows, fmt="%.12g")
-    return bool(terms)
+LJ = "pair_style lj/cut {}\npair_modify shift yes\npair_coeff * * 1 1\ntimestep {}"
+WCA = 2 ** (1 / 6)
+# The cases of tools/survey.py that LAMMPS can run as they are, with the skins to try.
+SURVEY = {
+    "droplet": (LJ.format(2.5, 0.005), (0.3, 0.5)),
+    "colloids": (
+        f"""pair_style lj/cut {WCA}\npair_coeff 1 1 1 10 {10 * WCA}\npair_coeff 1 2 1 5.5 {5.5 * WCA}
+        pair_coeff 2 2 1 1 {WCA}\nneighbor ${{skin}} multi\ncomm_modify mode multi\ntimestep 0.004""",
+        (0.4, 0.7),
+    ),
+    "long_cutoff": (LJ.format(6, 0.005), (0.3, 0.6)),
+    "small_liquid": (LJ.format(2.5, 0.004), (0.3, 0.5)),
+    "watched_liquid": ("pair_style morse 2.2\npair_coeff * * 1 4 1.1\ntimestep 0.005\nthermo 1", (0.3, 0.5)),
+    "molecules": (
+        f"""pair_style lj/cut/coul/dsf 0.8 {WCA} 3\npair_coeff * * 1 1\nspecial_bonds lj/coul 0 0 1
+        bond_style harmonic\nbond_coeff 1 200 1\nangle_style harmonic\nangle_coeff 1 10 100
+        dihedral_style harmonic\ndihedral_coeff 1 0.2 1 3\nunfix move\nfix move all nve/limit 0.05
+        fix bath all langevin 1 1 0.2 1\ntimestep 0.004""",
+        (0.4, 0.7),
+    ),
+    "barostat": (LJ.format(2.5, 0.005) + "\nunfix move\nfix move all npt temp 1.5 1.5 0.1 iso 2 2 0.5", (0.3, 0.5)),
+    "sheared_dpd": (
+        """change_box all boundary p p f\npair_style dpd 1 1 1\npair_coeff * * 25 4.5\ncomm_modify vel yes
+        fix walls all wall/reflect zlo EDGE zhi EDGE\ntimestep 0.02""",
+        (0.3, 0.6),
+    ),
+    "filmed_liquid": (
+        LJ.format(WCA, 0.005)
+        + """\nfix bath all temp/csvr 1 1 0.05 1\ncomm_modify cutoff 3.8\ncompute g all rdf 100 cutoff 3
+        fix table all ave/time 25 1 25 c_g[*] mode vector""",
+        (0.4, 0.7),
+    ),
+    "network": (
+        LJ.format(WCA, 0.005)
+        + """\nbond_style harmonic\nbond_coeff 1 25 1.1\nspecial_bonds lj 0 1 1\npair_coeff * * 1 1 1.25
+        fix bath all langevin 1 1 0.5 1\ncomm_modify cutoff 3\nfix end all bond/break 1 1 0 prob 0.0017 1
+        fix form all bond/create 1 1 1 1.25 1 iparam 3 1 jparam 3 1 prob 0.025 1""",
+        (0.3, 0.5),
+    ),
+}
 
 
-def compare(name: str, case: Case, options: argparse.Namespace, folder: Path) -> str:
-    scenario = ROOT / "scenarios" / "benchmarks" / f"{name}.yaml"
-    flags = ["--set", case.size, "--set", "output.snapshots=true", "--cpu-threads", str(options.cores), "--quiet"]
+def run_sim(options: argparse.Namespace, scenario: Path, sets: list[str], folder: Path) -> None:
+    """Leaves its output in `out`, and its last state in `start.data`."""
+    flags = [part for each in [*sets, "output={snapshots: true}"] for part in ("--set", each)]
+    flags += ["--backend", "cpu", "--cpu-threads", str(options.cores), "--quiet"]
+    done = subprocess.run([options.sim, "--config", scenario, "--output", folder / "out", *flags], check=False)
+    # A run of no steps may miss its expectations.
+    if done.returncode > 1:
+        done.check_returncode()
     subprocess.run(
-        [options.sim, "--config", scenario, "--backend", "cpu", "--output", folder / name, *flags], check=True
+        [options.sim, "export", folder / "out", "--output", folder / "start.data"],
+        check=True,
+        stdout=subprocess.DEVNULL,
     )
-    ours = float(np.loadtxt(folder / name / "timing.csv", delimiter=",", skiprows=1)[-1, -1])
-    count = int(json.loads((folder / name / "run.json").read_text())["derived"]["particles"].split(",")[0])
-    style = "angle" if write_data(folder / name / "particles.h5md", folder / "start.data") else "atomic"
 
-    theirs = 0.0
-    for skin in case.skins:
-        (folder / "in.lammps").write_text(
-            f"units lj\natom_style {style}\nread_data start.data\nmass 1 1\nfix move all nve\n{case.lammps}\n"
-            f"neighbor {skin} bin\nneigh_modify every 1 delay 0 check yes\nrun {options.steps}\n"
+
+def lammps_seconds(
+    options: argparse.Namespace, script: str, skins: tuple[float, ...], steps: int, folder: Path
+) -> float:
+    """With the best of the skins. Time that other programs had its cores for is left out."""
+    style = re.findall(r"Atoms # (\w+)", (folder / "start.data").read_text())[0]
+    reading = f"atom_style {style}\nread_data start.data"
+    if "bond/create" in script:
+        reading = (
+            f"atom_style bond\nread_data start.data extra/bond/types 1 extra/bond/per/atom 3 extra/special/per/atom 30"
         )
-        ranks = ["mpirun", "-n", str(options.cores)] if options.cores > 1 else []
-        log = subprocess.run(
-            [*ranks, options.lammps, "-sf", "opt", "-in", "in.lammps"],
-            cwd=folder,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
+    (folder / "in.lammps").write_text(
+        f"units lj\n{reading}\nfix move all nve\nneighbor ${{skin}} bin\n{script}\n"
+        f"neigh_modify every 1 delay 0 check yes\nrun {steps}\n"
+    )
+    ranks = ["mpirun", "-n", str(options.cores)] if options.cores > 1 else []
+    seconds = []
+    for skin in skins:
+        command = [*ranks, options.lammps, "-sf", "opt", "-var", "skin", str(skin), "-in", "in.lammps"]
+        log = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
         if log.returncode != 0:
-            return f"{name}: LAMMPS cannot run it: {re.findall('ERROR.*', log.stdout) or log.stderr}"
-        theirs = max(theirs, count * options.steps / float(re.findall(r"Loop time of (\S+)", log.stdout)[0]))
+            print(f"LAMMPS cannot run it: {re.findall('ERROR.*', log.stdout) or log.stderr}")
+            return math.nan
+        loop, share = (float(re.findall(each, log.stdout)[0]) for each in (r"Loop time of (\S+)", r"(\S+)% CPU use"))
+        seconds.append(loop * share / 100)
+    return min(seconds)
+
+
+def compare(name: str, case: Case, options: argparse.Namespace) -> str:
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary)
+        run_sim(options, ROOT / "scenarios" / "benchmarks" / f"{name}.yaml", [case.size], folder)
+        ours = float((folder / "out" / "timing.csv").read_text().split(",")[-1])
+        count = int(json.loads((folder / "out" / "run.json").read_text())["derived"]["particles"].split(",")[0])
+        theirs = count * options.steps / lammps_seconds(options, case.lammps, case.skins, options.steps, folder)
     rates = f"sim {ours / 1e6:.1f}, LAMMPS {theirs / 1e6:.1f} million steps/s"
     return f"{name}, {count} particles: {rates}, {ours / theirs:.1f}x"
+
+
+def survey_seconds(name: str, run: dict[str, Any], options: argparse.Namespace) -> float:
+    with tempfile.TemporaryDirectory() as temporary:
+        sets = [f"parameters.n={survey_cases.CASES[name].cpu[0]}", "time.steps=0"]
+        run_sim(options, survey_cases.scenario_of(name), sets, Path(temporary))
+        return lammps_seconds(options, *SURVEY[name], run["steps"], Path(temporary))
 
 
 def main() -> None:
@@ -103,10 +154,12 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=300, help="for LAMMPS")
     parser.add_argument("--lammps", default="lmp", help="its executable")
     parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
+    parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        for name, case in CASES.items():
-            print(compare(name, case, options, Path(folder)), flush=True)
+    if options.survey:
+        return survey_cases.compare_with("LAMMPS", options.survey, SURVEY, partial(survey_seconds, options=options))
+    for name, case in CASES.items():
+        print(compare(name, case, options), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,36 +1,66 @@
 #!/usr/bin/env python3
 """Times lbmpy, which generates waLBerla's kernels, beside sim on the same device.
 
-lbmpy gets the easier job: D3Q19 BGK in single precision on a box with no walls. It needs `pip install lbmpy`, and
+lbmpy gets the easier job: BGK in single precision on a box with no walls or wrapping. It needs `pip install lbmpy`, and
 CuPy for a GPU.
 """
 
 import argparse
 import json
+import math
+import os
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pystencils
-from lbmpy import LBMConfig, LBMOptimisation, LBStencil, Method, Stencil, create_lb_function
+from lbmpy import LBMConfig, LBMOptimisation, LBStencil, Method, Stencil, SubgridScaleModel, create_lb_function
+from survey_cases import compare_with
 
 ROOT = Path(__file__).parents[1]
 
 
-def lbmpy_mlups(size: int, steps: int, on_gpu: bool) -> float:
+# The collision of each case of tools/survey.py, and how many scalars it carries.
+BGK, TRT = {"method": Method.SRT}, {"method": Method.TRT}
+SURVEY: dict[str, tuple[dict[str, Any], int]] = {
+    "prime_box": (BGK, 0),
+    "flat_slab": (TRT, 0),
+    "upright_slab": (BGK, 0),
+    "long_channel": (BGK, 0),
+    "square_cavity": (BGK, 0),
+    "plane_wake": (BGK, 0),
+    "salt_and_heat": (BGK, 2),
+    "sandstone": (TRT, 0),
+    "bluff_body": (
+        {
+            "method": Method.CUMULANT,
+            "stencil": LBStencil(Stencil.D3Q27),
+            "subgrid_scale_model": (SubgridScaleModel.SMAGORINSKY, 0.1),
+        },
+        0,
+    ),
+}
+
+
+def lbmpy_seconds(shape: tuple[int, ...], steps: int, collision: dict[str, Any], on_gpu: bool = False) -> float:
     target = pystencils.Target.GPU if on_gpu else pystencils.Target.CPU
-    stencil = LBStencil(Stencil.D3Q19)
-    data = pystencils.create_data_handling((size,) * 3, default_layout="fzyx", default_target=target)
-    source, spare = (data.add_array(name, stencil.Q, dtype=np.float32, alignment=64) for name in ("source", "spare"))
+    stencil = LBStencil(Stencil.D3Q19 if len(shape) == 3 else Stencil.D2Q9)
+    config = LBMConfig(**{"stencil": stencil, "relaxation_rate": 1.7, "compressible": True} | collision)
+    data = pystencils.create_data_handling(shape, default_layout="fzyx", default_target=target)
+    source, spare = (
+        data.add_array(name, config.stencil.Q, dtype=np.float32, alignment=64) for name in ("source", "spare")
+    )
     for name in ("source", "spare"):
         data.fill(name, 1e-3, ghost_layers=True)
     data.all_to_gpu()
-    vectors = {"instruction_set": "best", "assume_aligned": True, "assume_inner_stride_one": True, "nontemporal": True}
+    vectors = {"instruction_set": "best", "assume_aligned": True, "assume_inner_stride_one": True}
+    vectors["nontemporal"] = math.prod(shape) > 2e5 and shape[0] >= 16
     step = create_lb_function(
-        lbm_config=LBMConfig(stencil=stencil, method=Method.SRT, relaxation_rate=1.7, compressible=True),
+        lbm_config=config,
         lbm_optimisation=LBMOptimisation(symbolic_field=source, symbolic_temporary_field=spare, cse_global=True),
         config=pystencils.CreateKernelConfig(
             target=target,
@@ -39,17 +69,27 @@ def lbmpy_mlups(size: int, steps: int, on_gpu: bool) -> float:
             **({} if on_gpu else {"cpu_openmp": True, "cpu_vectorize_info": vectors}),
         ),
     )
+    clock = time.process_time if os.environ.get("OMP_NUM_THREADS") == "1" and not on_gpu else time.perf_counter
 
     def timed_run() -> float:
-        start = time.perf_counter()
+        start = clock()
         for _ in range(steps):
             data.run_kernel(step)
             data.swap("source", "spare")
         if on_gpu:
             data.gpu_arrays["source"][0, 0, 0].get()
-        return time.perf_counter() - start
+        return clock() - start
 
-    return size**3 * steps / statistics.median(timed_run() for _ in range(3)) / 1e6
+    return statistics.median(timed_run() for _ in range(3))
+
+
+def survey_seconds(name: str, run: dict[str, Any], on_gpu: bool) -> float:
+    shape = tuple(int(side) for side in run["derived"]["cells"].split("=")[0].split("x"))
+    collision, scalars = SURVEY[name]
+    seconds = lbmpy_seconds(shape, run["steps"], collision, on_gpu)
+    if scalars > 0:
+        seconds += scalars * lbmpy_seconds(shape, run["steps"], BGK | {"stencil": LBStencil(Stencil.D3Q7)}, on_gpu)
+    return seconds
 
 
 def sim_mlups(binary: Path, size: int, steps: int, backend: str) -> float:
@@ -68,9 +108,13 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=256)
     parser.add_argument("--steps", type=int, default=200)
     parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
+    parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
+    on_gpu = options.backend == "cuda"
+    if options.survey:
+        return compare_with("lbmpy", options.survey, SURVEY, lambda name, run: survey_seconds(name, run, on_gpu))
     ours = sim_mlups(options.sim, options.size, options.steps, options.backend)
-    theirs = lbmpy_mlups(options.size, options.steps, options.backend == "cuda")
+    theirs = options.size**3 * options.steps / lbmpy_seconds((options.size,) * 3, options.steps, BGK, on_gpu) / 1e6
     print(
         f"{options.size}^3 on {options.backend}: sim {ours:.0f} MLUPS, lbmpy {theirs:.0f} MLUPS, {ours / theirs:.2f}x"
     )

@@ -6,6 +6,7 @@ process for each core. WHFast512, which needs AVX-512, is given as many systems 
 """
 
 import argparse
+import contextlib
 import csv
 import json
 import math
@@ -16,9 +17,12 @@ import subprocess
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import rebound
+from survey_cases import compare_with, scenario_of
 
 ROOT = Path(__file__).parents[1]
 DT = 2 * math.pi / 25
@@ -39,6 +43,15 @@ class Timing:
         )
 
 
+def first_systems(sim: Path, folder: Path, count: int) -> list[System]:
+    export: list[str | Path] = [sim, "export", folder, "--time", "0", "--system", f"0..{count - 1}"]
+    keys = {"m": "mass"} | {key: key for key in ("x", "y", "z", "vx", "vy", "vz")}
+    systems: dict[str, System] = {}
+    for row in csv.DictReader(subprocess.check_output(export, text=True).splitlines()):
+        systems.setdefault(row["system"], []).append({theirs: float(row[ours]) for theirs, ours in keys.items()})
+    return list(systems.values())
+
+
 def run_sim(options: argparse.Namespace, bodies: int, method: str, systems: int) -> tuple[Timing, list[System]]:
     drawn = 'e: "uniform(0, 0.04)", inc: "uniform(0, 0.01)", mean_anomaly: "uniform(0, 2*pi)"'
     planets = ", ".join(f"p{k}: {{mass: 3e-5, a: 1.4^{k}, {drawn}}}" for k in range(bodies - 1))
@@ -52,12 +65,8 @@ def run_sim(options: argparse.Namespace, bodies: int, method: str, systems: int)
         seconds = json.loads((folder / "run.json").read_text())["seconds"]["stepping"]
         with (folder / "systems.csv").open() as file:
             ends = [(float(row["steps"]), float(row["energy_error"])) for row in csv.DictReader(file)]
-        export = [options.sim, "export", folder, "--time", "0", "--system", f"0..{8 * options.cores - 1}"]
-        rows = list(csv.DictReader(subprocess.check_output(export, text=True).splitlines()))
-    keys = {"m": "mass"} | {key: key for key in ("x", "y", "z", "vx", "vy", "vz")}
-    flat = [{theirs: float(row[ours]) for theirs, ours in keys.items()} for row in rows]
+        starts = first_systems(options.sim, folder, 8 * options.cores)
     steps, errors = zip(*ends, strict=True)
-    starts = [flat[first : first + bodies] for first in range(0, len(flat), bodies)]
     return Timing(sum(steps), systems * options.orbits, seconds, statistics.median(errors)), starts
 
 
@@ -69,25 +78,34 @@ def energy_of(particles: list[rebound.Particle]) -> float:
     return float(alone.energy())
 
 
+def systems_together(integrator: str, starts: list[System]) -> int:
+    return 8 // (len(starts[0]) - 1) if integrator == "whfast512" else 1
+
+
+def simulation_of(starts: list[System], integrator: str, dt: float, steps: int) -> rebound.Simulation:
+    simulation = rebound.Simulation()
+    for start in starts:
+        for body in start:
+            simulation.add(**body)
+    simulation.integrator = integrator
+    simulation.dt = dt
+    if integrator == "whfast":
+        simulation.integrator.safe_mode = 0
+    if integrator == "whfast512":
+        simulation.integrator.N_systems = len(starts)
+        simulation.integrator.concatenate_steps = steps
+    return simulation
+
+
 def run_one_core(integrator: str, starts: list[System], orbits: int) -> Timing:
     bodies = len(starts[0])
-    together = 8 // (bodies - 1) if integrator == "whfast512" else 1
+    together = systems_together(integrator, starts)
     # A short call would mostly time its start.
     orbits *= {"whfast512": 40, "whfast": 4}.get(integrator, 1)
     steps, span, seconds, errors = 0, 0.0, 0.0, []
     for first in range(0, len(starts), together):
-        simulation = rebound.Simulation()
-        for start in starts[first : first + together]:
-            for body in start:
-                simulation.add(**body)
+        simulation = simulation_of(starts[first : first + together], integrator, DT, 25 * orbits)
         before = energy_of(simulation.particles[:bodies])
-        simulation.integrator = integrator
-        simulation.dt = DT
-        if integrator == "whfast":
-            simulation.integrator.safe_mode = 0
-        if integrator == "whfast512":
-            simulation.integrator.N_systems = together
-            simulation.integrator.concatenate_steps = 25 * orbits
         begun = time.process_time()
         simulation.integrate(2 * math.pi * orbits, exact_finish_time=0)
         seconds += time.process_time() - begun
@@ -109,6 +127,38 @@ def run_rebound(integrator: str, starts: list[System], options: argparse.Namespa
     )
 
 
+# For cases of tools/survey.py: the integrator, the step, and how many of the systems to time.
+SURVEY = {
+    "few_systems": ("whfast512", 2 * math.pi / 40, 40),
+    "many_bodies": ("whfast", 2 * math.pi / 30, 20),
+    "early_stops": ("whfast", 2 * math.pi / 40, 400),
+    "uneven_steps": ("ias15", 1, 200),
+    "chaos_map": ("whfast", 2 * math.pi / 30, 40),
+}
+
+
+def survey_seconds(name: str, run: dict[str, Any], sim: Path) -> float:
+    """On one core, scaled up from a sample of the systems."""
+    integrator, dt, sample = SURVEY[name]
+    with tempfile.TemporaryDirectory() as folder:
+        sets = [f"parameters.n={sample}", "time.steps=0", "output.snapshots=true", "expect=[]"]
+        command = ["--config", str(scenario_of(name)), "--backend", "cpu", "--output", f"{folder}/run", "--quiet"]
+        subprocess.run([sim, *command, *(part for each in sets for part in ("--set", each))], check=True)
+        starts = first_systems(sim, Path(folder) / "run", sample)
+    seconds, together = 0.0, systems_together(integrator, starts)
+    for first in range(0, sample, together):
+        simulation = simulation_of(starts[first : first + together], integrator, dt, run["steps"])
+        if name == "chaos_map":
+            simulation.init_megno()
+        if name == "early_stops":
+            simulation.exit_max_distance = 20
+        begun = time.process_time()
+        with contextlib.suppress(rebound.Escape):
+            simulation.integrate(dt * run["steps"], exact_finish_time=0)
+        seconds += time.process_time() - begun
+    return float(seconds * run["elements"] / sample)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu", help="for sim")
@@ -116,7 +166,10 @@ def main() -> None:
     parser.add_argument("--bodies", type=int, nargs="+", choices=[3, 5, 9], default=[3, 5, 9])
     parser.add_argument("--orbits", type=int, default=400)
     parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
+    parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
+    if options.survey:
+        return compare_with("REBOUND", options.survey, SURVEY, partial(survey_seconds, sim=options.sim))
     systems = 256 * options.cores if options.backend == "cpu" else 65536
     for bodies in options.bodies:
         for method, rivals in (("wisdom_holman", ["whfast", "whfast512"]), ("gauss_radau", ["ias15"])):

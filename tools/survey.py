@@ -18,10 +18,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from survey_cases import CASES
+from survey_cases import CASES, scenario_of
 
 TOOLS = Path(__file__).parent
-SCENARIOS = TOOLS.parent / "scenarios" / "benchmarks" / "survey"
 # GB/s, and Gflop/s in single precision: an H100's peaks, and those of one core with AVX-512.
 MACHINES = {"cuda": (3350, 67000), "cpu": (40, 200)}
 HEADING = (
@@ -51,6 +50,7 @@ class Measurement:
     seconds: dict[str, float]
     rate: float
     failed_expectations: list[str]
+    derived: dict[str, str]
     commands: dict[str, Cost] = field(default_factory=dict)
 
 
@@ -73,7 +73,7 @@ class Run:
         flags = ["--backend", self.options.backend, "--quiet", *(part for each in sets for part in ("--set", each))]
         if self.options.cpu_threads:
             flags += ["--cpu-threads", str(self.options.cpu_threads)]
-        return [SCENARIOS / f"{case.scenario or self.name}.yaml", *flags]
+        return [scenario_of(self.name), *flags]
 
     @property
     def is_sweep(self) -> bool:
@@ -102,6 +102,7 @@ class Run:
         self.timed(self.options.sim, "compile", *self.arguments(), *["--member", "0"] * self.is_sweep, limit=600)
 
     def measure(self) -> Measurement:
+        shutil.rmtree(self.folder / "out", ignore_errors=True)
         cost = self.timed(self.options.sim, "--config", *self.arguments(), "--output", "out", allowed=(0, 1))
         paths = (self.folder / "out").glob("*/run.json" if self.is_sweep else "run.json")
         records = [json.loads(path.read_text()) for path in paths]
@@ -118,6 +119,7 @@ class Run:
             steps=record["steps"] * len(records),
             precision=derived["precision"].split()[0],
             planned_megabytes=float(amount) * {"kB": 1e-3, "MB": 1, "GB": 1e3}.get(unit, 0),
+            derived=derived,
             seconds=seconds,
             rate=updates / seconds["stepping"],
             failed_expectations=[
@@ -170,7 +172,9 @@ def describe(name: str, small: Measurement, large: Measurement, floor: float) ->
 
 
 def survey(name: str, runs: list[Run], options: argparse.Namespace) -> dict[str, object]:
-    small, large = measured = [run.measure() for run in runs]
+    small, large = measured = [
+        min((run.measure() for _ in range(options.runs)), key=lambda each: each.cost.seconds) for run in runs
+    ]
     for run, measurement in zip(runs, measured, strict=True):
         measurement.commands = {command: run.time_command(command) for command in CASES[name].then}
     # On a GPU, most of a check is starting the driver, so only cases with files to read get one.
@@ -190,6 +194,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE", help="passed on to sim")
     parser.add_argument("--cpu-threads", type=int, help="passed on to sim")
     parser.add_argument("--cpu-time", action="store_true", help="count the processor's time, for a busy machine")
+    parser.add_argument("--runs", type=int, default=1, help="the fastest of this many counts")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many cases compile at once")
     parser.add_argument("--timeout", type=float, help="seconds for one command; 12 on a GPU and 120 on the CPU")
     parser.add_argument("--bandwidth", type=float, help="GB/s; an H100's, or one core's")

@@ -1,6 +1,10 @@
 """The cases of tools/survey.py: how large each scenario runs, and the least work that one element's step needs."""
 
+import json
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -88,3 +92,20 @@ CASES = {
     "neurons": Case((2e7, 2000), (2e5, 1000), Work(0, 25)),
     "wide_sweep": Case((1000, 100), (1000, 100), PLANE, then=("report",)),
 }
+
+
+def scenario_of(name: str) -> Path:
+    return Path(__file__).parents[1] / "scenarios" / "benchmarks" / "survey" / f"{CASES[name].scenario or name}.yaml"
+
+
+def compare_with(
+    peer: str, survey: Path, names: Iterable[str], seconds: Callable[[str, dict[str, Any]], float]
+) -> None:
+    """Prints the seconds that sim and a peer step and observe each large run of a survey for, and adds them to it."""
+    results = json.loads(survey.read_text())
+    for name in (name for name in names if name in results):
+        large = results[name]["large"]
+        ours, theirs = large["seconds"]["stepping"] + large["seconds"]["observing"], seconds(name, large)
+        print(f"{name:17}sim {ours:6.2f} s   {peer} {theirs:6.2f} s {theirs / ours:6.1f}x", flush=True)
+        results[name].setdefault("peers", {})[peer] = theirs
+    survey.write_text(json.dumps(results, indent=1))
