@@ -43,6 +43,9 @@ class HostCompiler : public Compiler {
             "-O2",
             "-march=" + target().architecture,
             "-ffp-contract=off",
+            // By default, GCC keeps a struct of a few vectors in memory, and clears and copies it there.
+            "--param=sra-max-scalarization-size-Ospeed=16384",
+            "--param=dse-max-object-size=16384",
             "-fno-math-errno",
             "-fno-exceptions",
             "-fvisibility=hidden",
