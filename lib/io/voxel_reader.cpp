@@ -7,11 +7,12 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
+#include <fstream>
 #include <utility>
 
 #include "core/error.hpp"
-#include "core/files.hpp"
 #include "core/text.hpp"
+#include "io/blocks.hpp"
 #include "io/hdf5_reader.hpp"
 
 namespace sim::io {
@@ -45,10 +46,32 @@ constexpr std::array<Encoding, 11> encodings{{{"uint8", "u1", 1, decode<std::uin
                                               {"float32", "f4", 4, decode<float>},
                                               {"float64", "f8", 8, decode<double>}}};
 
-std::string contents_of(const fs::path& path) {
-  std::optional<std::string> contents = read_file(path);
-  if (!contents) throw InputError("cannot read " + path.string());
-  return std::move(*contents);
+std::ifstream open_voxels(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || !fs::is_regular_file(path)) throw InputError("cannot read " + path.string());
+  return file;
+}
+
+// Less at the end of the file.
+std::string take_bytes(std::ifstream& file, std::size_t count) {
+  std::string bytes(count, '\0');
+  bytes.resize(file.read(bytes.data(), std::ssize(bytes)).gcount());
+  return bytes;
+}
+
+// Crops the voxels, and calls read(place in the whole array, count) for each run of those that are left, in order.
+template <class Read>
+void read_runs(Voxels& voxels, const Crop& crop, Read read) {
+  voxels.held = crop.of(voxels.size);
+  const auto size = [&](int order) { return voxels.size.at(voxels.axis(order)); };
+  const auto held = [&](int order) { return voxels.held.at(voxels.axis(order)); };
+  const std::vector<Stretch> runs = held(0).pieces(size(0));
+  for (std::size_t plane = held(2).first; plane < held(2).first + held(2).count; ++plane) {
+    for (std::size_t row = held(1).first; row < held(1).first + held(1).count; ++row) {
+      for (const Stretch& run : runs)
+        read((plane % size(2) * size(1) + row % size(1)) * size(0) + run.first, run.count);
+    }
+  }
 }
 
 // `shape` has x last.
@@ -62,29 +85,39 @@ Voxels shaped(Shape shape, const std::string& name) {
   return voxels;
 }
 
-void fill(Voxels& voxels, std::string_view bytes, const Encoding& encoding, bool is_swapped, const fs::path& path) {
+// From the data that starts this many bytes into a file.
+void fill(Voxels& voxels, const Crop& crop, const fs::path& path, std::size_t start, const Encoding& encoding,
+          bool is_swapped) {
+  std::ifstream file = open_voxels(path);
   const auto [nx, ny, nz] = voxels.size;
   const double expected = static_cast<double>(nx) * static_cast<double>(ny) * static_cast<double>(nz * encoding.bytes);
-  if (expected != static_cast<double>(bytes.size())) {
+  if (const std::size_t found = fs::file_size(path) - start; expected != static_cast<double>(found)) {
     throw InputError(
         fmt::format("{} has {} bytes of data, but {} x {} x {} values of {} take {:.0f}. Check its shape and dtype.",
-                    path.string(), bytes.size(), nx, ny, nz, encoding.name, expected));
+                    path.string(), found, nx, ny, nz, encoding.name, expected));
   }
-  if (encoding.decode == decode<std::uint8_t>) {
-    const auto all = std::as_bytes(std::span(bytes));
-    voxels.values.assign(all.begin(), all.end());
-    return;
-  }
-  std::vector<double> row(nx);
-  for (std::size_t place = 0; place < bytes.size(); voxels.append(row)) {
-    for (double& value : row) {
-      std::array<char, 8> word{};
-      std::memcpy(word.data(), &bytes[place], encoding.bytes);
-      if (is_swapped) std::reverse(word.begin(), word.begin() + encoding.bytes);
-      value = encoding.decode(word.data());
-      place += encoding.bytes;
+  std::size_t reached = 0;
+  std::vector<double> decoded;
+  read_runs(voxels, crop, [&](std::size_t first, std::size_t count) {
+    // A seek empties the stream's buffer.
+    const std::size_t offset = start + first * encoding.bytes;
+    if (std::exchange(reached, offset + count * encoding.bytes) != offset)
+      file.seekg(static_cast<std::streamoff>(offset));
+    std::string bytes = take_bytes(file, count * encoding.bytes);
+    if (!file) throw InputError("cannot read " + path.string());
+    if (encoding.decode == decode<std::uint8_t>) {
+      const auto all = std::as_bytes(std::span(bytes));
+      voxels.values.insert(voxels.values.end(), all.begin(), all.end());
+      return;
     }
-  }
+    decoded.resize(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      char* const word = &bytes[i * encoding.bytes];
+      if (is_swapped) std::reverse(word, word + encoding.bytes);
+      decoded[i] = encoding.decode(word);
+    }
+    voxels.append(decoded);
+  });
 }
 
 // What follows a key in an npy header, from its first character that is not a quote or a space.
@@ -94,6 +127,26 @@ std::string_view after_key(std::string_view header, std::string_view key) {
 }
 
 }  // namespace
+
+std::vector<Stretch> Stretch::pieces(std::size_t size) const {
+  if (first + count <= size) return {*this};
+  return {{first, size - first}, {0, first + count - size}};
+}
+
+std::array<Stretch, 3> Crop::of(const std::array<std::size_t, 3>& size) const {
+  std::array<Stretch, 3> kept;
+  for (int axis = 0; axis < 3; ++axis) {
+    const auto length = static_cast<double>(size.at(axis));
+    double first = std::floor(from.at(axis) * length) - 1;
+    double end = std::ceil(to.at(axis) * length) + 1;
+    if (from.at(axis) >= 0) first = std::max(first, 0.0);
+    if (to.at(axis) <= 1) end = std::min(end, length);
+    kept.at(axis) = end - first >= length ? Stretch{0, size.at(axis)}
+                                          : Stretch{static_cast<std::size_t>(first < 0 ? first + length : first),
+                                                    static_cast<std::size_t>(end - first)};
+  }
+  return kept;
+}
 
 double Voxels::at(std::size_t place) const {
   const std::byte* value = &values[place * value_bytes];
@@ -129,21 +182,24 @@ const std::vector<std::string>& raw_type_names() {
   return names;
 }
 
-Voxels read_raw(const fs::path& path, const std::array<std::size_t, 3>& size, const std::string& type) {
+Voxels read_raw(const fs::path& path, const std::array<std::size_t, 3>& size, const std::string& type,
+                const Crop& crop) {
   Voxels voxels{.size = size};
-  fill(voxels, contents_of(path), *std::ranges::find(encodings, type, &Encoding::name), false, path);
+  fill(voxels, crop, path, 0, *std::ranges::find(encodings, type, &Encoding::name), false);
   return voxels;
 }
 
-Voxels read_npy(const fs::path& path) {
-  const std::string contents = contents_of(path);
-  if (contents.size() < 12 || !contents.starts_with("\x93NUMPY"))
+Voxels read_npy(const fs::path& path, const Crop& crop) {
+  std::ifstream file = open_voxels(path);
+  const std::string opening = take_bytes(file, 12);
+  if (opening.size() < 12 || !opening.starts_with("\x93NUMPY"))
     throw InputError(path.string() + " is not an npy file; write it with numpy.save");
-  const bool is_first_version = contents[6] == 1;
-  const auto length = static_cast<std::size_t>(is_first_version ? decode<std::uint16_t>(&contents[8])
-                                                                : decode<std::uint32_t>(&contents[8]));
-  const std::string_view rest = std::string_view(contents).substr(is_first_version ? 10 : 12);
-  const std::string_view header = rest.substr(0, length);
+  const bool is_first_version = opening[6] == 1;
+  const auto length = static_cast<std::size_t>(is_first_version ? decode<std::uint16_t>(&opening[8])
+                                                                : decode<std::uint32_t>(&opening[8]));
+  const int header_start = is_first_version ? 10 : 12;
+  file.seekg(header_start);
+  const std::string header = take_bytes(file, std::min<std::size_t>(length, fs::file_size(path)));
 
   const std::string_view type = after_key(header, "descr").substr(0, 3);
   const auto* encoding =
@@ -161,11 +217,11 @@ Voxels read_npy(const fs::path& path) {
 
   Voxels voxels = shaped(shape, path.string());
   voxels.is_x_fastest = !after_key(header, "fortran_order").starts_with("True");
-  fill(voxels, rest.substr(header.size()), *encoding, type.starts_with('>'), path);
+  fill(voxels, crop, path, header_start + header.size(), *encoding, type.starts_with('>'));
   return voxels;
 }
 
-Voxels read_hdf5_voxels(const fs::path& path, const std::string& dataset) {
+Voxels read_hdf5_voxels(const fs::path& path, const std::string& dataset, const Crop& crop) {
   const Hdf5Reader file(path);
   const std::vector<std::string> names = file.names("/");
   const std::string name = dataset.empty() && names.size() == 1 ? names[0] : dataset;
@@ -177,13 +233,23 @@ Voxels read_hdf5_voxels(const fs::path& path, const std::string& dataset) {
   Voxels voxels = shaped(shape, fmt::format("'{}' in {}", name, path.string()));
   // Enough that a compressed chunk is not unpacked for each of its rows.
   constexpr std::size_t rows_at_once = 32;
-  for (std::size_t first = 0; first < shape[0]; first += rows_at_once)
-    voxels.append(file.read_rows(name, first, std::min(rows_at_once, shape[0] - first)));
+  const std::size_t row_length = count_of(shape) / shape[0];
+  std::vector<double> rows;
+  std::size_t first_read = 0;
+  read_runs(voxels, crop, [&](std::size_t first, std::size_t count) {
+    if (first < first_read || first >= first_read + rows.size()) {
+      const std::size_t row = first / row_length;
+      first_read = row * row_length;
+      rows = file.read_rows(name, row, std::min(rows_at_once, shape[0] - row));
+    }
+    voxels.append(std::span(rows).subspan(first - first_read, count));
+  });
   return voxels;
 }
 
-Voxels read_png(const fs::path& path) {
-  const std::string contents = contents_of(path);
+Voxels read_png(const fs::path& path, const Crop& crop) {
+  std::ifstream file = open_voxels(path);
+  const std::string contents = take_bytes(file, fs::file_size(path));
   png_image image{.version = PNG_IMAGE_VERSION};
   std::vector<std::array<png_byte, 4>> pixels;
   if (png_image_begin_read_from_memory(&image, contents.data(), contents.size()) != 0) {
@@ -198,10 +264,12 @@ Voxels read_png(const fs::path& path) {
     throw InputError(fmt::format("cannot read {} as a PNG image ({}); save it as one", path.string(), image.message));
 
   Voxels voxels{.size = {image.width, image.height, 1}};
-  for (const auto [red, green, blue, alpha] : pixels) {
-    const double grey = 0.299 * red + 0.587 * green + 0.114 * blue;
-    voxels.values.push_back(static_cast<std::byte>(std::lround(255 + (grey - 255) * alpha / 255)));
-  }
+  read_runs(voxels, crop, [&](std::size_t first, std::size_t count) {
+    for (const auto [red, green, blue, alpha] : std::span(pixels).subspan(first, count)) {
+      const double grey = 0.299 * red + 0.587 * green + 0.114 * blue;
+      voxels.values.push_back(static_cast<std::byte>(std::lround(255 + (grey - 255) * alpha / 255)));
+    }
+  });
   return voxels;
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "formula/procedure.hpp"
 
 namespace sim::lattice {
 namespace {
@@ -14,6 +15,18 @@ Expression length(const Expression& x, const Expression& y, const Expression& z)
 }
 
 }  // namespace
+
+FieldRange cells_with_user_fields(const Grid& grid) { return grid.near_cells(formula::halo); }
+
+parallel::Share Cells::share() const {
+  if (overlap(own_, window_).count() == count())
+    return {window_.extent, shifted(own_.first, reversed(window_.first)), own_.extent};
+  std::vector<Int64> numbers;
+  const Extent extent = grid().extent();
+  for (Int64 i = 0; i < count(); ++i)
+    numbers.push_back(number_within(window_, extent.original(shifted(numbered_cell(i, own_.extent), own_.first))));
+  return {window_.count(), numbers};
+}
 
 Expression Cells::velocity(int axis) const {
   return member(fmt::format("velocity({})", axis)) * model_.method().units.velocity();
@@ -53,8 +66,10 @@ void Cells::declare(Program& program, formula::Emitter& emitter) const {
 
 CellFields Cells::fields() const {
   const Geometry& geometry = state_.geometry;
-  return {state_.present.view(), geometry.words(), geometry.masks(),      grid().extent(),
-          geometry.links(),      window_,          user_fields_.columns()};
+  return {state_.present.view(),  geometry.words(),
+          geometry.masks(),       grid().extent(),
+          geometry.links(),       own_,
+          user_fields_.columns(), cells_with_user_fields(grid())};
 }
 
 std::vector<sets::WeightedElement> Cells::around(const std::vector<double>& point) const {

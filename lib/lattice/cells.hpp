@@ -14,7 +14,8 @@ struct Picture {
   std::vector<std::vector<Expression>> terms;
 };
 
-// The cells of a window of the lattice, solid ones included, as observables and snapshots see them during one stage.
+// This rank's cells in a window of the lattice, solid ones included, as observables and snapshots see them during one
+// stage.
 class Cells : public sets::Elements {
  public:
   // `leaked` is an excess density that fluid cells hold but do not show.
@@ -23,15 +24,20 @@ class Cells : public sets::Elements {
         state_(state),
         user_fields_(user_fields),
         leaked_(std::move(leaked)),
-        window_(grid().every_cell()) {}
-  Cells(const Cells& whole, const FieldRange& window)
+        window_(grid().every_cell()),
+        own_(grid().own_cells()) {}
+  Cells(const Cells& whole, const FieldRange& window) : Cells(whole, window, overlap(window, whole.own_)) {}
+  // `own` may reach into the halo.
+  Cells(const Cells& whole, const FieldRange& window, const FieldRange& own)
       : model_(whole.model_),
         state_(whole.state_),
         user_fields_(whole.user_fields_),
         leaked_(whole.leaked_),
-        window_(window) {}
+        window_(window),
+        own_(own) {}
 
-  [[nodiscard]] Int64 count() const override { return window_.count(); }
+  [[nodiscard]] Int64 count() const override { return own_.count(); }
+  [[nodiscard]] parallel::Share share() const override;
   void define_variables(formula::Scope& scope) const override;
   void declare(Program& program, formula::Emitter& emitter) const override;
   [[nodiscard]] std::vector<std::byte> arguments() const override { return bytes_of(fields()); }
@@ -56,7 +62,11 @@ class Cells : public sets::Elements {
   const sets::UserFields& user_fields_;
   Expression leaked_;
   FieldRange window_;
+  FieldRange own_;
 };
+
+// The cells that a rank holds the user's fields of.
+FieldRange cells_with_user_fields(const Grid& grid);
 
 // A member of the C++ type `Element`.
 inline Expression member(const std::string& call) { return Expression::variable("element." + call); }

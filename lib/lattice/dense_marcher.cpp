@@ -7,16 +7,19 @@
 namespace sim::lattice {
 namespace {
 
-// Sweeps the whole box, several steps at a time where it can.
+// Sweeps all of this rank's cells, several steps at a time where it can.
 class DenseMarcher : public Marcher {
  public:
   DenseMarcher(const ModelKernels& kernels, const Target& target, LaunchRequest request, int steps_per_sweep)
       : kernels_(kernels),
+        reach_(kernels.method().has_guest ? kernels.method().grid.halo_layers : std::max(steps_per_sweep, 1)),
+        core_(core_of(kernels.method().grid, reach_)),
         fused_(plan_sweep(target, request, steps_per_sweep)),
         single_(plan_sweep(target, request, std::min(fused_.shape.steps, 1))) {}
 
   [[nodiscard]] std::vector<Program> programs() const override { return {fused_.program, single_.program}; }
   [[nodiscard]] LaunchShape launch_shape() const override { return fused_.launch; }
+  [[nodiscard]] int reach() const override { return reach_; }
 
   void prepare(State& state) override {
     if (state.spare.view().origin == nullptr) state.spare = Field(kernels_.device(), state.present.shape());
@@ -33,9 +36,8 @@ class DenseMarcher : public Marcher {
   bool queue(State& state, Int64 end, bool wanted) override {
     const Int64 first = state.step;
     if (state.guest != nullptr) {
-      state.guest->march(end, [&](const Gate& gate) {
-        queue_sweep(single_, state, bytes_of(gate, arguments(single_, state, first)));
-      });
+      state.guest->march(
+          end, [&](const Gate& gate) { queue_sweep(single_, state, arguments(single_, state, first), gate); });
       return false;
     }
     const bool measures = wanted && single_.shape.steps == 1;
@@ -44,7 +46,7 @@ class DenseMarcher : public Marcher {
       // A sweep reads only the first part.
       CellArguments both = arguments(sweep, state, first);
       both.sweep.measures = measures && state.step + 1 == end;
-      queue_sweep(sweep, state, bytes_of(both));
+      queue_sweep(sweep, state, both);
     }
     return measures;
   }
@@ -57,13 +59,35 @@ class DenseMarcher : public Marcher {
     Program program;
     Kernel kernel;
     Buffer has_fluid;
+    bool starts_with_shell = false;
   };
 
-  void queue_sweep(const Sweep& sweep, State& state, std::vector<std::byte> bytes) const {
+  // `gate` is one Gate or none.
+  void queue_sweep(const Sweep& sweep, State& state, CellArguments both, const auto&... gate) const {
     const int steps = std::max(sweep.shape.steps, 1);
-    sweep.kernel.queue({sweep.launch, std::move(bytes), kernels_.numbers(state.step, steps)});
+    if (sweep.shape.steps > 0 && kernels_.device().target().backend == Backend::cuda) start_at_first_plane(both.sweep);
+    const auto queue_tiles = [&](Portion::Tiles tiles) {
+      both.sweep.portion = {tiles, core_};
+      sweep.kernel.queue({sweep.launch, bytes_of(gate..., both), kernels_.numbers(state.step, steps)});
+    };
+    queue_tiles(sweep.starts_with_shell ? Portion::Tiles::shell : Portion::Tiles::all);
+    state.halos.send(CellArray::of(state.spare), reach_);
+    if (sweep.starts_with_shell) queue_tiles(Portion::Tiles::core);
+    state.halos.receive(CellArray::of(state.spare), reach_);
     std::swap(state.present, state.spare);
     state.step += steps;
+  }
+
+  // As TileThread wants the fields.
+  void start_at_first_plane(SweepArguments& sweep) const {
+    const int axis = kernels_.method().grid.dimensions() - 1;
+    const auto move = [&](FieldView& field, std::size_t element_bytes) {
+      field.origin = static_cast<std::byte*>(field.origin) +
+                     sweep.extent.first_held[axis] * field.stride[axis] * static_cast<Int64>(element_bytes);
+    };
+    move(sweep.source, kernels_.method().real_bytes());
+    move(sweep.destination, kernels_.method().real_bytes());
+    move(sweep.words, sizeof(int));
   }
 
   [[nodiscard]] bool skips_tiles(const Sweep& sweep) const {
@@ -82,8 +106,10 @@ class DenseMarcher : public Marcher {
     Sweep sweep{shape_sweep(method, target, steps, request.threads)};
     const SweepShape& shape = sweep.shape;
     const bool is_tiled = shape.steps > 0;
-    if (is_tiled) sweep.tiling = tile_box(method.grid, shape, target, kernels_.device().workers());
-    const Int64 blocks = is_tiled ? sweep.tiling.count() : kernels_.device().shape_for(method.grid.cells()).blocks;
+    if (is_tiled) sweep.tiling = tile_box(method.grid, core_, shape, target, kernels_.device().workers());
+    sweep.starts_with_shell = is_tiled && parallel::is_split() && count_tiles_in(core_, sweep.tiling) > 0;
+    const Int64 blocks =
+        is_tiled ? sweep.tiling.count() : kernels_.device().shape_for(method.grid.own_cells().count()).blocks;
     sweep.launch = {request.blocks > 0 ? request.blocks : std::min(blocks, most_blocks), shape.threads,
                     shape.scratch_bytes};
     const char* header = !is_tiled                        ? "cell_by_cell.hpp"
@@ -103,6 +129,8 @@ class DenseMarcher : public Marcher {
   }
 
   const ModelKernels& kernels_;
+  int reach_;
+  Tile core_;
   Sweep fused_;
   Sweep single_;
 };

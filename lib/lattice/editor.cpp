@@ -47,9 +47,11 @@ class CellEditor : public sets::Editor {
   void expect(const formula::Procedure& procedure) override {
     changes_state_ = changes_more_than(cells_.user_fields(), procedure);
     changes_mass_ = procedure.assigns("pressure");
+    looks_around_ = procedure.others > 0;
   }
 
   std::vector<std::byte> begin() override {
+    if (looks_around_) hooks_.before_looking_around();
     if (changes_state_) hooks_.before(changes_mass_);
     return cells_.arguments();
   }
@@ -64,6 +66,7 @@ class CellEditor : public sets::Editor {
   bool has_solids_ = false;
   bool changes_state_ = false;
   bool changes_mass_ = false;
+  bool looks_around_ = false;
 };
 
 }  // namespace

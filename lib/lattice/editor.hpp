@@ -5,8 +5,13 @@
 
 namespace sim::lattice {
 
-// What the engine does around a kernel that changes the flow or a scalar. Each is told whether the mass changes.
+// How far past a cut a kernel may read: the vorticity at the end of at()'s reach needs one more cell.
+constexpr int kernel_layers = formula::halo + 1;
+
+// What the engine does around a kernel.
 struct EditHooks {
+  std::function<void()> before_looking_around;
+  // If it changes the flow or a scalar.
   std::function<void(bool changes_mass)> before;
   std::function<void(bool changes_mass)> after;
 };

@@ -18,8 +18,10 @@ class LatticeEngine : public sets::Engine {
       : device_(context.device),
         stages_(context.stages),
         plan_(context),
-        state_{Geometry(device_, grid(), plan_.models().front().physics(), plan_.method().directions)},
-        fields_(stages_.front()["lattice"]["fields"], grid().cells(), true, {"velocity", "mask", "solid"}),
+        state_{Geometry(device_, grid(), plan_.models().front().physics(), plan_.method().directions),
+               Halos(device_, grid(), state_.geometry.program())},
+        fields_(stages_.front()["lattice"]["fields"], cells_with_user_fields(grid()).count(), true,
+                {"velocity", "mask", "solid"}),
         watch_(plan_, context),
         keeps_mass_(MassKeeper::suits(plan_.models().front())) {
     plan_.decide(context, state_);
@@ -34,8 +36,10 @@ class LatticeEngine : public sets::Engine {
       loads_.emplace_back(cells_.emplace_back(model, state_, fields_, leaked), state_.geometry);
     }
     start_.emplace(steppers_.front().kernels(), stages_.front()["lattice"]["initial"]["from"]);
-    if (!fields_.names().empty())
-      field_start_.emplace(fields_, cells_.front(), stages_.front()["lattice"]["fields"], stages_.front());
+    if (!fields_.names().empty()) {
+      with_fields_.emplace(cells_.front(), grid().every_cell(), cells_with_user_fields(grid()));
+      field_start_.emplace(fields_, *with_fields_, stages_.front()["lattice"]["fields"], stages_.front());
+    }
     if (const Physics& physics = plan_.models().front().physics(); Absorber::suits(physics, grid()))
       absorber_.emplace(physics, grid());
     for (const scenario::Setting& stream : stages_.front()["output"]["streams"].items())
@@ -43,6 +47,7 @@ class LatticeEngine : public sets::Engine {
   }
 
   [[nodiscard]] std::vector<sets::Fact> facts() const override { return plan_.facts(state_.geometry); }
+  [[nodiscard]] bool can_split() const override { return !plan_.method().has_guest; }
   [[nodiscard]] Int64 size() const override { return grid().cells(); }
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
     return {{"lattice", device_.target().backend, steppers_[stage].launch_shape()}};
@@ -105,10 +110,13 @@ class LatticeEngine : public sets::Engine {
       if (changes_mass && keeps_mass_) state_.first_excess_mass += sign * statistics().excess_mass;
     };
     const auto after = [this, count_mass](bool changes_mass) {
+      steppers_[stage_].refresh_halo(state_);
       statistics_.reset();
       count_mass(changes_mass, 1);
     };
-    return make_editor(cells_[stage], sets, {[count_mass](bool changes_mass) { count_mass(changes_mass, -1); }, after});
+    return make_editor(
+        cells_[stage], sets,
+        {[this] { refresh_for_kernels(); }, [count_mass](bool changes_mass) { count_mass(changes_mass, -1); }, after});
   }
 
   void start() override {
@@ -117,6 +125,7 @@ class LatticeEngine : public sets::Engine {
     begin_stage(0);
     start_->fill(state_);
     fields_.allocate(device_);
+    state_.halos.refresh(CellArray::of(state_.present), grid().halo_layers);
     if (field_start_) field_start_->fill(device_);
     do_what_is_due();
   }
@@ -127,6 +136,7 @@ class LatticeEngine : public sets::Engine {
     watch_.begin_stage(state_.step);
     state_.geometry.write_words(plan_.models()[stage]);
     steppers_[stage].prepare(state_);
+    steppers_[stage].refresh_halo(state_);
   }
 
   double advance(Int64 steps, bool observed) override {
@@ -151,8 +161,13 @@ class LatticeEngine : public sets::Engine {
 
   void keep(io::StateArchive& archive) override {
     archive.require("collision", name_of(plan_.method().automatic_collision));
-    archive.field("lattice", device_, state_.present);
-    archive.buffer("fields", device_, fields_.buffer());
+    archive.field("lattice", device_, state_.present, grid().size);
+    const FieldRange own = grid().own_cells();
+    const FieldRange held = cells_with_user_fields(grid());
+    for (std::size_t i = 0; i < fields_.names().size(); ++i) {
+      archive.cells("field " + fields_.names()[i], device_, fields_.column(i), held.extent, sizeof(double),
+                    {grid().size, held.first, shifted(own.first, reversed(held.first)), own.extent});
+    }
     archive.value("step", state_.step);
     archive.value("outlet surge", state_.outlet_surge);
     archive.value("lasting outflow", state_.lasting_outflow);
@@ -171,6 +186,15 @@ class LatticeEngine : public sets::Engine {
  private:
   [[nodiscard]] const Grid& grid() const { return plan_.method().grid; }
   [[nodiscard]] const Units& units() const { return plan_.method().units; }
+
+  void refresh_for_kernels() {
+    state_.halos.refresh(CellArray::of(state_.present), kernel_layers);
+    if (fields_.names().empty()) return;
+    const auto [first, size] = std::pair(cells_with_user_fields(grid()).first, cells_with_user_fields(grid()).extent);
+    FieldView view{.stride = {1, size[0], Int64{size[0]} * size[1]}, .component_stride = fields_.columns().stride};
+    view.origin = static_cast<double*>(fields_.column(0)) - view.offset(first);
+    state_.halos.refresh({view, static_cast<int>(fields_.names().size()), sizeof(double)}, formula::halo);
+  }
 
   void march_to(Int64 last, bool observed) {
     while (state_.step < last) {
@@ -225,6 +249,7 @@ class LatticeEngine : public sets::Engine {
   std::deque<Loads> loads_;
   std::deque<Stream> streams_;
   std::optional<Start> start_;
+  std::optional<Cells> with_fields_;
   std::optional<sets::FieldStart> field_start_;
   std::optional<Absorber> absorber_;
   std::size_t stage_ = 0;

@@ -5,17 +5,40 @@
 #include <numeric>
 
 #include "core/log.hpp"
+#include "lattice/halos.hpp"
 #include "lattice/kernels/words.hpp"
 
 namespace sim::lattice {
+namespace {
+
+Passages passages_of(const Census& census, const std::vector<Mask>& masks) {
+  Passages passages{widest_gap_measured - static_cast<int>(census.narrowness),
+                    widest_gap_measured - static_cast<int>(census.thinness), static_cast<double>(census.masks[0].cells),
+                    static_cast<double>(census.wetted_faces)};
+  for (int i = 0; i < std::ssize(masks); ++i)
+    passages.fluid_cells += masks[i].fluid ? static_cast<double>(census.masks[i + 1].cells) : 0;
+  return passages;
+}
+
+Census census_of_all_ranks(const Census& own) {
+  std::vector<UInt64> words = parallel::from_bytes<UInt64>(bytes_of(own));
+  parallel::sum_each(words);
+  Census all = parallel::from_bytes<Census>(std::as_bytes(std::span(words))).front();
+  all.narrowness = parallel::max(own.narrowness);
+  all.thinness = parallel::max(own.thinness);
+  return all;
+}
+
+}  // namespace
 
 Geometry::Geometry(Device& device, const Grid& grid, const Physics& physics, int directions)
     : device_(device),
       grid_(grid),
-      mask_shape_{.size = grid.size, .element_bytes = 1, .ghosts = grid.ghosts(1)},
+      mask_shape_(grid.shape(1, grid.margin(mask_layers, 1))),
       word_shape_(grid.word_shape()),
       volumes_(device),
-      passages_{.fluid_cells = static_cast<double>(grid.cells())} {
+      passages_{.fluid_cells = static_cast<double>(grid.cells())},
+      own_passages_{.fluid_cells = static_cast<double>(grid.own_cells().count())} {
   Expression number = 0;
   int files = 0;
   for (std::size_t i = 0; i < physics.masks.size(); ++i) {
@@ -25,7 +48,7 @@ Geometry::Geometry(Device& device, const Grid& grid, const Physics& physics, int
   const std::string function = emitter_.function("mask", {number});
   program_ = {
       .name = "geometry",
-      .headers = {"core/kernels/random.hpp", "lattice/kernels/words.hpp"},
+      .headers = {"core/kernels/random.hpp", "lattice/kernels/packed_boxes.hpp", "lattice/kernels/words.hpp"},
       .code = fmt::format("using Stencil = lattice::Stencil<{}, {}>;\n"
                           "struct Shapes {{\n  static constexpr int number_count = {}, volume_count = {};\n{}}};\n",
                           grid.dimensions(), directions, emitter_.count(), files, function),
@@ -34,7 +57,9 @@ Geometry::Geometry(Device& device, const Grid& grid, const Physics& physics, int
                   {"words", "lattice::WriteWords<Stencil>"},
                   {"list", "lattice::ListCells<Stencil>"},
                   {"links", "lattice::WriteLinks<Stencil, Shapes>"},
-                  {"images", "lattice::CopyImages"}}};
+                  {"images", "lattice::CopyImages"},
+                  {"runs", "lattice::MeasureRuns"},
+                  {"halo", "lattice::CopyBoxes"}}};
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     const bool has_wall = physics.faces.at(2 * axis).kind == Boundary::Kind::wall ||
                           physics.faces.at(2 * axis + 1).kind == Boundary::Kind::wall;
@@ -44,7 +69,7 @@ Geometry::Geometry(Device& device, const Grid& grid, const Physics& physics, int
 }
 
 double Geometry::memory(const Model& model) const {
-  const double linked_cells = model.has_links() ? 1.5 * passages_.wetted_faces : 0;
+  const double linked_cells = model.has_links() ? 1.5 * own_passages_.wetted_faces : 0;
   return static_cast<double>(mask_shape_.bytes() + word_shape_.bytes()) + volumes_.memory() +
          linked_cells * sizeof(Links);
 }
@@ -59,20 +84,42 @@ void Geometry::survey(const Model& model) {
   const Buffer counts = device_.allocate(sizeof(Census));
   GeometryArguments counting = arguments(model, mask_shape_.interior());
   counting.census = counts.data<Census>();
+  const Field runs = measure_runs(model);
+  counting.runs = runs.view();
   // Each thread reports what it has counted, so there must not be one for each cell.
   constexpr Int64 most_counters = 1 << 18;
-  run("census", counting, std::min(grid_.cells(), most_counters));
+  run("census", counting, std::min(counting.cells.count(), most_counters));
   device_.download(std::as_writable_bytes(std::span(&census_, 1)), counts.data());
+  own_passages_ = passages_of(census_, masks);
+  census_ = census_of_all_ranks(census_);
   judge_census(masks);
 }
 
+Field Geometry::measure_runs(const Model& model) const {
+  if (!parallel::is_split()) return {};
+  Field runs(device_, grid_.shape(sizeof(Runs), grid_.margin(1)));
+  GeometryArguments measuring = arguments(model, grid_.own_cells());
+  measuring.runs = runs.view();
+  int passes = 0;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (grid_.is_cut(axis))
+      passes = std::max(passes, divide_up(widest_gap_measured, grid_.size[axis] / grid_.blocks.blocks(axis)));
+  }
+  Halos halos(device_, grid_, program_);
+  for (int pass = 0; pass < passes; ++pass) {
+    run("runs", measuring, measuring.cells.count());
+    halos.refresh(CellArray::of(runs), 1);
+  }
+  device_.await();
+  return runs;
+}
+
 void Geometry::judge_census(const std::vector<Mask>& masks) {
-  passages_ = {std::min(passages_.narrowest_gap, widest_gap_measured - static_cast<int>(census_.narrowness)),
-               widest_gap_measured - static_cast<int>(census_.thinness), static_cast<double>(census_.masks[0].cells),
-               static_cast<double>(census_.wetted_faces)};
+  const int between_faces = passages_.narrowest_gap;
+  passages_ = passages_of(census_, masks);
+  passages_.narrowest_gap = std::min(passages_.narrowest_gap, between_faces);
   for (int i = 0; i < std::ssize(masks); ++i) {
     const Census::OfMask& counted = census_.masks[i + 1];
-    if (masks[i].fluid) passages_.fluid_cells += static_cast<double>(counted.cells);
     if (counted.in_steps > 0) {
       throw InputError(
           masks[i].position,
@@ -101,7 +148,7 @@ void Geometry::write_words(const Model& model) {
   run("words", writing, writing.cells.count());
   if (!model.has_links()) return;
 
-  const CellList linked = list(model, Wanted::linked);
+  const CellList linked = list(model, grid_.near_cells(most_fused_steps), Wanted::linked);
   if (linked.count > word::most_links) {
     throw InputError(
         fmt::format("{} cells lie beside curved walls, and the most is {}; set 'staircase: true' on the largest mask",
@@ -115,12 +162,7 @@ void Geometry::write_words(const Model& model) {
   run("images", writing, writing.cells.count());
 }
 
-CellList Geometry::list(const Model& model, Wanted wanted, int mask) const {
-  // Faces that send something do so from the ghosts beyond them.
-  Cell margin{};
-  for (int axis = 0; axis < grid_.dimensions(); ++axis)
-    margin[axis] = wanted == Wanted::sending && !grid_.box.periodic.at(axis) ? 1 : 0;
-  const FieldRange cells = FieldShape{.size = grid_.size, .ghosts = margin}.with_ghosts();
+CellList Geometry::list(const Model& model, const FieldRange& cells, Wanted wanted, int mask) const {
   std::vector<Int64> rows(cells.count() / cells.extent[0]);
   const Buffer on_device = device_.allocate(rows.size() * sizeof(Int64));
   ListArguments listing{arguments(model, cells), wanted, mask, on_device.data<Int64>()};

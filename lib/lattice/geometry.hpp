@@ -31,9 +31,11 @@ class Geometry {
   void survey(const Model& model);
   void write_words(const Model& model);
   // `mask` is for Wanted::beside_mask.
-  [[nodiscard]] CellList list(const Model& model, Wanted wanted, int mask = 0) const;
+  [[nodiscard]] CellList list(const Model& model, const FieldRange& cells, Wanted wanted, int mask = 0) const;
 
   [[nodiscard]] const Passages& passages() const { return passages_; }
+  // Only the counts, of this rank's cells.
+  [[nodiscard]] const Passages& own_passages() const { return own_passages_; }
   // In cells from the box's corner.
   [[nodiscard]] double centroid(int mask, int axis) const;
   [[nodiscard]] const FieldView& masks() const { return masks_.view(); }
@@ -42,6 +44,7 @@ class Geometry {
 
  private:
   void paint(const Model& model);
+  [[nodiscard]] Field measure_runs(const Model& model) const;
   void judge_census(const std::vector<Mask>& masks);
   [[nodiscard]] GeometryArguments arguments(const Model& model, const FieldRange& cells) const;
   template <class Arguments>
@@ -59,6 +62,7 @@ class Geometry {
   Buffer links_;
   Census census_{};
   Passages passages_;
+  Passages own_passages_;
 };
 
 }  // namespace sim::lattice

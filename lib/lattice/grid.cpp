@@ -8,10 +8,51 @@
 
 namespace sim::lattice {
 
+FieldRange overlap(const FieldRange& a, const FieldRange& b) {
+  FieldRange both{.components = 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    both.first[axis] = std::max(a.first[axis], b.first[axis]);
+    const int end = std::min(a.first[axis] + a.extent[axis], b.first[axis] + b.extent[axis]);
+    both.extent[axis] = std::max(end - both.first[axis], 0);
+  }
+  return both;
+}
+
+FieldRange grown(const FieldRange& range, const Cell& layers) {
+  return {shifted(range.first, reversed(layers)), shifted(shifted(range.extent, layers), layers), 0, 1};
+}
+
 Extent Grid::extent() const {
-  Extent whole{size, {}};
+  const FieldRange held = grown(own_cells(), margin(halo_layers));
+  Extent whole{.size = size, .is_cut = margin(1), .first_held = held.first, .held = held.extent};
   for (int axis = 0; axis < 3; ++axis) whole.periodic[axis] = box.periodic.at(axis) ? 1 : 0;
   return whole;
+}
+
+Cell Grid::margin(int layers, int elsewhere) const {
+  Cell widths{};
+  for (int axis = 0; axis < dimensions(); ++axis) widths[axis] = is_cut(axis) ? layers : elsewhere;
+  return widths;
+}
+
+FieldRange Grid::own_cells(int rank) const {
+  FieldRange own{.components = 1};
+  for (int axis = 0; axis < 3; ++axis) {
+    own.first[axis] = static_cast<int>(blocks.low(axis, rank));
+    own.extent[axis] = static_cast<int>(blocks.high(axis, rank)) - own.first[axis];
+  }
+  return own;
+}
+
+FieldRange Grid::near_cells(int layers, int rank) const {
+  Cell past_faces{};
+  for (int axis = 0; axis < 3; ++axis) past_faces[axis] = box.periodic.at(axis) ? layers : 0;
+  return overlap(grown(own_cells(rank), margin(layers)), grown(every_cell(), past_faces));
+}
+
+FieldShape Grid::shape(std::size_t element_bytes, const Cell& ghost_layers) const {
+  const FieldRange own = own_cells();
+  return {.size = own.extent, .element_bytes = element_bytes, .ghosts = ghost_layers, .first = own.first};
 }
 
 double Grid::centre(int axis, int index) const {
@@ -58,6 +99,17 @@ Grid read_grid(const scenario::Stage& stage) {
     }
     grid.size[axis] = static_cast<int>(whole);
   }
+
+  // Vectors and warps lie along x, and a cut across it leaves them short rows.
+  constexpr double cost_of_cutting_x = 4;
+  parallel::Partition::Request request{.periodic = grid.box.periodic, .cost = {cost_of_cutting_x, 1, 1}, .grain = 1};
+  std::ranges::copy(grid.size.items, request.size.begin());
+  const std::optional<parallel::Partition> blocks = parallel::Partition::choose(request);
+  if (!blocks) {
+    spacing.fail(
+        fmt::format("gives too few cells to cut into a block for each of {} ranks; use fewer ranks", request.ranks));
+  }
+  grid.blocks = *blocks;
   return grid;
 }
 

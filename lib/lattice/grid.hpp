@@ -4,6 +4,7 @@
 
 #include "device/field.hpp"
 #include "lattice/kernels/cell_word.hpp"
+#include "parallel/partition.hpp"
 #include "scenario/box.hpp"
 
 namespace sim::lattice {
@@ -11,11 +12,17 @@ namespace sim::lattice {
 using formula::Expression;
 using VectorFormula = std::array<Expression, 3>;
 
-// The box, cut into cells.
+// It may be empty.
+FieldRange overlap(const FieldRange& a, const FieldRange& b);
+FieldRange grown(const FieldRange& range, const Cell& layers);
+
+// The box, cut into cells, with a block of them for each rank.
 struct Grid {
   scenario::Box box;
   double spacing = 0;
   Cell size{1, 1, 1};
+  parallel::Partition blocks;
+  int halo_layers = 0;  // that the state has room for
 
   [[nodiscard]] int dimensions() const { return box.dimensions; }
   [[nodiscard]] Int64 cells() const { return static_cast<Int64>(size[0]) * size[1] * size[2]; }
@@ -23,9 +30,15 @@ struct Grid {
   [[nodiscard]] Extent extent() const;
   // `layers` along each axis that the box has.
   [[nodiscard]] Cell ghosts(int layers) const { return {layers, layers, dimensions() == 3 ? layers : 0}; }
-  [[nodiscard]] FieldShape word_shape() const {
-    return {.size = size, .element_bytes = sizeof(int), .ghosts = ghosts(most_fused_steps)};
-  }
+  [[nodiscard]] bool is_cut(int axis) const { return blocks.blocks(axis) > 1; }
+  // `layers` along each axis that is cut, and `elsewhere` along the box's others.
+  [[nodiscard]] Cell margin(int layers, int elsewhere = 0) const;
+  [[nodiscard]] FieldRange own_cells(int rank = parallel::rank()) const;
+  // With this many layers of other ranks' cells.
+  [[nodiscard]] FieldRange near_cells(int layers, int rank = parallel::rank()) const;
+  // Of one number for each of this rank's cells.
+  [[nodiscard]] FieldShape shape(std::size_t element_bytes, const Cell& ghost_layers) const;
+  [[nodiscard]] FieldShape word_shape() const { return shape(sizeof(int), ghosts(most_fused_steps)); }
   [[nodiscard]] double centre(int axis, int index) const;
 
   // Adds x, y and z, and lets each cell draw random numbers if it is `numbered`. On the host, slots 0 to 2 hold the

@@ -8,6 +8,9 @@
 
 namespace sim::lattice {
 
+// How far past a cut a guest may read the cells.
+constexpr int guest_layers = 3;
+
 // What lives in the fluid, and does its own work between the fluid's steps.
 class Guest {
  public:

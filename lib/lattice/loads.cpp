@@ -16,7 +16,8 @@ std::vector<std::byte> Loads::Wall::arguments() const {
 }
 
 const CellList& Loads::Wall::list() const {
-  if (!list_) list_ = geometry_.list(cells_.model(), Wanted::beside_mask, mask_);
+  if (!list_)
+    list_ = geometry_.list(cells_.model(), cells_.model().method().grid.own_cells(), Wanted::beside_mask, mask_);
   return *list_;
 }
 

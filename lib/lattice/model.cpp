@@ -34,10 +34,10 @@ int Method::channels() const { return (flows ? directions : grid.dimensions()) +
 
 FieldShape Method::state_shape() const {
   const int moments = grid.dimensions() == 3 ? Moments<3, float>::count : Moments<2, float>::count;
-  return {.size = grid.size,
-          .components = flows && stores_moments ? moments + scalar_channels(*this) : channels(),
-          .element_bytes = real_bytes(),
-          .layout = layout};
+  FieldShape shape = grid.shape(real_bytes(), grid.margin(grid.halo_layers));
+  shape.components = flows && stores_moments ? moments + scalar_channels(*this) : channels();
+  shape.layout = layout;
+  return shape;
 }
 
 Surface surface_of(const Boundary& face) {

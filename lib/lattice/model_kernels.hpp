@@ -21,7 +21,7 @@ class ModelKernels {
     return {name, {"lattice/kernels/" + header}, code_, std::move(entries)};
   }
 
-  // For every cell. Faults are counted from `first_step`.
+  // For each of this rank's cells. Faults are counted from `first_step`.
   [[nodiscard]] CellArguments arguments(const State& state, Int64 first_step) const {
     constexpr std::size_t cache_bytes = std::size_t{16} << 20;
     return {{.source = state.present.view(),
@@ -32,7 +32,7 @@ class ModelKernels {
              .step = static_cast<int>(state.step - first_step),
              .bypass_cache = state.present.shape().bytes() > cache_bytes,
              .links = state.geometry.links()},
-            method().grid.every_cell()};
+            method().grid.own_cells()};
   }
 
   // As they stand before each of some steps, and after the last.

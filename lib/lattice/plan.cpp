@@ -1,9 +1,11 @@
 #include "lattice/plan.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "core/text.hpp"
 #include "lattice/editor.hpp"
+#include "lattice/host.hpp"
 #include "lattice/stepper.hpp"
 #include "lattice/sweep_shape.hpp"
 
@@ -18,9 +20,22 @@ int read_directions(const scenario::Setting& lattice, int dimensions) {
   return std::stoi(stencil.text().substr(3));
 }
 
-Method read_method(const scenario::Stage& stage) {
+int count_halo_layers(const scenario::Stages& stages) {
+  int layers = 0;
+  for (const scenario::Stage& stage : stages) {
+    const scenario::Setting steps = stage["lattice"]["steps_per_sweep"];
+    layers = std::max({layers, 1, steps.is("auto") ? usual_fused_steps : std::stoi(steps.text()),
+                       stage["kernels"].is_given() || stage["lattice"]["fields"].is_given() ? kernel_layers : 0,
+                       stage["particles"].is_given() ? guest_layers : 0});
+  }
+  return layers;
+}
+
+Method read_method(const scenario::Stages& stages) {
+  const scenario::Stage& stage = stages.front();
   const scenario::Setting lattice = stage["lattice"];
-  const Grid grid = read_grid(stage);
+  Grid grid = read_grid(stage);
+  grid.halo_layers = count_halo_layers(stages);
   return {.grid = grid,
           .units = {grid.spacing, stage.dt(), lattice["density"].positive(stage.constants())},
           .directions = read_directions(lattice, grid.dimensions()),
@@ -63,7 +78,7 @@ std::string with_reason(const std::string& value, const std::string& reason) {
 
 }  // namespace
 
-Plan::Plan(const sets::EngineContext& context) : method_(read_method(context.stages.front())) {
+Plan::Plan(const sets::EngineContext& context) : method_(read_method(context.stages)) {
   const scenario::Stage& first = context.stages.front();
   for (const scenario::Stage& stage : context.stages) {
     const Model& model =
@@ -121,13 +136,13 @@ void Plan::decide(const sets::EngineContext& context, State& state) {
     method_.is_double = precision.value;
     precision_reason_ = precision.reason;
   }
-  choose_layout(context, state.geometry.passages());
+  choose_layout(context, state.geometry);
 }
 
-void Plan::choose_layout(const sets::EngineContext& context, const Passages& passages) {
+void Plan::choose_layout(const sets::EngineContext& context, const Geometry& geometry) {
   const scenario::Setting layout = context.stages.front()["lattice"]["layout"];
-  const bool can_be_listed = passages.fluid_cells < std::numeric_limits<int>::max() / 2.0;
-  if (method_.is_sparse && !can_be_listed) layout.fail("cannot be sparse with more than 1e9 fluid cells");
+  const bool can_be_listed = parallel::max(geometry.own_passages().fluid_cells) < std::numeric_limits<int>::max() / 2.0;
+  if (method_.is_sparse && !can_be_listed) layout.fail("cannot be sparse with more than 1e9 fluid cells on one rank");
   if (method_.is_sparse && method_.has_guest) layout.fail("cannot be sparse with particles; leave it out");
   if (layout.is("auto")) {
     const auto leaves_sweeps_open = [](const scenario::Stage& stage) {
@@ -136,15 +151,18 @@ void Plan::choose_layout(const sets::EngineContext& context, const Passages& pas
     method_.layout = best_layout(method_, context.target);
     method_.is_sparse = can_be_listed && !method_.has_guest &&
                         std::ranges::all_of(context.stages, leaves_sweeps_open) &&
-                        is_faster_sparse(method_, context.target, passages.fluid_cells);
+                        is_faster_sparse(method_, context.target, geometry.passages().fluid_cells);
   }
   if (method_.is_sparse) method_.layout = Layout::zyxf;
 }
 
 double Plan::memory(const Geometry& geometry) const {
   const auto state = static_cast<double>(method_.state_shape().bytes());
-  const double spare = method_.is_sparse ? geometry.passages().fluid_cells * sparse_bytes_per_cell(method_) : state;
-  return state + spare + geometry.memory(models_.front());
+  const double spare = method_.is_sparse ? geometry.own_passages().fluid_cells * sparse_bytes_per_cell(method_) : state;
+  const Grid& grid = method_.grid;
+  const Int64 halo_cells = grid.near_cells(grid.halo_layers).count() - grid.own_cells().count();
+  const auto parcels = static_cast<double>(2 * halo_cells * method_.state_shape().components * method_.real_bytes());
+  return state + spare + parcels + geometry.memory(models_.front());
 }
 
 std::vector<sets::Fact> Plan::facts(const Geometry& geometry) const {
@@ -152,6 +170,11 @@ std::vector<sets::Fact> Plan::facts(const Geometry& geometry) const {
   std::vector<sets::Fact> all{{"cells", fmt::format("{} x {}{} = {}, D{}Q{}", grid.size[0], grid.size[1],
                                                     grid.dimensions() == 3 ? fmt::format(" x {}", grid.size[2]) : "",
                                                     grid.cells(), grid.dimensions(), method_.directions)}};
+  if (parallel::is_split()) {
+    std::vector<int> blocks;
+    for (int axis = 0; axis < grid.dimensions(); ++axis) blocks.push_back(grid.blocks.blocks(axis));
+    all.push_back({"blocks", fmt::format("{}, one for each rank", fmt::join(blocks, " x "))});
+  }
   if (const double fluid = geometry.passages().fluid_cells; fluid < static_cast<double>(grid.cells())) {
     all.push_back(
         {"fluid", fmt::format("{:.0f} cells, or {:.4g}%{}", fluid, 100 * fluid / static_cast<double>(grid.cells()),

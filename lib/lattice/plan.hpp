@@ -24,7 +24,7 @@ class Plan {
   [[nodiscard]] std::vector<sets::Fact> facts(const Geometry& geometry) const;
 
  private:
-  void choose_layout(const sets::EngineContext& context, const Passages& passages);
+  void choose_layout(const sets::EngineContext& context, const Geometry& geometry);
   [[nodiscard]] std::vector<Collision> collisions_used() const;
 
   Method method_;

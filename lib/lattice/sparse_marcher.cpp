@@ -15,6 +15,9 @@ class SparseMarcher : public Marcher {
     program_ = kernels.program("sparse", "sparse.hpp",
                                {{"number", "lattice::NumberItems"},
                                 {"sources", "lattice::FindSources<Model>"},
+                                {"look_up", "lattice::LookUpItems"},
+                                {"pack", "lattice::CopyItems<Model, true>"},
+                                {"unpack", "lattice::CopyItems<Model, false>"},
                                 {"first", "lattice::SparseStep<Model, true, false>", threads},
                                 {"middle", "lattice::SparseStep<Model, false, false>", threads},
                                 {"last", "lattice::SparseStep<Model, false, true>", threads}});
@@ -26,17 +29,24 @@ class SparseMarcher : public Marcher {
   void prepare(State& state) override {
     Device& device = kernels_.device();
     const Method& method = kernels_.method();
-    SparseLists& lists = state.sparse = {};
-    lists.cells = state.geometry.list(kernels_.model(), Wanted::sending);
+    const Grid& grid = method.grid;
+    SparseLists& lists = state.sparse;
+    for (Buffer* earlier : {&lists.sources, &lists.sent, &lists.sending}) *earlier = {};
+    // Faces that send something do so from the ghosts beyond them.
+    Cell margin{};
+    for (int axis = 0; axis < grid.dimensions(); ++axis)
+      margin[axis] = grid.is_cut(axis) || !grid.box.periodic.at(axis) ? 1 : 0;
+    lists.cells = state.geometry.list(kernels_.model(), grown(grid.own_cells(), margin), Wanted::sending);
     const auto stride = static_cast<std::size_t>(arguments(state, 0).stride);
     lists.words = device.allocate(stride * sizeof(int));
     lists.sources = device.allocate(stride * (method.directions - 1) * sizeof(int));
     {
-      const Field index(device, {.size = method.grid.size, .ghosts = method.grid.ghosts(1)});
+      const Field index(device, grid.shape(sizeof(int), grid.ghosts(1)));
       SparseArguments finding = arguments(state, 0);
       finding.index = index.view();
       for (const char* kernel : {"number", "sources"})
         device.kernel(program_, kernel).run({device.shape_for(finding.items), bytes_of(finding)});
+      if (parallel::is_split()) lists.halo.emplace(device, program_, kernels_.model(), state.geometry, finding);
     }
     for (Buffer* populations : {&lists.sent, &lists.sending})
       *populations = device.allocate(stride * method.channels() * method.real_bytes());
@@ -47,14 +57,23 @@ class SparseMarcher : public Marcher {
 
   bool queue(State& state, Int64 end, bool /*wanted*/) override {
     const Int64 first = state.step;
-    const auto launch = [&] {
-      return Launch{shape_, bytes_of(arguments(state, first)), kernels_.numbers(state.step, 0)};
+    std::optional<SparseHalo>& halo = state.sparse.halo;
+    const auto launch = [&](const SparseArguments& step) {
+      return Launch{shape_, bytes_of(step), kernels_.numbers(state.step, 0)};
     };
     for (; state.step < end; ++state.step) {
-      (state.step == first ? first_ : middle_).queue(launch());
+      const Kernel& kernel = state.step == first ? first_ : middle_;
+      const SparseArguments step = arguments(state, first);
+      if (halo) {
+        kernel.queue(launch(halo->only_sent(step)));
+        halo->send(step);
+      }
+      kernel.queue(launch(step));
+      if (halo) halo->receive(step);
       std::swap(state.sparse.sent, state.sparse.sending);
     }
-    last_.queue(launch());
+    last_.queue(launch(arguments(state, first)));
+    state.halos.refresh(CellArray::of(state.present), reach());
     return false;
   }
 
@@ -69,7 +88,8 @@ class SparseMarcher : public Marcher {
             .words = lists.words.data<int>(),
             .sources = lists.sources.data<int>(),
             .sent = lists.sent.data(),
-            .sending = lists.sending.data()};
+            .sending = lists.sending.data(),
+            .own = kernels_.method().grid.own_cells()};
   }
 
   const ModelKernels& kernels_;

@@ -35,12 +35,18 @@ void check_box(const io::Hdf5Reader& file, const Grid& grid, const scenario::Set
 void add_last_frame(Volumes& volumes, const io::Hdf5Reader& file, const std::string& dataset, const Method& method) {
   const io::Shape shape = file.shape(dataset);
   const std::size_t components = shape.size() == 5 ? shape[4] : 1;
-  const std::size_t count = shape[1] * shape[2] * shape[3];
   const std::size_t bytes = method.real_bytes();
+  io::Voxels voxels{.size = {shape[3], shape[2], shape[1]}, .value_bytes = bytes};
+  voxels.held = crop_near(method.grid, 0).of(voxels.size);
+  const auto& [x, y, z] = voxels.held;
+  io::Shape first{shape[0] - 1, z.first, y.first, x.first, 0};
+  io::Shape extent{1, z.count, y.count, x.count, components};
+  first.resize(shape.size());
+  extent.resize(shape.size());
+  const std::size_t count = x.count * y.count * z.count;
   std::vector<std::byte> frame(count * components * bytes);
-  file.read_rows(dataset, shape[0] - 1, 1, method.is_double ? io::Type::float64 : io::Type::float32, frame.data());
-  io::Voxels voxels{
-      .size = {shape[3], shape[2], shape[1]}, .value_bytes = bytes, .values = std::vector<std::byte>(count * bytes)};
+  file.read_block(dataset, first, extent, method.is_double ? io::Type::float64 : io::Type::float32, frame.data());
+  voxels.values.resize(count * bytes);
   for (std::size_t component = 0; component < components; ++component) {
     for (std::size_t i = 0; i < count; ++i)
       std::memcpy(&voxels.values[i * bytes], &frame[(i * components + component) * bytes], bytes);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "lattice/geometry.hpp"
+#include "lattice/halos.hpp"
 #include "lattice/kernels/sweep.hpp"
+#include "lattice/sparse_halo.hpp"
 
 namespace sim::lattice {
 
@@ -12,13 +14,16 @@ struct SparseLists {
   Buffer sources;
   Buffer sent;
   Buffer sending;
+  std::optional<SparseHalo> halo;
 };
 
 class Guest;
 
-// All that the lattice holds. Only `present` and the numbers at the end carry the flow on.
+// All that the lattice holds. Only `present` and the numbers at the end carry the flow on. Between runs
+// of steps, its halo is up to date as deep as the stage's Marcher reaches.
 struct State {
   Geometry geometry;
+  Halos halos;
   Field present;
   Field spare;
   SparseLists sparse;

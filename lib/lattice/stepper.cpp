@@ -6,14 +6,33 @@
 namespace sim::lattice {
 namespace {
 
-double total(const Tally& tally, Array<UInt64, limb_count> Tally::Slot::* sum) {
+double total(const Array<UInt64, limb_count>& limbs) {
   double value = 0;
-  for (int limb = limb_count - 1; limb >= 0; --limb) {
-    UInt64 units = 0;
-    for (const Tally::Slot& slot : tally.slots.items) units += (slot.*sum)[limb];
-    value += static_cast<double>(static_cast<Int64>(units)) * limb_unit(limb);
-  }
+  for (int limb = limb_count - 1; limb >= 0; --limb)
+    value += static_cast<double>(static_cast<Int64>(limbs[limb])) * limb_unit(limb);
   return value;
+}
+
+// A Tally, or several, in one slot.
+struct Totals {
+  UInt64 fault = 0;
+  Tally::Slot slot{};
+
+  Totals& operator+=(const Totals& more) {
+    fault = std::max(fault, more.fault);
+    slot.top_speed_squared = std::max(slot.top_speed_squared, more.slot.top_speed_squared);
+    for (int limb = 0; limb < limb_count; ++limb) {
+      slot.excess_mass[limb] += more.slot.excess_mass[limb];
+      slot.twice_energy[limb] += more.slot.twice_energy[limb];
+    }
+    return *this;
+  }
+};
+
+std::vector<GaugeReading> of_all_ranks(const std::vector<GaugeReading>& readings) {
+  std::vector<UInt64> words = parallel::from_bytes<UInt64>(std::as_bytes(std::span(readings)));
+  parallel::sum_each(words);
+  return parallel::from_bytes<GaugeReading>(std::as_bytes(std::span(words)));
 }
 
 // From the low bits of a key.
@@ -39,9 +58,9 @@ Stepper::Stepper(const Model& model, Device& device, const Target& target, Launc
   if (model.method().has_guest && steps > 1)
     steps_per_sweep.fail("cannot be more than 1 with particles, which act between steps; leave it out");
   const bool has_free_hand = target.backend == Backend::cuda && !steps && request.blocks == 0 && request.threads == 0 &&
-                             !model.method().has_guest;
+                             !model.method().has_guest && !parallel::is_split();
   if (model.method().is_sparse) {
-    marcher_ = make_sparse_marcher(kernels_, request, static_cast<Int64>(geometry.passages().fluid_cells));
+    marcher_ = make_sparse_marcher(kernels_, request, static_cast<Int64>(geometry.own_passages().fluid_cells));
   } else {
     marcher_ =
         has_free_hand ? make_tuned_marcher(kernels_, target) : make_dense_marcher(kernels_, target, request, steps);
@@ -91,19 +110,22 @@ Report Stepper::measure(State& state) {
 void Stepper::add_density(State& state, double amount) const {
   const CellArguments cells = kernels_.arguments(state, state.step);
   add_density_.queue({kernels_.device().shape_for(cells.cells.count()), bytes_of(cells), bytes_of(amount)});
+  refresh_halo(state);
 }
 
 std::vector<GaugeReading> Stepper::sum_momentum(const State& state, const std::vector<Gauging>& slabs) {
-  return read(sum_momentum_, state, slabs);
+  return of_all_ranks(read(sum_momentum_, state, slabs));
 }
 
 Cell Stepper::find_fastest(const State& state) {
   const Grid& grid = kernels_.method().grid;
-  return cell_in(read(kernels_.device().kernel(gauges_, "fastest"), state, {{grid.every_cell()}}).front().total, grid);
+  const GaugeReading own = read(kernels_.device().kernel(gauges_, "fastest"), state, {{grid.every_cell()}}).front();
+  return cell_in(parallel::max(own.total), grid);
 }
 
 GaugeReading Stepper::count_zigzags(const State& state, Int64 samples, double threshold) {
-  return read(count_zigzags_, state, {{.samples = samples, .threshold = threshold}}).front();
+  const Gauging gauging{.cells = kernels_.method().grid.every_cell(), .samples = samples, .threshold = threshold};
+  return of_all_ranks(read(count_zigzags_, state, {gauging})).front();
 }
 
 void Stepper::queue_measure(const State& state, Int64 first_step) const {
@@ -119,13 +141,14 @@ Report Stepper::collect(State& state, Int64 first_step) const {
   kernels_.device().download(std::as_writable_bytes(std::span(&tally, 1)), state.tally.data());
   kernels_.device().upload(state.tally.data(), bytes_of(Tally{}));
 
-  Report report{.excess_mass = total(tally, &Tally::Slot::excess_mass),
-                .kinetic_energy = total(tally, &Tally::Slot::twice_energy) / 2};
-  for (const Tally::Slot& slot : tally.slots.items) {
-    report.top_speed = std::max(report.top_speed, std::sqrt(std::bit_cast<double>(slot.top_speed_squared)));
-  }
-  if (tally.fault != 0) {
-    const UInt64 key = ~tally.fault;
+  Totals own;
+  for (const Tally::Slot& slot : tally.slots.items) own += {tally.fault, slot};
+  const Totals all = parallel::sum(own);
+  Report report{.excess_mass = total(all.slot.excess_mass),
+                .kinetic_energy = total(all.slot.twice_energy) / 2,
+                .top_speed = std::sqrt(std::bit_cast<double>(all.slot.top_speed_squared))};
+  if (all.fault != 0) {
+    const UInt64 key = ~all.fault;
     report.fault = {first_step + static_cast<Int64>(key >> Tally::cell_bits), cell_in(key, kernels_.method().grid)};
   }
   return report;
@@ -140,9 +163,10 @@ std::vector<GaugeReading> Stepper::read(const Kernel& gauge, const State& state,
   device.upload(readings_.data(), bytes);
   auto* reading = readings_.data<GaugeReading>();
   for (const auto& [cells, axis, samples, threshold] : gaugings) {
+    const FieldRange own = overlap(cells, kernels_.method().grid.own_cells());
     const GaugeArguments arguments{
-        {kernels_.arguments(state, state.step).sweep, cells}, reading++, axis, samples, threshold};
-    gauge.queue({device.shape_for(std::min(std::max(cells.count(), samples), most_counters)), bytes_of(arguments)});
+        {kernels_.arguments(state, state.step).sweep, own}, reading++, axis, samples, threshold};
+    gauge.queue({device.shape_for(std::min(samples > 0 ? samples : own.count(), most_counters)), bytes_of(arguments)});
   }
   device.download(bytes, readings_.data());
   return readings;

@@ -28,6 +28,8 @@ class Marcher {
 
   [[nodiscard]] virtual std::vector<Program> programs() const = 0;
   [[nodiscard]] virtual LaunchShape launch_shape() const = 0;
+  // How many layers of the halo it needs, and leaves up to date.
+  [[nodiscard]] virtual int reach() const { return 1; }
   // At the start of its stage, once the words are written.
   virtual void prepare(State& state) = 0;
   // Queues the steps up to `end`. Returns whether they gather statistics, which they may if it is `wanted`.
@@ -48,7 +50,7 @@ std::unique_ptr<Marcher> make_tuned_marcher(const ModelKernels& kernels, const T
 std::unique_ptr<Marcher> make_sparse_marcher(const ModelKernels& kernels, LaunchRequest request, Int64 fluid_cells);
 double sparse_bytes_per_cell(const Method& method);
 
-// Runs the kernels of one stage.
+// Runs the kernels of one stage. What it reports is of all ranks.
 class Stepper {
  public:
   struct Gauging {
@@ -66,6 +68,8 @@ class Stepper {
   [[nodiscard]] LaunchShape launch_shape() const { return marcher_->launch_shape(); }
 
   void prepare(State& state);
+  // After any change to the state but a step.
+  void refresh_halo(State& state) const { state.halos.refresh(CellArray::of(state.present), marcher_->reach()); }
   // The report holds statistics only if `measured`. It stops early after a fault.
   Report advance(State& state, Int64 steps, bool measured);
   Report measure(State& state);
@@ -77,6 +81,7 @@ class Stepper {
  private:
   void queue_measure(const State& state, Int64 first_step) const;
   Report collect(State& state, Int64 first_step) const;
+  // Of this rank's cells.
   std::vector<GaugeReading> read(const Kernel& gauge, const State& state, const std::vector<Gauging>& gaugings);
 
   ModelKernels kernels_;

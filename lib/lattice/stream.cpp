@@ -133,7 +133,7 @@ Int64 Stream::next_sample(Int64 step) const {
 
 void Stream::sample_if_due(std::size_t stage, Int64 step) {
   if (adders_.empty()) return;
-  if (sums_.size() == 0) sums_ = device_.allocate(static_cast<std::size_t>(memory()));
+  if (sums_.data() == nullptr) sums_ = device_.allocate(static_cast<std::size_t>(memory()));
   if (next_sample(step - 1) != step) return;
   if (!kernels_.contains(stage)) kernels_[stage] = device_.kernel(adders_[stage].program(), "add");
   const sets::EvaluateArguments all{.out = sums_.data(), .count = count()};
@@ -142,7 +142,7 @@ void Stream::sample_if_due(std::size_t stage, Int64 step) {
 }
 
 void Stream::keep(io::StateArchive& archive) {
-  archive.buffer("sums", device_, sums_);
+  if (!adders_.empty()) archive.array("sums", share(), terms_ * sizeof(double), device_, sums_.data());
   archive.value("samples", samples_);
   // Samples must stay evenly spaced when a run is extended.
   archive.value("stride", stride_);

@@ -13,6 +13,7 @@ class Stream : public sets::Elements {
   Stream(const scenario::Setting& settings, const sets::EngineContext& context, const std::deque<Cells>& all_cells);
 
   [[nodiscard]] Int64 count() const override { return cells_.front().count(); }
+  [[nodiscard]] parallel::Share share() const override { return cells_.front().share(); }
   void define_variables(formula::Scope& /*scope*/) const override {}
   void declare(Program& program, formula::Emitter& emitter) const override;
   [[nodiscard]] std::vector<std::byte> arguments() const override;

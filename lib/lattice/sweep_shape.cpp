@@ -11,7 +11,10 @@ namespace {
 // Tiles on the CPU start at multiples of this, so that stores are aligned for any vector.
 constexpr int widest_vector = 16;
 
-Cell swept_box(const Grid& grid) { return grid.dimensions() == 3 ? grid.size : Cell{grid.size[0], 1, grid.size[1]}; }
+Tile as_swept(const Grid& grid, const FieldRange& cells) {
+  const auto& [first, extent] = std::pair(cells.first, cells.extent);
+  return grid.dimensions() == 3 ? Tile{first, extent} : Tile{{first[0], 0, first[1]}, {extent[0], 1, extent[1]}};
+}
 
 SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
   // The rings of this many rows fill about half of a 2 MB cache.
@@ -73,8 +76,10 @@ int roomy_threads(const Method& method, int steps) {
 std::string SweepShape::type(const Method& method, Backend backend) const {
   if (steps == 0) return "lattice::PlainStep<Model>";
   if (backend == Backend::cpu) return fmt::format("lattice::CpuSweep<Model, {}>", steps);
-  const auto span = [](const FieldShape& field) {
-    return field.view().stride[2] * (field.size[2] + 2 * field.ghosts[2]);
+  const auto span = [&](const FieldShape& field) {
+    Cell in_plane = field.first;
+    in_plane[method.grid.dimensions() - 1] = 0;
+    return field.view().offset(in_plane) + field.view().stride[2] * (field.size[2] + 2 * field.ghosts[2]);
   };
   const bool is_short = std::max(span(method.state_shape()), span(method.grid.word_shape())) <
                         std::numeric_limits<int>::max() - (1 << 20);
@@ -94,10 +99,10 @@ bool is_faster_sparse(const Method& method, const Target& target, double fluid_c
 }
 
 int best_steps_per_sweep(const Method& method, const Target& target) {
-  if (target.backend == Backend::cpu) return 2;
+  if (target.backend == Backend::cpu) return usual_fused_steps;
   // Fusing halves the traffic, which is no gain once the rim more than doubles the work.
-  const SweepShape fused = shape_for_gpu(method, target, 2, 0);
-  return 2 * fused.columns * fused.rows >= fused.threads ? 2 : 1;
+  const SweepShape fused = shape_for_gpu(method, target, usual_fused_steps, 0);
+  return 2 * fused.columns * fused.rows >= fused.threads ? usual_fused_steps : 1;
 }
 
 SweepShape shape_sweep(const Method& method, const Target& target, int steps, int threads) {
@@ -106,8 +111,31 @@ SweepShape shape_sweep(const Method& method, const Target& target, int steps, in
                                         : shape_for_gpu(method, target, steps, threads);
 }
 
-Tiling tile_box(const Grid& grid, const SweepShape& shape, const Target& target, int workers) {
-  Tiling tiling{swept_box(grid), {shape.columns, shape.rows, 1}};
+Tile core_of(const Grid& grid, int layers) {
+  const FieldRange near = grid.near_cells(layers);
+  FieldRange core = grid.own_cells();
+  for (int axis = 0; axis < 3; ++axis) {
+    core.first[axis] += core.first[axis] > near.first[axis] ? layers : 0;
+    const int end = grid.own_cells().first[axis] + core.extent[axis];
+    core.extent[axis] = end - (end < near.first[axis] + near.extent[axis] ? layers : 0) - core.first[axis];
+  }
+  return as_swept(grid, core);
+}
+
+Int64 count_tiles_in(const Tile& core, const Tiling& tiling) {
+  Int64 count = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    const int start = core.first[axis] - tiling.first[axis];
+    const int end = start + core.size[axis];
+    const int below_end = end == tiling.box[axis] ? tiling.counts()[axis] : end / tiling.tile[axis];
+    count *= std::max(below_end - divide_up(start, tiling.tile[axis]), 0);
+  }
+  return count;
+}
+
+Tiling tile_box(const Grid& grid, const Tile& core, const SweepShape& shape, const Target& target, int workers) {
+  const Tile own = as_swept(grid, grid.own_cells());
+  Tiling tiling{own.size, {shape.columns, shape.rows, 1}, own.first};
   const bool on_cpu = target.backend == Backend::cpu;
   const Cell across = tiling.counts();
   if (on_cpu) tiling.tile[0] = round_up(divide_up(tiling.box[0], across[0]), widest_vector);
@@ -118,10 +146,16 @@ Tiling tile_box(const Grid& grid, const SweepShape& shape, const Target& target,
                                                       most_threads / shape.threads);
   const int extra_planes = (on_cpu ? 1 : 2) * shape.steps;
   Int64 least_cost = std::numeric_limits<Int64>::max();
-  for (int depth = std::min(tiling.box[2], deepest_tile); depth >= 1; --depth) {
-    const Int64 tiles = static_cast<Int64>(across[0]) * across[1] * divide_up(tiling.box[2], depth);
-    const Int64 cost = divide_up(tiles, workers * per_worker) * (depth + extra_planes);
-    if (cost < least_cost) tiling.tile[2] = depth;
+  // A GPU is so much faster than a network that it pays to leave it a core to sweep while the halo travels.
+  const int least_layers = !on_cpu && grid.is_cut(grid.dimensions() - 1) ? 4 : 1;
+  Tiling tried = tiling;
+  for (int depth = std::min(divide_up(tiling.box[2], least_layers), deepest_tile); depth >= 1; --depth) {
+    tried.tile[2] = depth;
+    const Int64 in_core = count_tiles_in(core, tried);
+    const Int64 waves =
+        divide_up(in_core, workers * per_worker) + divide_up(tried.count() - in_core, workers * per_worker);
+    const Int64 cost = waves * (depth + extra_planes);
+    if (cost < least_cost) tiling = tried;
     least_cost = std::min(cost, least_cost);
   }
   return tiling;

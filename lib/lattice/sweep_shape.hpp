@@ -17,6 +17,9 @@ struct SweepShape {
   [[nodiscard]] std::string type(const Method& method, Backend backend) const;
 };
 
+// The most that `auto` takes.
+constexpr int usual_fused_steps = 2;
+
 // The most threads whose registers hold a sweep. One spilled register costs a fifth of the speed.
 int roomy_threads(const Method& method, int steps);
 Layout best_layout(const Method& method, const Target& target);
@@ -26,7 +29,11 @@ int best_steps_per_sweep(const Method& method, const Target& target);
 // With fewer steps than asked if `threads` leaves no room for their rims. 0 threads leaves the choice open.
 SweepShape shape_sweep(const Method& method, const Target& target, int steps, int threads);
 
-// Cuts the box so that the workers finish together, with few planes computed twice.
-Tiling tile_box(const Grid& grid, const SweepShape& shape, const Target& target, int workers);
+// This rank's cells, less the layers that other ranks need.
+Tile core_of(const Grid& grid, int layers);
+Int64 count_tiles_in(const Tile& core, const Tiling& tiling);
+
+// Cuts this rank's cells so that the workers finish together, with few planes computed twice.
+Tiling tile_box(const Grid& grid, const Tile& core, const SweepShape& shape, const Target& target, int workers);
 
 }  // namespace sim::lattice

@@ -49,19 +49,29 @@ std::vector<Cell> links_of() {
   return links;
 }
 
-io::Voxels read_voxels(const ShapeFile& file) {
-  if (file.format == ShapeFile::Format::png) return io::read_png(file.path);
-  if (file.format == ShapeFile::Format::npy) return io::read_npy(file.path);
-  if (file.format == ShapeFile::Format::hdf5) return io::read_hdf5_voxels(file.path, file.dataset);
-  return io::read_raw(file.path, file.shape, file.type);
+io::Voxels read_voxels(const ShapeFile& file, const io::Crop& crop) {
+  if (file.format == ShapeFile::Format::png) return io::read_png(file.path, crop);
+  if (file.format == ShapeFile::Format::npy) return io::read_npy(file.path, crop);
+  if (file.format == ShapeFile::Format::hdf5) return io::read_hdf5_voxels(file.path, file.dataset, crop);
+  return io::read_raw(file.path, file.shape, file.type, crop);
 }
 
 }  // namespace
 
+io::Crop crop_near(const Grid& grid, int layers) {
+  const FieldRange near = grid.near_cells(layers);
+  io::Crop crop;
+  for (int axis = 0; axis < 3; ++axis) {
+    crop.from.at(axis) = static_cast<double>(near.first[axis]) / grid.size[axis];
+    crop.to.at(axis) = static_cast<double>(near.first[axis] + near.extent[axis]) / grid.size[axis];
+  }
+  return crop;
+}
+
 void Volumes::add(const Mask& mask, const Grid& grid, int directions) {
   try {
     if (mask.file->format == ShapeFile::Format::stl) return add_surface(mask, grid, directions);
-    const io::Voxels voxels = read_voxels(*mask.file);
+    const io::Voxels voxels = read_voxels(*mask.file, crop_near(grid, mask_layers));
     if (grid.dimensions() == 2 && voxels.size[2] > 1)
       throw InputError(fmt::format("{} has {} layers along z, but the box is 2-D", mask.file->path, voxels.size[2]));
     add(voxels, grid);
@@ -74,9 +84,10 @@ void Volumes::add(const io::Voxels& voxels, const Grid& grid) {
   Volume volume{.value_bytes = static_cast<int>(voxels.value_bytes)};
   Int64 stride = 1;
   for (int order = 0; order < 3; ++order) {
-    const int axis = voxels.is_x_fastest ? order : 2 - order;
+    const int axis = voxels.axis(order);
     volume.size[axis] = static_cast<int>(voxels.size.at(axis));
-    volume.stride[axis] = std::exchange(stride, stride * volume.size[axis]);
+    volume.stride[axis] = std::exchange(stride, stride * static_cast<Int64>(voxels.held.at(axis).count));
+    volume.first_held[axis] = static_cast<int>(voxels.held.at(axis).first);
     volume.voxels_per_cell[axis] = static_cast<double>(volume.size[axis]) / grid.size[axis];
   }
   add(volume, voxels.values);
@@ -103,8 +114,8 @@ void Volumes::add_surface(const Mask& mask, const Grid& grid, int directions) {
   const std::vector<Cell> links = directions == 9    ? links_of<Stencil<2, 9>>()
                                   : directions == 19 ? links_of<Stencil<3, 19>>()
                                                      : links_of<Stencil<3, 27>>();
-  const Body body = voxelise(mesh, seams, grid.size, links, !mask.fluid && mask.file->takes_inside);
-  if (std::ranges::find(body.holds, 1) == body.holds.end()) {
+  const Body body = voxelise(mesh, seams, grid, mask_layers, links, !mask.fluid && mask.file->takes_inside);
+  if (!parallel::any(std::ranges::find(body.holds, 1) != body.holds.end())) {
     log::warning(
         InputError(mask.position, fmt::format("the mesh of the mask '{}' misses every cell. It reaches from {} to {}; "
                                               "check its 'scale' and 'translate'.",
@@ -112,13 +123,14 @@ void Volumes::add_surface(const Mask& mask, const Grid& grid, int directions) {
             .what());
   }
 
-  const Cell& size = body.cells.extent;
+  const Cell& held = body.held.extent;
   Volume volume{.value_bytes = 1,
-                .size = size,
-                .stride = {1, size[0], Int64{size[0]} * size[1]},
+                .size = body.cells.extent,
+                .stride = {1, held[0], Int64{held[0]} * held[1]},
                 .voxels_per_cell = {1, 1, 1},
                 .cuts = static_cast<const UInt64*>(upload(std::as_bytes(std::span(body.cuts)))),
-                .cut_count = std::ssize(body.cuts)};
+                .cut_count = std::ssize(body.cuts),
+                .first_held = body.held.first};
   for (int axis = 0; axis < 3; ++axis) volume.corner[axis] = body.cells.first[axis];
   add(volume, std::as_bytes(std::span(body.holds)));
 }

@@ -6,7 +6,13 @@
 
 namespace sim::lattice {
 
-// Arrays from files, on a device. Formulas read the kth as `element.value[k]`.
+// How far past a cut a rank knows the masks: one layer further than the words.
+constexpr int mask_layers = most_fused_steps + 1;
+
+// The part of the box that holds this rank's cells, and some layers of others'.
+io::Crop crop_near(const Grid& grid, int layers);
+
+// This rank's parts of arrays from files, on a device. Formulas read the kth as `element.value[k]`.
 class Volumes {
  public:
   explicit Volumes(Device& device) : device_(device) {}

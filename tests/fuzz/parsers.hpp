@@ -71,7 +71,7 @@ inline std::vector<Parser> parsers() {
        io::read_stl},
       {"binary_stl", std::string(80, 'h') + "\1\0\0\0"s + std::string(50, '?'), io::read_stl},
       {"npy", "\x93NUMPY\1\0"s + static_cast<char>(npy_header.size()) + '\0' + npy_header + "abcdefghijkl",
-       io::read_npy},
+       [](const std::filesystem::path& path) { io::read_npy(path, {}); }},
       {"lammps",
        "title\n\n3 atoms\n2 atom types\n1 bonds\n1 bond types\n1 angles\n1 angle types\n0 6 xlo xhi\n0 6 ylo yhi\n"
        "0 6 zlo zhi\n\nMasses\n\n1 1\n2 3\n\nAtoms # full\n\n4 1 1 0.5 1 2 3 0 0 1\n9 1 2 0 4 5 1 0 0 0\n"

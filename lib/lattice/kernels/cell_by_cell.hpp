@@ -47,7 +47,7 @@ struct FindLiveTiles {
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
       if (is_solid<Model>(FieldAccessor<const int>(sweep.words, here).get())) return;
       Cell tile = Model::Stencil::dimensions == 3 ? here : Cell{here[0], 0, here[1]};
-      unroll<3>([&]<int A>() { tile[A] /= sweep.tiling.tile[A]; });
+      unroll<3>([&]<int A>() { tile[A] = (tile[A] - sweep.tiling.first[A]) / sweep.tiling.tile[A]; });
       UInt8& mark = sweep.has_fluid[cell_number(tile, sweep.tiling.counts())];
       if (mark == 0) mark = 1;
     });

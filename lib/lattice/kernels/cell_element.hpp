@@ -13,6 +13,7 @@ struct CellFields {
   const Links* links;
   FieldRange window;  // the cells that are numbered
   sets::FieldColumns user;
+  FieldRange with_user_fields;
 };
 
 // One cell as observables and snapshots see it, in lattice units. A solid moves with its wall and has no pressure.
@@ -32,7 +33,7 @@ class CellElement : public NumberedSite {
   [[nodiscard]] double excess_density() const { return is_solid() ? 0 : now_.flow.excess_density; }
 
   [[nodiscard]] double& field(int number) const {
-    return fields_.user.at(number, cell_number(cell_, fields_.extent.size));
+    return fields_.user.at(number, number_within(fields_.with_user_fields, cell_));
   }
 
   // A solid shows the value that it holds, or else the scalar's offset.
@@ -69,7 +70,7 @@ class CellElement : public NumberedSite {
 
  protected:
   CellElement(const Arguments& fields, const double* numbers, const Cell& cell)
-      : NumberedSite(numbered_centre_of(cell, fields.extent.size)),
+      : NumberedSite(numbered_centre_of(fields.extent.original(cell), fields.extent.size)),
         fields_(fields),
         numbers_(numbers),
         cell_(cell),

@@ -68,6 +68,19 @@ constexpr Cell shifted(const Cell& cell, const Cell& shift) {
   return {cell[0] + shift[0], cell[1] + shift[1], cell[2] + shift[2]};
 }
 
+constexpr Cell reversed(const Cell& shift) { return {-shift[0], -shift[1], -shift[2]}; }
+
+constexpr bool contains(const FieldRange& range, const Cell& cell) {
+  bool is_within = true;
+  unroll<3>([&]<int A>() { is_within &= cell[A] >= range.first[A] && cell[A] < range.first[A] + range.extent[A]; });
+  return is_within;
+}
+
+// Counted within a range that contains it.
+constexpr Int64 number_within(const FieldRange& range, const Cell& cell) {
+  return cell_number(shifted(cell, reversed(range.first)), range.extent);
+}
+
 // The cell that direction i arrives from.
 template <class S>
 constexpr Cell upstream(const Cell& cell, int i) {
@@ -79,9 +92,14 @@ constexpr int axes_of_faces(int faces) {
   return ((faces & 3) != 0 ? 1 : 0) | ((faces & 12) != 0 ? 2 : 0) | ((faces & 48) != 0 ? 4 : 0);
 }
 
+// The whole box. Cells have the same coordinates on every rank, and a halo's carry on past a periodic face.
 struct Extent {
   Cell size;
   Array<int, 3> periodic;
+  Array<int, 3> is_cut{};  // between ranks
+  // The cells whose state this rank holds, with its halo.
+  Cell first_held{};
+  Cell held = size;
 
   // The cell that a ghost is the periodic image of. Beyond a wall it is the ghost itself.
   [[nodiscard]] constexpr int original(int index, int axis) const {
@@ -89,6 +107,11 @@ struct Extent {
   }
   [[nodiscard]] constexpr Cell original(const Cell& cell) const {
     return {original(cell[0], 0), original(cell[1], 1), original(cell[2], 2)};
+  }
+  // The same along the axes that have no halo. So this rank holds it, if it is near.
+  [[nodiscard]] constexpr Cell stand_in(Cell cell) const {
+    unroll<3>([&]<int A>() { cell[A] = is_cut[A] != 0 ? cell[A] : original(cell[A], A); });
+    return cell;
   }
   // A bit for each face that a cell lies beyond.
   [[nodiscard]] constexpr int faces_crossed(const Cell& cell) const {
@@ -112,8 +135,12 @@ struct Extent {
     });
     return cell;
   }
+  // A cell whose state can be read. It is the right one unless it lies beyond a wall or the halo.
+  [[nodiscard]] constexpr int wrapped(int index, int axis) const {
+    return first_held[axis] + wrap(index - first_held[axis], held[axis]);
+  }
   [[nodiscard]] constexpr Cell wrapped(const Cell& cell) const {
-    return {wrap(cell[0], size[0]), wrap(cell[1], size[1]), wrap(cell[2], size[2])};
+    return {wrapped(cell[0], 0), wrapped(cell[1], 1), wrapped(cell[2], 2)};
   }
 };
 

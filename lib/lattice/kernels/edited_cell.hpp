@@ -20,12 +20,11 @@ class EditedCell : public CellElement<Model> {
 
   // Beyond a face that is not periodic lies a copy of the cell just inside it.
   [[nodiscard]] EditedCell at(double x, double y, double z) const {
-    constexpr int all_faces = 63;
     // The nearest whole number, with no call of the library. NaN gives 0.
     const auto whole = [](double shift) { return shift > -8 ? static_cast<int>(shift + 8.5) - 8 : 0; };
     const Extent& extent = this->fields_.extent;
-    const Cell there = extent.original(shifted(this->cell_, {whole(x), whole(y), whole(z)}));
-    return {this->fields_, this->numbers_, extent.inside(all_faces, there)};
+    const Cell there = extent.stand_in(shifted(this->cell_, {whole(x), whole(y), whole(z)}));
+    return {this->fields_, this->numbers_, extent.inside(extent.faces_crossed(there), there)};
   }
 
   // To the velocity's components, the excess density or a scalar, as `Values` numbers them.

@@ -98,7 +98,7 @@ struct CountZigzags : Gauge<Model> {
           const double share = static_cast<double>(sample) * strides[A];
           cell[A] = static_cast<int>((share - ::floor(share)) * arguments.sweep.extent.size[A]);
         });
-        if (!Base::is_fluid(arguments.sweep, cell)) continue;
+        if (!contains(arguments.cells, cell) || !Base::is_fluid(arguments.sweep, cell)) continue;
         ++own.cells;
         bool found = false;
         for (int axis = 0; axis < D && !found; ++axis) found = zigzags(arguments, cell, axis);
@@ -109,11 +109,17 @@ struct CountZigzags : Gauge<Model> {
   }
 
   static bool zigzags(const GaugeArguments& arguments, Cell cell, int axis) {
+    if (arguments.sweep.extent.is_cut[axis] != 0) {
+      // Only one layer of the halo is sure to be known, so a run that would reach further starts earlier.
+      cell[axis] = smaller(cell[axis], arguments.cells.first[axis] + arguments.cells.extent[axis] - turns - 1);
+      if (cell[axis] < arguments.cells.first[axis] - 1 || !Base::is_fluid(arguments.sweep, cell)) return false;
+    }
     auto last = Base::momentum(arguments.sweep, cell);
     decltype(last) last_rise{};
     int components = (1 << D) - 1;
     for (int turn = 0; turn <= turns && components != 0; ++turn) {
-      cell[axis] = arguments.sweep.extent.original(cell[axis] + 1, axis);
+      ++cell[axis];
+      cell = arguments.sweep.extent.stand_in(cell);
       if (!Base::is_fluid(arguments.sweep, cell)) return false;
       const auto next = Base::momentum(arguments.sweep, cell);
       unroll<D>([&]<int A>() {

@@ -31,6 +31,9 @@ struct Census {
   UInt64 thinness;
 };
 
+// In the first layer of a rank's cells along each axis: how far the solid or the fluid there runs on.
+using Runs = Array<UInt8, 4>;
+
 struct GeometryArguments {
   FieldView masks;
   FieldView words;
@@ -47,6 +50,7 @@ struct GeometryArguments {
   Links* links;
   const Cell* listed;
   Int64 listed_count;
+  FieldView runs;  // of Runs, if the box is cut
 
   [[nodiscard]] constexpr bool is_solid(UInt8 mask) const { return dynamics[mask] >= fluids; }
   [[nodiscard]] constexpr bool has_wall(int face) const { return face_surfaces[face] == Surface::staircase; }
@@ -81,6 +85,38 @@ struct Paint {
         mask = static_cast<UInt8>(Shapes::template mask<double>(site, numbers.items)[0]);
       }
       FieldAccessor<UInt8>(arguments.masks, here).get() = mask;
+    });
+  }
+};
+
+// A run of solid that reaches a face of the box counts as endless, and so does one of fluid unless that is a wall.
+template <int Axis>
+inline int run_length(const GeometryArguments& arguments, Cell cell, bool solid, int longest) {
+  const Extent& extent = arguments.extent;
+  for (int length = 0; length < longest; ++length) {
+    if (extent.faces_crossed(cell) != 0) return !solid && arguments.has_wall(2 * Axis + 1) ? length : longest;
+    if (arguments.is_solid(FieldAccessor<const UInt8>(arguments.masks, cell).get()) != solid) return length;
+    if (!contains(arguments.cells, cell))
+      return smaller(length + FieldAccessor<const Runs>(arguments.runs, cell).get()[Axis], longest);
+    ++cell[Axis];
+    cell = extent.stand_in(cell);
+  }
+  return longest;
+}
+
+// Each pass, with an exchange of halos, carries the Runs across one more rank.
+struct MeasureRuns {
+  using Arguments = GeometryArguments;
+  using Numbers = double;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
+      const bool solid = arguments.is_solid(FieldAccessor<const UInt8>(arguments.masks, here).get());
+      unroll<3>([&]<int A>() {
+        if (arguments.extent.is_cut[A] == 0 || here[A] != arguments.cells.first[A]) return;
+        FieldAccessor<Runs>(arguments.runs, here).get()[A] = run_length<A>(arguments, here, solid, widest_gap_measured);
+      });
     });
   }
 };
@@ -136,18 +172,6 @@ struct TakeCensus {
     if (wetted_faces > 0) block.atomic_add(&census.wetted_faces, wetted_faces);
     block.atomic_max(&census.narrowness, widest_gap_measured - narrowest);
     block.atomic_max(&census.thinness, widest_gap_measured - thinnest);
-  }
-
-  // A run of solid that reaches a face of the box counts as endless, and so does one of fluid unless that is a wall.
-  template <int Axis>
-  static int run_length(const Arguments& arguments, Cell cell, bool solid, int longest) {
-    for (int length = 0; length < longest; ++length) {
-      if (cell[Axis] == arguments.extent.size[Axis])
-        return !solid && arguments.has_wall(2 * Axis + 1) ? length : longest;
-      if (arguments.is_solid(FieldAccessor<const UInt8>(arguments.masks, cell).get()) != solid) return length;
-      cell[Axis] = arguments.extent.original(cell[Axis] + 1, Axis);
-    }
-    return longest;
   }
 };
 

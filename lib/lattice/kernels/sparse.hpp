@@ -16,6 +16,53 @@ struct SparseArguments {
   FieldView index;  // each cell's item, while the sources are being found
   const void* sent;
   void* sending;
+  FieldRange own;
+  // If given, the only items to step.
+  const int* chosen;
+  Int64 chosen_count;
+};
+
+// The items that pass between ranks.
+struct ParcelArguments {
+  SparseArguments all;
+  const Cell* cells;
+  int* items;
+  Int64 count;
+  void* parcel;
+};
+
+struct LookUpItems {
+  using Arguments = ParcelArguments;
+  using Numbers = double;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    block.for_each_run(arguments.count, [&](Int64 first, Int64 end) {
+      for (Int64 i = first; i < end; ++i)
+        arguments.items[i] = FieldAccessor<const int>(arguments.all.index, arguments.cells[i]).get();
+    });
+  }
+};
+
+// Copies what some items are sending into a parcel, or out of one.
+template <class Model, bool Packs>
+struct CopyItems {
+  using Real = typename Model::Real;
+  using Arguments = ParcelArguments;
+  using Numbers = double;
+  static constexpr int channels = Channels<Model>::size;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    block.for_each_run(arguments.count * channels, [&](Int64 first, Int64 end) {
+      for (Int64 i = first; i < end; ++i) {
+        Real& packed = static_cast<Real*>(arguments.parcel)[i];
+        Real& sending = static_cast<Real*>(
+            arguments.all.sending)[i % channels * arguments.all.stride + arguments.items[i / channels]];
+        (Packs ? packed : sending) = Packs ? sending : packed;
+      }
+    });
+  }
 };
 
 struct NumberItems {
@@ -45,9 +92,14 @@ struct FindSources {
         arguments.words[item] = item == 0 ? Model::fluids + word::resting_solid
                                           : FieldAccessor<const int>(arguments.sweep.words, cell).get();
         if (is_solid<Model>(arguments.words[item])) continue;
+        // What the halo's fluid sends comes from the rank that owns it.
+        if (!contains(arguments.own, cell)) {
+          arguments.words[item] = Model::fluids + word::resting_solid;
+          continue;
+        }
         for (int i = 1; i < S::size; ++i) {
           const Cell from =
-              arguments.sweep.extent.original(arguments.sweep.extent.inside(Model::mirror_faces, upstream<S>(cell, i)));
+              arguments.sweep.extent.stand_in(arguments.sweep.extent.inside(Model::mirror_faces, upstream<S>(cell, i)));
           arguments.sources[(i - 1) * arguments.stride + item] = FieldAccessor<const int>(arguments.index, from).get();
         }
       }
@@ -77,8 +129,10 @@ struct SparseStep {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     const SweepArguments& sweep = arguments.sweep;
-    block.for_each_run(arguments.items, [&](Int64 first, Int64 end) {
-      for (Int64 item = first; item < end; ++item) {
+    const bool takes_all = arguments.chosen == nullptr;
+    block.for_each_run(takes_all ? arguments.items : arguments.chosen_count, [&](Int64 first, Int64 end) {
+      for (Int64 i = first; i < end; ++i) {
+        const Int64 item = takes_all ? i : arguments.chosen[i];
         const int cell = arguments.words[item];
         const Cell* const place = arguments.cells + larger<Int64>(item - 1, 0);
         typename Cells::State state{};
@@ -90,7 +144,7 @@ struct SparseStep {
         if constexpr (!Last) {
           if (Cells::has_diverged(state, cell))
             sweep.tally->report_fault(block, sweep.step, cell_number(*place, sweep.extent.size));
-          Cells::depart(state, cell, centre_of<Real>(*place), numbers[0].items, sweep.links,
+          Cells::depart(state, cell, centre_of<Real>(sweep.extent.original(*place)), numbers[0].items, sweep.links,
                         Column<Real*>{static_cast<Real*>(arguments.sending) + item, arguments.stride});
         }
       }

@@ -39,6 +39,7 @@ struct Tile {
 struct Tiling {
   Cell box;  // in columns, rows and planes
   Cell tile;
+  Cell first{};
 
   [[nodiscard]] constexpr Cell counts() const {
     return {divide_up(box[0], tile[0]), divide_up(box[1], tile[1]), divide_up(box[2], tile[2])};
@@ -50,8 +51,25 @@ struct Tiling {
     unroll<3>([&]<int A>() {
       found.first[A] *= tile[A];
       found.size[A] = smaller(tile[A], box[A] - found.first[A]);
+      found.first[A] += first[A];
     });
     return found;
+  }
+};
+
+// A rank sweeps the tiles that others need first, and then its core while those travel.
+struct Portion {
+  enum class Tiles { all, shell, core };
+
+  Tiles tiles = Tiles::all;
+  Tile core{};
+
+  [[nodiscard]] constexpr bool takes(const Tile& tile) const {
+    bool is_in_core = true;
+    unroll<3>([&]<int A>() {
+      is_in_core &= tile.first[A] >= core.first[A] && tile.first[A] + tile.size[A] <= core.first[A] + core.size[A];
+    });
+    return tiles == Tiles::all || is_in_core == (tiles == Tiles::core);
   }
 };
 
@@ -67,12 +85,13 @@ struct SweepArguments {
   bool bypass_cache;  // the state is too large to stay in it
   const Links* links;
   UInt8* has_fluid;  // for each tile, if the model has solid masks
+  Portion portion{};
 };
 
 // Whether a sweep has anything to do in a tile.
 template <class Model>
 inline bool is_live(const SweepArguments& arguments, Int64 tile) {
-  return !Model::has_solid_masks || arguments.has_fluid[tile] != 0;
+  return (!Model::has_solid_masks || arguments.has_fluid[tile] != 0) && arguments.portion.takes(arguments.tiling[tile]);
 }
 
 // The model's numbers before each step of a sweep, and after the last.

@@ -94,7 +94,9 @@ class CpuSweep {
     const Cell start = cell_at<D>(0, place.row, place.plane);
     const int* words = &FieldAccessor<const int>(arguments_.words, start).get() + first_column;
     const FieldView field = Step == 0 ? arguments_.source : arguments_.destination;
-    Real* const stored = &FieldAccessor<Real>(field, arguments_.extent.wrapped(start)).get();
+    Cell held = arguments_.extent.wrapped(start);
+    held[0] = 0;
+    Real* const stored = &FieldAccessor<Real>(field, held).get();
     const Ahead ahead = ahead_;
     const Site<Real> row_site = centre_of<Real>(arguments_.extent.original(start));
     const auto numbers = numbers_[Step];
@@ -182,16 +184,17 @@ class CpuSweep {
 
   State load(const FieldView& field, const Real* row, int column) const {
     State state{};
-    const int width = field.size[0];
+    const Extent& extent = arguments_.extent;
+    const int width = extent.size[0];
     if constexpr (Model::layout == Layout::zyxf) {
       for (int i = 0; i < lanes; ++i) {
-        const Real* cell = row + wrap(column + i, width) * field.stride[0];
+        const Real* cell = row + extent.wrapped(column + i, 0) * field.stride[0];
         unroll<Cells::components>([&]<int K>() { state[K][i] = cell[K]; });
       }
       return state;
     }
     unroll<Cells::components>([&]<int K>() { state[K] = load_vector<T>(row + K * field.component_stride + column); });
-    if ((column >= 0 && column + lanes <= width) || arguments_.extent.periodic[0] == 0) return state;
+    if ((column >= 0 && column + lanes <= width) || extent.periodic[0] == 0 || extent.is_cut[0] != 0) return state;
 
     // Lanes beyond an end of the row come from its periodic images.
     for (int image = column - wrap(column, width); image < smaller(column + lanes, width + Steps); image += width) {
@@ -204,7 +207,7 @@ class CpuSweep {
   }
 
   void store(const State& state, const FieldView& field, Real* row, int column) const {
-    const int count = smaller(lanes, field.size[0] - column);
+    const int count = smaller(lanes, tile_.first[0] + tile_.size[0] - column);
     if (Model::layout == Layout::zyxf || field.stride[1] < lanes) {
       for (int i = 0; i < count; ++i) {
         Real* cell = row + (column + i) * field.stride[0];

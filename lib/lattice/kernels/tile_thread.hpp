@@ -10,7 +10,8 @@ constexpr int warp_size = 32;
 //
 // In the zyxf layout a warp moves its cells as one run of numbers and sorts them in shared memory. That takes fewer
 // and longer requests than fzyx, whose rims touch two more lines for each component.
-// `Offset` counts within a field: where int is enough, it saves registers.
+// `Offset` counts within a field: where int is enough, it saves registers. So that it is enough on every rank, the
+// fields' origins are given in the first plane that is held.
 template <class Model, int Steps, int Columns, int Rows, class Offset>
 class TileThread {
   using Real = typename Model::Real;
@@ -28,7 +29,7 @@ class TileThread {
 
   // `runs` is shared memory with room for a state for each cell outside the side rims.
   TileThread(const SweepArguments& arguments, const Tile& tile, int thread, Real* runs)
-      : arguments_(arguments), first_plane_(tile.first[2]) {
+      : arguments_(arguments), first_plane_(tile.first[2] - arguments.extent.first_held[D - 1]) {
     // The side rims go to the last threads, so that the other warps each take a whole, aligned run of a row.
     const int rim_thread = thread - Columns * all_rows;
     const bool in_rim = rim_thread >= 0;
@@ -42,13 +43,14 @@ class TileThread {
     column_ = tile.first[0] + (has_cell ? across - Steps : 0);
     row_ = tile.first[1] + (row_inset >= 0 ? down - rim_rows : 0);
     word_offset_ = static_cast<Offset>(arguments.words.offset(cell_at<D>(column_, row_, 0)));
-    plane_to_load_ = wrap(first_plane_ - Steps, arguments.tiling.box[2]);
+    plane_to_load_ = wrap(first_plane_ - Steps, arguments.extent.held[D - 1]);
 
     const int lane = thread % warp_size;
     const int run_start = thread % Columns - lane;
     in_run_ = moves_runs && !in_rim && row_inset >= 0 && run_start < tile.size[0];
     owns_run_ = in_run_ && row_inset >= Steps;
-    const Cell first = arguments.extent.wrapped(cell_at<D>(in_run_ ? tile.first[0] + run_start : column_, row_, 0));
+    Cell first = arguments.extent.wrapped(cell_at<D>(in_run_ ? tile.first[0] + run_start : column_, row_, 0));
+    first[D - 1] = 0;
     state_offset_ = static_cast<Offset>(arguments.source.offset(first)) + (in_run_ ? lane : 0);
     numbers_left_in_run_ = smaller(warp_size, tile.size[0] - run_start) * components - lane;
     in_order_ = runs + (thread - lane) * components + lane;
@@ -58,7 +60,9 @@ class TileThread {
   [[nodiscard]] int place() const { return place_; }
   // Step s is right for cells at least s from the rim's edge. A thread with no cell is below 0.
   [[nodiscard]] int inset() const { return inset_; }
-  [[nodiscard]] Cell cell(int plane) const { return cell_at<D>(column_, row_, first_plane_ + plane); }
+  [[nodiscard]] Cell cell(int plane) const {
+    return cell_at<D>(column_, row_, arguments_.extent.first_held[D - 1] + first_plane_ + plane);
+  }
 
   // Starts reading a plane. Each call must ask for the plane after the last, or else nothing may use the result.
   void load(int plane) {
@@ -70,7 +74,7 @@ class TileThread {
     });
     const Offset word = word_offset_ + (first_plane_ + plane) * static_cast<Offset>(arguments_.words.stride[D - 1]);
     loaded_word_ = static_cast<const int*>(arguments_.words.origin)[word];
-    plane_to_load_ = plane_to_load_ + 1 == arguments_.tiling.box[2] ? 0 : plane_to_load_ + 1;
+    plane_to_load_ = plane_to_load_ + 1 == arguments_.extent.held[D - 1] ? 0 : plane_to_load_ + 1;
   }
 
   // The compiler would move a plain copy to just after the load, and wait for memory there.

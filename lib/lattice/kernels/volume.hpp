@@ -27,9 +27,11 @@ struct Volume {
   Array<double, 3> voxels_per_cell;
   const UInt64* cuts;  // if it was made from a surface
   Int64 cut_count;
+  Cell first_held;  // `data` is the part that this rank needs, which may wrap round the ends
 
   [[nodiscard]] double at(const Cell& voxel) const {
-    const Int64 place = voxel[0] * stride[0] + voxel[1] * stride[1] + voxel[2] * stride[2];
+    Int64 place = 0;
+    unroll<3>([&]<int A>() { place += wrap(voxel[A] - first_held[A], size[A]) * stride[A]; });
     if (value_bytes == 1) return static_cast<const UInt8*>(data)[place];
     return value_bytes == 4 ? static_cast<const float*>(data)[place] : static_cast<const double*>(data)[place];
   }

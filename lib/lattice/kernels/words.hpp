@@ -15,7 +15,7 @@ struct WriteWords {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
-      FieldAccessor<int>(arguments.words, here).get() = word_of(arguments, arguments.extent.original(here));
+      FieldAccessor<int>(arguments.words, here).get() = word_of(arguments, arguments.extent.stand_in(here));
     });
   }
 
@@ -114,8 +114,8 @@ struct WriteLinks {
     constexpr int count = Shapes::volume_count;
     const Cell& size = arguments.extent.size;
     const Cell link{solid[0] - cell[0], solid[1] - cell[1], solid[2] - cell[2]};
-    Array<SiteWithValues<count>, 2> ends{
-        {{numbered_centre_of(cell, size), {}}, {numbered_centre_of(arguments.extent.original(solid), size), {}}}};
+    Array<SiteWithValues<count>, 2> ends{{{numbered_centre_of(arguments.extent.original(cell), size), {}},
+                                          {numbered_centre_of(arguments.extent.original(solid), size), {}}}};
     Array<double, larger(count, 1)> changes{};
     for (int k = 0; k < count; ++k) {
       const Volume& volume = arguments.volumes[k];
@@ -150,7 +150,7 @@ struct CopyImages {
   static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
     for_each_element(block, arguments.cells, [&](const Cell& here, int /*component*/) {
       int& own = FieldAccessor<int>(arguments.words, here).get();
-      const int& original = FieldAccessor<const int>(arguments.words, arguments.extent.original(here)).get();
+      const int& original = FieldAccessor<const int>(arguments.words, arguments.extent.stand_in(here)).get();
       if (&own != &original) own = original;
     });
   }

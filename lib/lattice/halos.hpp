@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+
+#include "lattice/grid.hpp"
+#include "lattice/kernels/packed_boxes.hpp"
+
+namespace sim::lattice {
+
+// The boxes of cells that pass to and from one rank, in the order that both take them.
+struct Neighbour {
+  std::vector<FieldRange> sent;
+  std::vector<FieldRange> received;
+};
+
+// By rank. A halo may reach past a thin block, and so even round to this rank's own.
+std::map<int, Neighbour> find_neighbours(const Grid& grid, int layers);
+
+// Numbers for a rank's cells and for a halo around them.
+struct CellArray {
+  FieldView view;
+  int components;
+  std::size_t element_bytes;
+
+  static CellArray of(const Field& field) {
+    return {field.view(), field.shape().components, field.shape().element_bytes};
+  }
+};
+
+// Brings layers of other ranks' cells up to date. All ranks call it together, and for one alone it does nothing.
+class Halos {
+ public:
+  // The program has CopyBoxes, as "halo".
+  Halos(Device& device, Grid grid, Program program)
+      : device_(device), grid_(std::move(grid)), program_(std::move(program)) {}
+
+  // Kernels that are queued between these two run while the cells travel.
+  void send(const CellArray& array, int layers);
+  void receive(const CellArray& array, int layers);
+  void refresh(const CellArray& array, int layers) {
+    send(array, layers);
+    receive(array, layers);
+  }
+
+ private:
+  struct Side {
+    Buffer packed;
+    PackingArguments arguments{};
+  };
+
+  struct Passage {
+    parallel::Exchange exchange;
+    Side out;
+    Side in;
+  };
+
+  Passage& passage_for(const CellArray& array, int layers);
+  [[nodiscard]] Side lay_out(const CellArray& array, const std::vector<std::vector<FieldRange>>& boxes,
+                             const std::vector<std::byte*>& parcels) const;
+  void copy(const Side& side, const CellArray& array, bool packs) const;
+
+  Device& device_;
+  Grid grid_;
+  Program program_;
+  Kernel copy_;
+  std::map<std::array<Int64, 6>, Passage> passages_;  // by all that their layout depends on
+};
+
+}  // namespace sim::lattice
