@@ -43,7 +43,7 @@ def compare(sim, scenario, *settings, ranks, blocks, **options):
         ("moments", (21, 41, 71), 4, "1 x 2 x 2", []),
         ("moments", (7, 103, 3), 2, "1 x 2 x 1", []),
         ("moments", (131, 5, 3), 3, "3 x 1 x 1", []),
-        ("moments", (3, 2, 5), 4, "1 x 2 x 2", ["lattice.steps_per_sweep=3"]),
+        ("moments", (2, 3, 5), 4, "1 x 2 x 2", ["lattice.steps_per_sweep=3"]),
         ("moments", (1, 1, 5), 4, "1 x 1 x 4", ["lattice.steps_per_sweep=3", "lattice.masks.ball.where=y > 5"]),
         ("moments", (163, 21, 3), 4, "2 x 2 x 1", ["lattice.layout=zyxf"]),
         ("moments", (9, 7, 41), 2, "1 x 1 x 2", ["lattice.steps_per_sweep=0"]),
@@ -66,7 +66,7 @@ def test_the_mass_that_curved_walls_leak_is_given_back_alike(sim):
 
 
 FILES = """
-box: {size: [14, 29, 47]}
+box: {size: [14, 47, 41], periodic: [x, y]}
 time: {dt: 1, steps: 9}
 lattice:
   spacing: 1
@@ -75,8 +75,8 @@ lattice:
   layout: fzyx
   acceleration: [1e-4, 2e-4, 3e-4]
   masks:
-    ball: {type: wall, stl: ball.stl, scale: 11, translate: [7, 14, 2]}
-    sheet: {type: wall, stl: sheet.stl, rotate: {axis: [1, 0.3, 0], angle: 0.9}, translate: [7, 15, 24]}
+    ball: {type: wall, stl: ball.stl, scale: 11, translate: [7, 2, 19]}
+    sheet: {type: wall, stl: sheet.stl, rotate: {axis: [1, 0.3, 0], angle: 0.9}, translate: [7, 24, 20]}
     rock: {type: wall, voxels: rock.npy, where: value > 0.97}
     sand: {type: wall, voxels: sand.h5}
 observe: {values: {drag: sheet.force_z + ball.torque_x, porosity: lattice.porosity}}
@@ -85,7 +85,7 @@ observe: {values: {drag: sheet.force_z + ball.torque_x, porosity: lattice.porosi
 
 def test_each_rank_reads_its_part_of_masks_from_files(sim):
     write_stl(sim.folder / "ball.stl", sphere(8))
-    write_stl(sim.folder / "sheet.stl", cuboid((-5, -30, 0), (5, 30, 0.01)))
+    write_stl(sim.folder / "sheet.stl", cuboid((-5, -50, 0), (5, 50, 0.01)))
     draws = np.random.default_rng(1)
     np.save(sim.folder / "rock.npy", np.asfortranarray(draws.random((61, 17, 14))))
     with h5py.File(sim.folder / "sand.h5", "w") as file:
@@ -98,13 +98,13 @@ def test_each_rank_reads_its_part_of_masks_from_files(sim):
 def test_a_gap_that_spans_several_ranks_decides_the_collision(sim):
     slit = [
         "box={size: [2, 23], periodic: [x, y]}",
-        "lattice={spacing: 1, viscosity: 0.01, masks: {slab: {type: wall, where: abs(y - 11.5) < 6}}}",
+        "lattice={spacing: 1, viscosity: 0.01, masks: {slab: {type: wall, where: abs(y - 11.5) < 7.2}}}",
         "time={dt: 1, steps: 0}",
     ]
     split, alone = compare(sim, CAVITY, *slit, ranks=4, blocks="1 x 4")
     choices = [re.findall(r"(?:collision|precision) .*", run.stdout) for run in (split, alone)]
     assert choices[0] == choices[1]
-    assert "in a gap of 10 cells" in split.stdout
+    assert "in a gap of 8 cells" in split.stdout
 
 
 BUSY = """
@@ -163,7 +163,7 @@ def test_each_rank_starts_from_its_part_of_an_earlier_run(sim):
     ("settings", "complaint"),
     [
         (["lattice.viscosity=1e-6", "time.dt=0.04", "time.steps=5000"], "the flow diverged at step"),
-        (["time.dt=0.02", "lattice.viscosity=0.1"], "no longer incompressible"),
+        (["time.dt=0.016", "lattice.viscosity=0.1"], "no longer incompressible"),
     ],
 )
 def test_a_flow_that_fails_is_reported_alike(sim, settings, complaint):
