@@ -65,7 +65,8 @@ class Patch {
   }
 
  private:
-  static int outside(int index, int size) { return larger(0, larger(-index, index + 1 - size)); }
+  // CUDA 13.0's assembler drops the sign in nested maxima of a negated integer, so this has none.
+  static int outside(int index, int size) { return larger(index + 1 - size, 0) - smaller(index, 0); }
 
   static Populations<C, Real> stream(const Sent& sent, int faces) {
     Populations<C, Real> f;
