@@ -152,7 +152,10 @@ ExitStatus dispatch(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& failure) {
-    return app.exit(failure) == 0 ? ExitStatus::done : ExitStatus::bad_input;
+    return run::on_all_ranks([&] {
+      if (parallel::is_root()) app.exit(failure);
+      return failure.get_exit_code() == 0 ? ExitStatus::done : ExitStatus::bad_input;
+    });
   }
   if (!app.get_subcommands().empty() &&
       app.count("--config") + app.count("--output") + app.count("--fresh") + app.count("--walltime") > 0) {

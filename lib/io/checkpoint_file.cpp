@@ -46,8 +46,10 @@ class Saver : public StateArchive {
   }
 
   void put(std::size_t offset, std::size_t bytes, const Source& source) override {
-    own_bytes_ += bytes;
-    if (!writer_) return;
+    if (!writer_) {
+      own_bytes_ += bytes;
+      return;
+    }
     offset += piece_start_;
     source([&](Bytes part) {
       if (!part.empty()) writer_(std::exchange(offset, offset + part.size()), part);

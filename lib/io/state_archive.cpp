@@ -91,6 +91,23 @@ void StateArchive::read_out(Device& device, const void* address, std::size_t byt
 void StateArchive::put_share(std::size_t offset, const parallel::Share& share, std::size_t element_bytes,
                              const Source& source) {
   const std::optional<parallel::Slice> own = share.as_slice();
+  // Long runs go straight to their places, which takes no memory.
+  constexpr std::size_t long_run = 8192;
+  if (!own && parallel::all(share.count() * element_bytes >= share.runs().size() * long_run)) {
+    auto run = share.runs().begin();
+    std::size_t done = 0;
+    const auto scatter = [&](Bytes rest) {
+      while (!rest.empty()) {
+        const Bytes part = rest.first(std::min<std::size_t>(rest.size(), run->count * element_bytes - done));
+        put(offset + run->first * element_bytes + done, part.size(), [&](const Sink& sink) { sink(part); });
+        rest = rest.subspan(part.size());
+        done = (done + part.size()) % (run->count * element_bytes);
+        if (done == 0) ++run;
+      }
+    };
+    // The outer put is all that a count sees.
+    return put(offset, share.count() * element_bytes, [&](const Sink& /*in_order*/) { source(scatter); });
+  }
   const parallel::Slice written = own.value_or(parallel::even_slice(share.total()));
   put(offset + written.first * element_bytes, written.count * element_bytes, [&](const Sink& sink) {
     if (own) return source(sink);

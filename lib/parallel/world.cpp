@@ -67,14 +67,15 @@ void together(const std::function<void()>& work) {
     return barrier();
   } catch (const Interrupted&) {
     own.reset();
-  } catch (const std::exception& failure) {
-    const auto* known = dynamic_cast<const Error*>(&failure);
-    own = {known != nullptr ? known->status() : ExitStatus::run_failed, failure.what()};
+  } catch (const Error& failure) {
+    own = {failure.status(), failure.what()};
     thrown = std::current_exception();
+  } catch (const std::exception& failure) {
+    own = {ExitStatus::run_failed, failure.what()};
   }
   const Failure first = joined->recover(own);
   // Only a failure that all share keeps its type, so that all catch it in the same place.
-  if (all(own && own->text == first.text)) std::rethrow_exception(thrown);
+  if (all(thrown && own && own->text == first.text)) std::rethrow_exception(thrown);
   throw Error(first.status, first.text);
 }
 

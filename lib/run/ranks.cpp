@@ -16,11 +16,10 @@ ExitStatus on_all_ranks(const std::function<ExitStatus()>& work) {
       agreement.emplace();
       status = work();
     });
-  } catch (const std::exception& failure) {
+  } catch (const Error& failure) {
     // A launcher may kill the root as soon as another rank has left.
     log::error(failure.what());
-    const auto* known = dynamic_cast<const Error*>(&failure);
-    status = known != nullptr ? known->status() : ExitStatus::run_failed;
+    status = failure.status();
   }
   return status;
 }

@@ -231,5 +231,9 @@ def test_the_ranks_of_a_host_compile_each_kernel_once(cpu):
     assert len((cpu.folder / "compiled").read_text()) == len(list((cpu.folder / "cache").iterdir())) > 0
 
 
+def test_a_bad_flag_is_reported_once(cpu):
+    assert cpu.run(OBJECTS, flags=["--frsh"], ranks=2, status=2).stderr.count("--frsh") == 1
+
+
 def test_sim_test_refuses_several_tasks(cpu):
     assert "start one task" in cpu.command("test", cpu.write(OBJECTS), env={"PMI_SIZE": "2"}).stderr
