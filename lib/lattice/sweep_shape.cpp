@@ -44,11 +44,15 @@ double merit(const SweepShape& shape) {
   return (shape.columns % warp_size == 0 ? 1 : 0.8) * shape.columns * shape.rows / round_up(shape.threads, warp_size);
 }
 
+// Only a very narrow box gets tiles, and so kernels, of its own.
+int columns_to_cover(int width) { return width <= 8 ? 8 : width <= 16 ? 16 : usual_threads; }
+
 SweepShape shape_for_gpu(const Method& method, const Target& target, int steps, int threads) {
   const bool has_rows = method.grid.dimensions() == 3;
   const int allowed = threads > 0 ? threads : roomy_threads(method, steps);
+  const int widest = std::min(has_rows ? warp_size : usual_threads, columns_to_cover(method.grid.size[0]));
   std::optional<SweepShape> best;
-  for (int columns = has_rows ? warp_size : usual_threads; columns >= 1; columns /= 2) {
+  for (int columns = widest; columns >= 1; columns /= 2) {
     for (int rows = 1; rows <= (has_rows ? warp_size : 1); ++rows) {
       const SweepShape shape = gpu_tile(method, steps, columns, rows);
       if (shape.threads <= allowed && shape.scratch_bytes <= target.shared_bytes &&

@@ -5,7 +5,7 @@
 
 namespace sim::lattice {
 
-// How a sweep of some steps is laid out on a target. On a GPU it does not depend on the size of the box.
+// How a sweep of some steps is laid out on a target. On a GPU it hardly depends on the size of the box.
 struct SweepShape {
   int steps;  // 0 for the plain step, which has no tiles
   int columns = 0;

@@ -57,12 +57,13 @@ SIM_OUT_OF_LINE Stumpff<T> stumpff_of_any(T z) {
   return c;
 }
 
-template <class T>
+// `IsNear` takes it on trust that the series holds.
+template <bool IsNear = false, class T>
 inline GFunctions<T> g_functions(T beta, T x) {
   const T square = x * x;
   const T z = beta * square;
   Stumpff<T> c{stumpff_series<2>(z), stumpff_series<3>(z)};
-  if (any(absolute(plain(z)) > 0.5)) [[unlikely]]
+  if (!IsNear && any(absolute(plain(z)) > 0.5)) [[unlikely]]
     c = stumpff_of_any(z);
   const T g2 = square * c.c2;
   const T g3 = square * x * c.c3;
@@ -119,24 +120,29 @@ class KeplerDrift {
     x_ = first * fused(swing, fused(bend, 5.0 / 6, -1.0 / 6), straight);
   }
 
-  // Each round inverts the equation's Taylor series to third order. One is enough for a short step on a mild orbit.
-  void solve() {
+  void solve(int first_round = 0) {
     constexpr int rounds_before_bisection = 3;
-    for (int round = 0;; ++round) {
-      g_ = g_functions(beta_, constant<T>(x_));
-      const T over_slope = inverse(fused(eta_, g_.g1, fused(zeta_, g_.g2, r_)));
-      const T newton = -over_slope * fused(eta_, g_.g2, fused(zeta_, g_.g3, fused(r_, x_, -time_)));
-      const T second = 0.5 * over_slope * fused(eta_, g_.g0, zeta_ * g_.g1);
-      const T third = fused(mu_, over_slope, -beta_) * (-1.0 / 6);
-      move_ = fused(newton * newton, fused(newton, fused(second + second, second, third), -second), newton);
-
-      const Real rate_squared = fused(mu_, absolute(plain(over_slope)), absolute(plain(beta_)));
-      const auto has_converged = plain(newton) * plain(newton) * rate_squared < 1e-8;
+    for (int round = first_round;; ++round) {
+      const auto has_converged = take_round<false>();
       if (!any(!has_converged) || round > rounds_before_bisection) [[likely]]
         return;
       const Real next = round < rounds_before_bisection ? x_ + plain(move_) : solve_safely();
       x_ = select(has_converged, x_, next);
     }
+  }
+
+  // The first round of solve(), with no branch, so that a GPU thread can overlap several. If it returns false,
+  // resume_solving() must follow.
+  bool try_to_solve() {
+    bool is_solved = take_round<true>();
+    is_solved &= is_near();
+    return is_solved;
+  }
+
+  void resume_solving() {
+    const bool round_stands = is_near();
+    if (round_stands) x_ += plain(move_);
+    solve(round_stands ? 1 : 0);
   }
 
   void finish(Motion<T>& body) const {
@@ -152,6 +158,22 @@ class KeplerDrift {
   }
 
  private:
+  [[nodiscard]] bool is_near() const { return absolute(plain(beta_) * (x_ * x_)) <= 0.5; }
+
+  // Inverts the equation's Taylor series to third order. Once is enough for a short step on a mild orbit.
+  template <bool IsNear>
+  auto take_round() {
+    g_ = g_functions<IsNear>(beta_, constant<T>(x_));
+    const T over_slope = inverse(fused(eta_, g_.g1, fused(zeta_, g_.g2, r_)));
+    const T newton = -over_slope * fused(eta_, g_.g2, fused(zeta_, g_.g3, fused(r_, x_, -time_)));
+    const T second = 0.5 * over_slope * fused(eta_, g_.g0, zeta_ * g_.g1);
+    const T third = fused(mu_, over_slope, -beta_) * (-1.0 / 6);
+    move_ = fused(newton * newton, fused(newton, fused(second + second, second, third), -second), newton);
+
+    const Real rate_squared = fused(mu_, absolute(plain(over_slope)), absolute(plain(beta_)));
+    return plain(newton) * plain(newton) * rate_squared < 1e-8;
+  }
+
   [[nodiscard]] Real solve_safely() const {
     return per_lane([](auto... v) { return solve_kepler(v...); }, plain(r_), plain(eta_), plain(zeta_), plain(beta_),
                     time_);

@@ -99,10 +99,24 @@ class Lookout {
     const Team& team = gravity.team;
     const OrbitScreen<Real> screen(rules_, star_, gravity.star.star_mass, gravity.members_mass(), horizon);
     const auto relative = state.method.from_star(gravity);
-    const auto shells =
-        map_own(team, [&](int k) { return screen.shell(plain(relative[k]), extents_[k], gravity.mass[k]); });
+    auto shells = map_own(team, [&](int k) { return screen.shell(plain(relative[k]), extents_[k], gravity.mass[k]); });
+
+    using Crowding = typename OrbitScreen<Real>::Crowding;
+    const auto source = [&](int k) {
+      return typename Crowding::Source{shells[k].inner, shells[k].outer, shells[k].mass};
+    };
+    auto crowds = map_own(team, [](int) { return typename Crowding::Sum{}; });
+    team.template interact<Crowding>(map_own(team, source), crowds);
+    const auto own_tugs = map_own(team, [&](int k) { return screen.tug(shells[k]); });
+    const auto& tugs = team.share(own_tugs);
+    Real all_tugs{};
+    team.each_member([&](int i) { all_tugs += tugs[i]; });
+
     Mask alarm{};
-    team.each([&](int k) { alarm |= !screen.is_clear_of_star(shells[k], extents_[k]); });
+    team.each([&](int k) {
+      alarm |= !screen.stays_put(shells[k], crowds[k], all_tugs);
+      alarm |= !screen.is_clear_of_star(shells[k], extents_[k]);
+    });
     team.template visit_pairs<0>(shells, [&](const auto& a, const auto& b) { alarm |= !screen.are_apart(a, b); });
     return alarm;
   }

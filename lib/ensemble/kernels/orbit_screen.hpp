@@ -16,10 +16,30 @@ class OrbitScreen {
     Vec<Real> spin;  // its velocity is spin x (its direction + its eccentricity vector)
     Real speed;      // the length of that
     Real wobble;     // and that times the eccentricity
-    Real give;       // how far the shell moves under an acceleration of planets_mass/(unit length)^2
+    Real give;       // how far the shell moves under a unit of acceleration
+    Real drift;      // and how far it can, once the other shells are known
     Real radius;
     Real mass;
     Real hill;
+  };
+
+  // A team's law for the most that the other planets can pull on each.
+  struct Crowding {
+    struct Source {
+      Real inner;
+      Real outer;
+      Real mass;
+    };
+    using Term = Real;
+    struct Sum {
+      Real pull;
+      Real over_gap;  // the greatest
+    };
+
+    static Term term(const Source& a, const Source& b) { return inverse(gap_between(a, b)); }
+    static void add(Sum& sum, Term over_gap, Real mass) {
+      sum = {fused(absolute(mass) * over_gap, over_gap, sum.pull), greater(over_gap, sum.over_gap)};
+    }
   };
 
   OrbitScreen(const Rules& rules, const Extent<Real>& star, Real star_mass, Real planets_mass, double horizon)
@@ -40,13 +60,22 @@ class OrbitScreen {
             .spin = scaled(speed * over_momentum, momentum),
             .speed = speed,
             .wobble = wobble,
-            .give = 4 * horizon_ * planets_mass_ * outer * (speed + wobble) * inverse(binding),
+            .give = 4 * horizon_ * outer * (speed + wobble) * inverse(binding),
             .radius = extent.radius,
             .mass = mass,
             .hill = 0.5 * hill_radii * hill_radii * extent.bulk * inverse(star_.bulk)};
   }
 
-  // These allow each shell to move by a quarter of its inner radius, and of the gap to any other.
+  // The most that a planet accelerates the star.
+  [[nodiscard]] static Real tug(const Shell& own) { return own.mass * inverse(own.inner * own.inner); }
+
+  // Each shell may move by a quarter of its inner radius, and of the gap to any other. Over the time that this takes,
+  // the pulls between planets average under 1.75 times those at the start, and their tugs on the star under 1.35 times.
+  [[nodiscard]] static auto stays_put(Shell& own, const typename Crowding::Sum& crowd, Real all_tugs) {
+    own.drift = own.give * fused(1.75, crowd.pull, 1.35 * (all_tugs - tug(own)));
+    return 4 * own.drift < own.inner && 4 * own.drift * crowd.over_gap < 1;
+  }
+
   [[nodiscard]] auto is_clear_of_star(const Shell& own, const Extent<Real>& extent) const {
     const Real nearest = 0.75 * own.inner;
     const Real farthest = fused(0.25, own.inner, own.outer);
@@ -56,13 +85,9 @@ class OrbitScreen {
   }
 
   [[nodiscard]] auto are_apart(const Shell& a, const Shell& b) const {
-    const Real gap = greater(a.inner - b.outer, b.inner - a.outer);
     const Real innermost = -greater(-a.inner, -b.inner);
-    const Real room = -greater(-gap, -innermost);
-    // The pull between the two, and the star's acceleration, are each at most planets_mass/room^2.
-    const Real slack = 2 * greater(a.give, b.give) * inverse(room * room);
-    const Real least = fused(-2.0, slack, gap);
-    const Real outermost = fused(0.25, room, greater(a.outer, b.outer));
+    const Real least = gap_between(a, b) - (a.drift + b.drift);
+    const Real outermost = greater(a.outer + a.drift, b.outer + b.drift);
 
     // What is_unresolved would find, with 0.022 c^3 as a bound on 4 exp(-2 pi/c).
     const Real over_least = inverse(least);
@@ -71,13 +96,17 @@ class OrbitScreen {
     const Real coarseness = 1.25 * rules_.dt * fused(shear, over_least, greater(a.speed, b.speed) * inverse(innermost));
     const Real pull = (a.mass + b.mass) * rules_.dt * over_least * over_least;
     const Real error = 2 * pull * 0.022 * coarseness * coarseness * coarseness;
-    return gap > 0 && 4 * slack < room && least > a.radius + b.radius &&
-           least * least > (a.hill + b.hill) * outermost * outermost && 4 * rules_.dt * pull < least &&
-           error * error * outermost < 1e-8 * star_mass_;
+    return least > a.radius + b.radius && least * least > (a.hill + b.hill) * outermost * outermost &&
+           4 * rules_.dt * pull < least && error * error * outermost < 1e-8 * star_mass_;
   }
 
  private:
   static Real greater(Real a, Real b) { return select(a > b, a, b); }
+
+  template <class Span>
+  static Real gap_between(const Span& a, const Span& b) {
+    return greater(a.inner - b.outer, b.inner - a.outer);
+  }
 
   const Rules& rules_;
   Extent<Real> star_;

@@ -58,9 +58,35 @@ struct WisdomHolman : Method<Gravity, WisdomHolmanBody<typename Gravity::T>, Wis
       team.each([&](int k) { drifts[k].begin(all[k], all[k].mu, own_time(k)); });
       team.each([&](int k) { drifts[k].solve(); });
       team.each([&](int k) { drifts[k].finish(all[k]); });
+    } else if constexpr (Gravity::Team::keeps_in_registers) {
+      constexpr int owned = Gravity::Team::owned;
+      constexpr int together = sizeof(T) == sizeof(Real) ? 4 : 1;
+      unroll<divide_up(owned, together)>([&]<int Group>() {
+        drift_together<Group * together, smaller(together, owned - Group * together)>(own_time);
+      });
     } else {
       team.each([&](int k) { drift_on_orbit<T, Real>(all[k], all[k].mu, own_time(k)); });
     }
+  }
+
+  // Each planet's drift is one long chain of operations, so a GPU thread overlaps several.
+  template <int First, int Count, class OwnTime>
+  void drift_together(OwnTime own_time) {
+    Array<KeplerDrift<T>, Count> drifts;
+    Array<bool, Count> is_solved;
+    bool all_are = true;
+    unroll<Count>([&]<int K>() {
+      const auto& body = this->bodies[First + K];
+      drifts[K].begin(body, body.mu, own_time(First + K));
+      is_solved[K] = drifts[K].try_to_solve();
+      all_are &= is_solved[K];
+    });
+    if (!all_are) [[unlikely]] {
+      unroll<Count>([&]<int K>() {
+        if (!is_solved[K]) drifts[K].resume_solving();
+      });
+    }
+    unroll<Count>([&]<int K>() { drifts[K].finish(this->bodies[First + K]); });
   }
 
   void find_recoil(const Gravity& gravity) {

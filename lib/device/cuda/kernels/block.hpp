@@ -32,11 +32,11 @@ struct CudaBlock {
     constexpr UInt32 top_bit = 1U << 31;
     barrier();
     if (thread == 0) {
-      __threadfence();
-      const UInt32 before = atomicAdd(arrivals, index == 0 ? top_bit - static_cast<UInt32>(count - 1) : 1);
-      while (((*static_cast<volatile UInt32*>(arrivals) ^ before) & top_bit) == 0) {
-      }
-      __threadfence();
+      const UInt32 share = index == 0 ? top_bit - static_cast<UInt32>(count - 1) : 1;
+      UInt32 before = 0;
+      asm volatile("atom.release.gpu.add.u32 %0, [%1], %2;" : "=r"(before) : "l"(arrivals), "r"(share) : "memory");
+      for (UInt32 now = before; ((now ^ before) & top_bit) == 0;)
+        asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(now) : "l"(arrivals) : "memory");
     }
     barrier();
   }
