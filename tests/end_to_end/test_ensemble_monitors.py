@@ -104,6 +104,19 @@ def test_screen_misses_no_encounter_that_rebound_has(sim):
             assert (abs(gaps[-1]) < 1e-7) == (status == "close_encounter")
 
 
+def test_clearing_many_steps_by_whole_orbits_misses_nothing(sim):
+    planet = 'mass: "loguniform(1e-6, 3e-3)", e: "uniform(0, 0.1)", inc: 0.01, mean_anomaly: "uniform(0, 2*pi)"'
+    bodies = f'{{star: {{mass: 1}}, b: {{a: 1, {planet}}}, c: {{a: "uniform(1.1, 1.8)", {planet}}}}}'
+    sets = [method("wisdom_holman"), "ensemble.systems=2000", f"ensemble.bodies={bodies}"]
+    watch = "close_encounter: {hill_radii: 3}"
+    by_orbits = systems(sim.run(PACKED, *sets, f"ensemble.monitors={{{watch}}}"))
+    # With transits to watch for, every step is screened along its straight line.
+    by_lines = systems(sim.run(PACKED, *sets, f"ensemble.monitors={{{watch}, transit: {{action: log}}}}"))
+    assert np.count_nonzero((by_lines["time"] > 20) & (by_lines["status"] == "close_encounter")) > 50
+    np.testing.assert_array_equal(by_orbits["status"], by_lines["status"])
+    np.testing.assert_array_equal(by_orbits["time"], by_lines["time"])
+
+
 def test_pythagorean_problem_has_its_closest_pass_on_time(sim):
     run = sim.run(ROOT / "scenarios/ensemble/pythagorean.yaml")
     close = events(run, "distance")
