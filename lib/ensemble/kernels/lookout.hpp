@@ -105,7 +105,7 @@ class Lookout {
     const auto source = [&](int k) {
       return typename Crowding::Source{shells[k].inner, shells[k].outer, shells[k].mass};
     };
-    auto crowds = map_own(team, [](int) { return typename Crowding::Sum{}; });
+    auto crowds = map_own(team, [](int) { return typename Crowding::Sum{Real{}, Real{}}; });
     team.template interact<Crowding>(map_own(team, source), crowds);
     const auto own_tugs = map_own(team, [&](int k) { return screen.tug(shells[k]); });
     const auto& tugs = team.share(own_tugs);

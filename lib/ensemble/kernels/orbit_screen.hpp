@@ -61,6 +61,7 @@ class OrbitScreen {
             .speed = speed,
             .wobble = wobble,
             .give = 4 * horizon_ * outer * (speed + wobble) * inverse(binding),
+            .drift = Real{},
             .radius = extent.radius,
             .mass = mass,
             .hill = 0.5 * hill_radii * hill_radii * extent.bulk * inverse(star_.bulk)};
