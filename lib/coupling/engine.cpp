@@ -50,6 +50,8 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
     reject_edits(context.stages.front());
   }
 
+  [[nodiscard]] bool can_split() const override { return false; }
+
   [[nodiscard]] std::optional<double> particle_share() const {
     if (!exchange_) return std::nullopt;
     return particle_updates_ / std::max(static_cast<double>(fluid_.state->step) * static_cast<double>(size()), 1.0);

@@ -120,6 +120,10 @@ void Exchange::post() {
   for (const Route& route : routes_) traffic().bytes += is_other(route.to) ? static_cast<double>(route.send_bytes) : 0;
 }
 
+std::vector<UInt64> exchange_counts(std::vector<UInt64> to_each) {
+  return is_split() ? transport()->all_to_all(std::move(to_each)) : to_each;
+}
+
 std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<Bytes> lists,
                                  const std::vector<UInt64>& incoming_sizes) {
   const auto held =

@@ -1,9 +1,7 @@
 #include "particles/archive.hpp"
 
-#include <nlohmann/json.hpp>
+#include <numeric>
 
-#include "core/files.hpp"
-#include "particles/files.hpp"
 #include "particles/trajectory_paths.hpp"
 
 namespace sim::particles {
@@ -18,21 +16,47 @@ Archive::Archive(const std::filesystem::path& path) : path_(path), in_(path) {
   require(width_ > 0);
 }
 
-std::size_t Archive::count(std::size_t frame) const {
-  if (!has("id")) return width_;
-  const std::vector<double> ids = in_.read_rows(group + "id/value", frame, 1);
-  return std::ranges::find(ids, -1) - ids.begin();
+parallel::Slice Archive::deal(std::size_t frame) {
+  is_dealt_ = parallel::is_split();
+  return rows(frame);
+}
+
+std::vector<double> Archive::read_slice(const std::string& path, std::optional<std::size_t> frame,
+                                        parallel::Slice rows) const {
+  io::Shape extent = in_.shape(path);
+  io::Shape start(extent.size());
+  const std::size_t axis = frame ? 1 : 0;
+  require(extent.size() > axis && static_cast<std::size_t>(rows.end()) <= extent[axis]);
+  if (frame) std::tie(start[0], extent[0]) = std::pair(*frame, 1);
+  std::tie(start[axis], extent[axis]) = std::pair(rows.first, rows.count);
+  std::vector<double> values(std::reduce(extent.begin(), extent.end(), std::size_t{1}, std::multiplies()));
+  if (!values.empty()) in_.read_block(path, start, extent, io::Type::float64, values.data());
+  return values;
+}
+
+parallel::Slice Archive::filled_rows(const std::string& path, std::optional<std::size_t> frame) const {
+  const auto own = [&](Int64 count) { return is_dealt_ ? parallel::even_slice(count) : parallel::Slice{0, count}; };
+  const parallel::Slice all = own(static_cast<Int64>(in_.shape(path).at(frame ? 1 : 0)));
+  if (!frame) return all;
+  const std::vector<double> values = read_slice(path, frame, all);
+  const Int64 filled = std::ranges::find(values, -1) - values.begin();
+  return own(is_dealt_ ? parallel::sum(filled) : filled);
+}
+
+parallel::Slice Archive::rows(std::size_t frame) const {
+  return has("id") ? filled_rows(group + "id/value", frame) : filled_rows(group + "species", std::nullopt);
 }
 
 Cast Archive::cast(std::size_t frame) const {
-  Cast cast{counting_numbers(static_cast<Int64>(count(frame))),
-            indices(values("species", frame), 0, type_names.size())};
+  const parallel::Slice own = rows(frame);
+  Cast cast{counting_numbers(own.count, own.first), indices(values("species", frame), 0, type_names.size())};
+  require(cast.types.size() == cast.ids.size());
   if (has("id")) std::ranges::copy(values("id", frame), cast.ids.begin());
   const std::string chain_path = own_group + "/chain";
   cast.chains = has("chain")          ? indices(values("chain", frame), -1, width_)
-                : in_.has(chain_path) ? indices(in_.read(chain_path), -1, width_)
+                : in_.has(chain_path) ? indices(read_slice(chain_path, std::nullopt, own), -1, width_)
                                       : std::vector(cast.ids.size(), -1);
-  require(cast.types.size() == cast.ids.size() && cast.chains.size() == cast.ids.size());
+  require(cast.chains.size() == cast.ids.size());
   for (const int part : term_parts) {
     if (in_.has(members_path(part))) cast.terms.at(part) = terms(part, frame, cast.ids);
   }
@@ -40,20 +64,27 @@ Cast Archive::cast(std::size_t frame) const {
 }
 
 Terms Archive::terms(int part, std::size_t frame, const std::vector<Int64>& ids) const {
-  const bool changes = in_.shape(kinds_path(part)).size() > 1;
-  const auto read = [&](const std::string& path) {
-    std::vector<double> all = changes ? in_.read_rows(path, frame, 1) : in_.read(path);
-    if (changes) all.erase(std::ranges::find(all, -1), all.end());
-    return all;
-  };
+  const std::optional when = in_.shape(kinds_path(part)).size() > 1 ? std::optional(frame) : std::nullopt;
+  const parallel::Slice slice = filled_rows(kinds_path(part), when);
   Terms own{in_.texts(kinds_path(part), "names")};
-  own.kinds = indices(read(kinds_path(part)), 0, own.kind_names.size());
-  for (const double id : read(members_path(part) + (changes ? "/value" : ""))) {
-    const auto found = std::ranges::lower_bound(ids, id, {}, [](Int64 known) { return static_cast<double>(known); });
-    require(found != ids.end() && static_cast<double>(*found) == id);
-    own.members.push_back(static_cast<int>(found - ids.begin()));
+  own.kinds = indices(read_slice(kinds_path(part), when, slice), 0, own.kind_names.size());
+  std::vector<Int64> named;
+  for (const double id : read_slice(members_path(part) + (when ? "/value" : ""), when, slice)) {
+    require(id >= 0 && id < 0x1p53);
+    named.push_back(static_cast<Int64>(id));
   }
-  require(own.members.size() == own.kinds.size() * (part + 1));
+  require(named.size() == own.kinds.size() * (part + 1));
+  // An id is known if one more lies before the next.
+  std::vector<Int64> next = named;
+  for (Int64& id : next) ++id;
+  const auto places = [&](std::vector<Int64> wanted) {
+    if (is_dealt_) return parallel::places_among(ids, wanted);
+    for (Int64& id : wanted) id = std::ranges::lower_bound(ids, id) - ids.begin();
+    return wanted;
+  };
+  const std::vector<Int64> found = places(named);
+  require(std::ranges::equal(found, places(next), std::less()));
+  own.members.assign(found.begin(), found.end());
   return own;
 }
 
@@ -83,15 +114,16 @@ std::vector<double> Archive::values(const std::string& quantity, std::size_t fra
         fmt::format("{} holds no {}; add it to that run's output.save, or leave that out", path_.string(), quantity));
   }
   const std::string series = group + quantity + "/value";
-  std::vector<double> all = in_.has(series) ? in_.read_rows(series, frame, 1) : in_.read(group + quantity);
-  require(all.size() == width_ || all.size() == 3 * width_);
-  all.resize(all.size() / width_ * count(frame));
+  const parallel::Slice own = rows(frame);
+  std::vector<double> all =
+      in_.has(series) ? read_slice(series, frame, own) : read_slice(group + quantity, std::nullopt, own);
+  require(std::ssize(all) == own.count || std::ssize(all) == 3 * own.count);
   return all;
 }
 
 std::vector<Point> Archive::points(const std::string& quantity, std::size_t frame) const {
   const std::vector<double> flat = values(quantity, frame);
-  std::vector<Point> all(count(frame));
+  std::vector<Point> all(rows(frame).count);
   require(flat.size() == 3 * all.size());
   for (std::size_t i = 0; i < flat.size(); ++i) all[i / 3][i % 3] = flat[i];
   return all;
@@ -105,38 +137,6 @@ std::vector<int> Archive::indices(const std::vector<double>& values, int least, 
 
 void Archive::require(bool holds) const {
   if (!holds) throw InputError(path_.string() + " has been changed since sim wrote it, and does not add up");
-}
-
-Configuration read_earlier_run(const std::filesystem::path& folder) {
-  const auto record = nlohmann::json::parse(read_file(folder / "run.json").value_or(""), nullptr, false);
-  if (!record.is_object() || !record.contains("status") || record["status"] != "done" ||
-      !std::filesystem::exists(folder / file_name)) {
-    throw InputError(fmt::format("{} is not the folder of a finished run with {} in it", folder.string(), file_name));
-  }
-  const Archive archive(folder / file_name);
-  const std::size_t last = archive.times.size() - 1;
-  const Cast cast = archive.cast(last);
-  if (cast.ids.empty()) throw InputError(fmt::format("the run in {} ended with no particles", folder.string()));
-  Configuration file{.box = archive.box(last),
-                     .type_names = archive.type_names,
-                     .types = cast.types,
-                     .positions = archive.points("position", last),
-                     .velocities = archive.points("velocity", last),
-                     .chains = cast.chains,
-                     .terms = cast.terms};
-  const std::vector<Point> images = archive.points("image", last);
-  for (int id = 0; id < file.count(); ++id) {
-    for (int axis = 0; axis < 3; ++axis) file.positions[id].at(axis) += images[id].at(axis) * file.box->size.at(axis);
-  }
-  number_chains(file, 0);
-  for (int property = 0; property < property_count; ++property)
-    file.properties.at(property) = archive.values(property_names.at(property), last);
-  for (const std::string& name : archive.quantities()) {
-    if (std::ranges::count(property_names, name) > 0) continue;
-    if (std::vector<double> values = archive.values(name, last); values.size() == cast.ids.size())
-      file.amounts[name] = std::move(values);
-  }
-  return file;
 }
 
 }  // namespace sim::particles

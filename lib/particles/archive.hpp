@@ -18,6 +18,9 @@ class Archive {
  public:
   explicit Archive(const std::filesystem::path& path);
 
+  // Collective. From now on each rank sees only a slice of the particles of this frame, and a slice of its terms.
+  parallel::Slice deal(std::size_t frame);
+
   [[nodiscard]] scenario::Box box(std::size_t frame) const;
   [[nodiscard]] Cast cast(std::size_t frame) const;
   // What the particles have besides a type: position, mass and so on.
@@ -32,7 +35,12 @@ class Archive {
   std::vector<std::string> type_names;
 
  private:
-  [[nodiscard]] std::size_t count(std::size_t frame) const;
+  [[nodiscard]] parallel::Slice rows(std::size_t frame) const;
+  // Of a dataset with a row for each particle or term, in each frame or for all.
+  [[nodiscard]] std::vector<double> read_slice(const std::string& path, std::optional<std::size_t> frame,
+                                               parallel::Slice rows) const;
+  // Those that come before the padding, or this rank's slice of them.
+  [[nodiscard]] parallel::Slice filled_rows(const std::string& path, std::optional<std::size_t> frame) const;
   [[nodiscard]] Terms terms(int part, std::size_t frame, const std::vector<Int64>& ids) const;
   [[nodiscard]] std::vector<int> indices(const std::vector<double>& values, int least, std::size_t limit) const;
   void require(bool holds) const;
@@ -40,6 +48,7 @@ class Archive {
   std::filesystem::path path_;
   io::Hdf5Reader in_;
   std::size_t width_;
+  bool is_dealt_ = false;
 };
 
 }  // namespace sim::particles

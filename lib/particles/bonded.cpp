@@ -65,7 +65,7 @@ Bonded::Bonded(const scenario::Stage& stage, int part, const Configuration& conf
     cases.push_back({rules.size()});
     rules.push_back(rule_for(part, potential.energy, coordinate));
   }
-  if (terms.count() > 0 || configuration.changes.terms.at(part)) law_ = sum_rules(rules, cases, kind_variable());
+  if (terms.total() > 0 || configuration.changes.terms.at(part)) law_ = sum_rules(rules, cases, kind_variable());
 }
 
 std::map<std::string, Expression> Bonded::coefficients() const {

@@ -19,6 +19,12 @@ Program turnover_program(const State& state) {
        "FillLinks", "OrderLinks", "CountExclusions", "FillExclusions", "FlagCouples", "JoinCouples"},
       "");
   add({"FlagSurvivors", "CloseRanks", "FlagMothers", "Divide"}, "<" + state.real_name() + ">");
+  if (!state.is_split) return program;
+  program.headers.emplace_back("particles/kernels/roaming.hpp");
+  add({"CarryWords", "CarryRecords", "Collect", "Renumber", "IssueTickets", "QueueByRank", "Weigh", "Enrol",
+       "LocateTerms", "FindMembers", "GroupTerms", "SeatTerms"},
+      "");
+  add({"CountLaps"}, "<" + state.real_name() + ">");
   return program;
 }
 
@@ -55,6 +61,32 @@ void Bulk::move(void* to, const void* from, int count, std::size_t item_bytes, c
   reserve(scratch_, kept * item_bytes);
   copy(scratch_.data(), from, count, item_bytes, places);
   copy(to, scratch_.data(), kept, item_bytes);
+}
+
+void Bulk::carry(const Picked& to, const Picked& from, int count, int words) {
+  const auto is_aligned = [](const Strided& rows) {
+    return rows.stride % 4 == 0 && reinterpret_cast<std::uintptr_t>(rows.words) % sizeof(Record<int>) == 0;
+  };
+  chores.queue(words % 4 == 0 && is_aligned(to.rows) && is_aligned(from.rows) ? "CarryRecords" : "CarryWords", count,
+               CarryArguments{to, from, count, words});
+}
+
+std::vector<Mark> Bulk::collect(Strided ids, Strided kinds, Strided flags, int unflagged, int count) {
+  reserve(scratch_, (count + std::size_t{1}) * sizeof(Mark));
+  int* found = scratch_.data<int>();
+  Mark* marks = scratch_.data<Mark>() + 1;
+  copy(found, nullptr, 1, sizeof(int));
+  chores.queue("Collect", count, CollectArguments{ids, kinds, flags, marks, found, unflagged, count});
+  std::vector<Mark> all = download_values<Mark>(device_, marks, download_values<int>(device_, found, 1).front());
+  std::ranges::sort(all, {}, &Mark::id);
+  return all;
+}
+
+void Bulk::renumber(Strided ids, int count, const std::vector<int>& gone) {
+  if (gone.empty()) return;
+  reserve(scratch_, gone.size() * sizeof(int));
+  device_.upload(scratch_.data(), std::as_bytes(std::span(gone)));
+  chores.queue("Renumber", count, RenumberArguments{ids, {scratch_.data<int>(), static_cast<int>(gone.size())}, count});
 }
 
 UInt64* Bulk::tallies(Buffer& buffer, int count) {

@@ -42,6 +42,13 @@ class Bulk {
   // The two may overlap. With `places`, it takes only the `kept` items that were flagged there.
   void move(void* to, const void* from, int count, std::size_t item_bytes, const UInt64* places, int kept);
 
+  // These three are for several ranks. The first copies `words` of each of some rows.
+  void carry(const Picked& to, const Picked& from, int count, int words);
+  // The rows whose flags are not `unflagged`, in the order of their ids.
+  std::vector<Mark> collect(Strided ids, Strided kinds, Strided flags, int unflagged, int count);
+  // Gives the ids that are in an ascending list -1, and has the rest close ranks.
+  void renumber(Strided ids, int count, const std::vector<int>& gone);
+
   // Room in a buffer for this many tallies and their sums.
   UInt64* tallies(Buffer& buffer, int count);
   // Replaces each tally by the sum of those before it. The total comes after the last.

@@ -33,7 +33,7 @@ Changes foresee_changes(const scenario::Stages& stages, const Configuration& con
     }
   }
   for (const int part : term_parts) {
-    const bool may_exist = configuration.terms.at(part).count() > 0 || (part == 1 && forms);
+    const bool may_exist = configuration.terms.at(part).total() > 0 || (part == 1 && forms);
     changes.terms.at(part) = may_exist && (has_rules || forms || changes.count());
   }
   return changes;

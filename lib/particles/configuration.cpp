@@ -8,6 +8,54 @@
 
 namespace sim::particles {
 
+bool Hand::deal(int number, bool is_held) {
+  if (!is_held) ++passed;
+  if (is_held && parallel::is_split()) numbers.push_back(number);
+  return is_held;
+}
+
+int Hand::row_of(Int64 number, int count) const {
+  if (passed == 0) return number < count ? static_cast<int>(number) : -1;
+  const auto found = std::ranges::lower_bound(numbers, number);
+  return found != numbers.end() && *found == number ? static_cast<int>(found - numbers.begin()) : -1;
+}
+
+parallel::Share Hand::share(int count) const {
+  return passed == 0 ? parallel::Share(count, parallel::Slice{0, count}) : parallel::Share(count + passed, numbers);
+}
+
+parallel::Share share_dealt_here(int total) {
+  std::vector<Int64> numbers = counting_numbers(count_dealt_here(total));
+  for (Int64& number : numbers) number = number * parallel::size() + parallel::rank();
+  return {total, numbers};
+}
+
+Point Configuration::position_of(int id) const {
+  const int row = row_of(id);
+  return parallel::concatenate(row < 0 ? std::vector<Point>() : std::vector{positions[row]}).front();
+}
+
+bool Configuration::add(int type, const Point& position, int chain) {
+  if (!hand.deal(total(), is_dealt_here(total()))) return false;
+  hold(type, position, chain);
+  return true;
+}
+
+void Configuration::hold(int type, const Point& position, int chain) {
+  types.push_back(type);
+  positions.push_back(position);
+  velocities.emplace_back();
+  chains.push_back(chain);
+}
+
+bool Configuration::add_term(int kind, std::span<const int> ids) {
+  Terms& own = terms.at(ids.size() - 1);
+  if (!own.hand.deal(own.total(), row_of(ids.front()) >= 0)) return false;
+  own.kinds.push_back(kind);
+  own.members.insert(own.members.end(), ids.begin(), ids.end());
+  return true;
+}
+
 int place_of(std::string_view name, std::vector<std::string>& names) {
   const auto place = std::ranges::find(names, name) - names.begin();
   if (place == std::ssize(names)) names.emplace_back(name);

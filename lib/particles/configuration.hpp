@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "parallel/share.hpp"
 #include "particles/kernels/state.hpp"
 #include "scenario/box.hpp"
 
@@ -27,13 +28,40 @@ constexpr int charge_property = 2;
 constexpr Int64 most_particles = 1'000'000'000;
 constexpr std::size_t most_types = 256;
 
+// Which items of a list this rank was dealt. One process holds them all, and needs no record of that.
+struct Hand {
+  std::vector<Int64> numbers;  // ascending
+  int passed = 0;              // to other ranks
+
+  // For the item of this number, which is the next. Returns `is_held`.
+  bool deal(int number, bool is_held);
+  [[nodiscard]] int number_at(int row) const { return numbers.empty() ? row : static_cast<int>(numbers[row]); }
+  // Among `count` that are held. -1 if it is not one of them.
+  [[nodiscard]] int row_of(Int64 number, int count) const;
+  [[nodiscard]] parallel::Share share(int count) const;
+};
+
+// Whether this rank is the one that is dealt this number.
+inline bool is_dealt_here(Int64 number) { return number % parallel::size() == parallel::rank(); }
+inline int count_dealt_here(int total) { return divide_up(total - parallel::rank(), parallel::size()); }
+parallel::Share share_dealt_here(int total);
+
+template <class T>
+std::vector<T> joined(const std::vector<std::vector<T>>& lists) {
+  std::vector<T> all;
+  for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  return all;
+}
+
 // Bonds, angles or dihedrals.
 struct Terms {
   std::vector<std::string> kind_names;
   std::vector<int> kinds;
   std::vector<int> members;  // the ids of each term in turn
+  Hand hand;                 // a term is with its first member
 
   [[nodiscard]] int count() const { return static_cast<int>(kinds.size()); }
+  [[nodiscard]] int total() const { return count() + hand.passed; }
 };
 
 // What may happen at some time in a run.
@@ -49,7 +77,8 @@ struct Changes {
 // How many particles there are of each type.
 using Census = std::vector<int>;
 
-// Particles and their topology, on the host and in the order of their ids.
+// Particles and their topology, on the host and in the order of their ids. Several ranks are each dealt some, wherever
+// those lie. The lists here are by row: the place among this rank's.
 struct Configuration {
   std::optional<scenario::Box> box;
   std::vector<std::string> type_names;
@@ -64,21 +93,21 @@ struct Configuration {
   std::map<std::string, std::vector<double>> amounts;
   std::array<Terms, part_count> terms;
   Changes changes;
+  Hand hand;
+  Census census;  // of all ranks, once all are made
 
   [[nodiscard]] int count() const { return static_cast<int>(types.size()); }
+  [[nodiscard]] int total() const { return count() + hand.passed; }
+  [[nodiscard]] int id_at(int row) const { return hand.number_at(row); }
+  [[nodiscard]] int row_of(Int64 id) const { return hand.row_of(id, count()); }
+  // Collective.
+  [[nodiscard]] Point position_of(int id) const;
 
-  [[nodiscard]] Census census() const {
-    Census counts(type_names.size());
-    for (const int type : types) ++counts[type];
-    return counts;
-  }
-
-  void add(int type, const Point& position, int chain = -1) {
-    types.push_back(type);
-    positions.push_back(position);
-    velocities.emplace_back();
-    chains.push_back(chain);
-  }
+  // Every rank adds every particle and term. These return whether this one holds it.
+  bool add(int type, const Point& position, int chain = -1);
+  bool add_term(int kind, std::span<const int> ids);
+  // For a caller that deals them by another rule, and fills the hand itself.
+  void hold(int type, const Point& position, int chain);
 };
 
 // The place of a name in a list, where it is added if it is new.

@@ -66,16 +66,18 @@ class Creator {
 
     for (const Setting& entry : entries) {
       const int first = all_.count();
+      const int before = all_.total();
       add(entry, files[entry.path()]);
       files.erase(entry.path());
-      if (all_.count() == first && entry["where"].is_given() && entry["crystal"].is_given())
+      if (all_.total() == before && entry["where"].is_given() && entry["crystal"].is_given())
         entry["where"].fail("holds at none of the crystal's sites");
       check_inside(entry, first);
       set_velocities(entry, first);
     }
-    if (all_.count() == 0)
+    if (all_.total() == 0)
       settings["create"].fail("makes no particles; add an entry such as '- {type: A, random: 1000}'");
     for (const int part : term_parts) add_listed_terms(stages, part);
+    take_census();
   }
 
   Creation result() && { return {std::move(all_), std::move(heatings_), std::move(surfaces_)}; }
@@ -101,9 +103,16 @@ class Creator {
           fmt::format("has {} items, but there are {} positions", velocities.size(), positions.size()));
     }
     for (std::size_t i = 0; i < positions.size(); ++i) {
-      all_.add(packing.type, read_point(positions[i]));
-      if (!velocities.empty()) all_.velocities.back() = read_point(velocities[i]);
+      if (all_.add(packing.type, read_point(positions[i])) && !velocities.empty())
+        all_.velocities.back() = read_point(velocities[i]);
     }
+  }
+
+  void take_census() {
+    std::vector<UInt64> counts(all_.type_names.size());
+    for (const int type : all_.types) ++counts[type];
+    parallel::sum_each(counts);
+    all_.census.assign(counts.begin(), counts.end());
   }
 
   [[nodiscard]] Point read_point(const Setting& point) const {
@@ -118,22 +127,25 @@ class Creator {
   }
 
   void make_room(const Setting& entry, double more) const {
-    if (all_.count() + more > most_particles)
+    if (all_.total() + more > most_particles)
       entry.fail(fmt::format("would bring the particles to more than {}", most_particles));
-    reserve_(all_.count() + more);
+    reserve_((all_.total() + more) / parallel::size());
   }
 
   void add_file(const Setting& entry, const Configuration& file) {
-    make_room(entry, file.count());
+    make_room(entry, file.total());
     const int first = all_.count();
+    const int first_id = all_.total();
     const bool has_one_type = entry["type"].is_given() || file.type_names.empty();
     std::vector<int> types(std::max<std::size_t>(file.type_names.size(), 1), has_one_type ? type_of(entry) : 0);
     for (std::size_t i = 0; i < file.type_names.size() && !has_one_type; ++i)
       types[i] = place_of(file.type_names[i], all_.type_names);
     for (int i = 0; i < file.count(); ++i) {
-      all_.add(types[file.types[i]], file.positions[i], file.chains[i] < 0 ? -1 : all_.chain_count + file.chains[i]);
+      all_.hand.deal(first_id + file.id_at(i), true);
+      all_.hold(types[file.types[i]], file.positions[i], file.chains[i] < 0 ? -1 : all_.chain_count + file.chains[i]);
       all_.velocities.back() = file.velocities[i];
     }
+    all_.hand.passed += file.hand.passed;
     all_.chain_count += file.chain_count;
     const auto append = [first](std::vector<double>& values, const std::vector<double>& given) {
       if (given.empty()) return;
@@ -143,7 +155,7 @@ class Creator {
     for (int property = 0; property < property_count; ++property)
       append(all_.properties.at(property), file.properties.at(property));
     for (const auto& [name, given] : file.amounts) append(all_.amounts[name], given);
-    for (const int part : term_parts) add_file_terms(entry, part, file.terms.at(part), first);
+    for (const int part : term_parts) add_file_terms(entry, part, file.terms.at(part), first_id);
   }
 
   void add_file_terms(const Setting& entry, int part, const Terms& brought, int first) {
@@ -151,6 +163,9 @@ class Creator {
     std::vector<int> kinds;
     for (const std::string& name : brought.kind_names)
       kinds.push_back(static_cast<int>(std::ranges::find(terms.kind_names, name) - terms.kind_names.begin()));
+    for (int row = 0, before = terms.total(); row < brought.count(); ++row)
+      terms.hand.deal(before + brought.hand.number_at(row), true);
+    terms.hand.passed += brought.hand.passed;
     for (const int kind : brought.kinds) {
       if (kinds[kind] == std::ssize(terms.kind_names)) {
         entry["file"].fail(
@@ -165,10 +180,11 @@ class Creator {
   void check_inside(const Setting& entry, int first) const {
     constexpr double farthest_image = 1e9;
     const scenario::Box& box = *all_.box;
-    for (int id = first; id < all_.count(); ++id) {
+    for (int row = first; row < all_.count(); ++row) {
+      const int id = all_.id_at(row);
       for (int axis = 0; axis < 3; ++axis) {
-        const double place = all_.positions[id].at(axis);
-        if (axis == box.dimensions && (place != 0 || all_.velocities[id].at(axis) != 0))
+        const double place = all_.positions[row].at(axis);
+        if (axis == box.dimensions && (place != 0 || all_.velocities[row].at(axis) != 0))
           entry.fail(fmt::format("gives particle {} a z or a vz, but the box is 2-D", id));
         if (axis == box.dimensions) continue;
         const double share = (place - box.origin.at(axis)) / box.size.at(axis);
@@ -193,10 +209,11 @@ class Creator {
     define_id(scope);
     define_position(scope);
     const auto velocity = scenario::read_vector(entry["velocity"], all_.box->dimensions, scope);
-    for (int id = first; id < all_.count(); ++id) {
-      const HostParticle particle = particle_at(*all_.box, all_.positions[id], id);
+    for (int row = first; row < all_.count(); ++row) {
+      const int id = all_.id_at(row);
+      const HostParticle particle = particle_at(*all_.box, all_.positions[row], id);
       for (int axis = 0; axis < 3; ++axis) {
-        const double value = all_.velocities[id].at(axis) = velocity.at(axis).evaluate({.variables = particle});
+        const double value = all_.velocities[row].at(axis) = velocity.at(axis).evaluate({.variables = particle});
         if (!std::isfinite(value)) entry["velocity"].fail(fmt::format("comes to {} for particle {}", value, id));
       }
     }
@@ -209,13 +226,13 @@ class Creator {
         const std::vector<Setting> members = term.items();
         if (std::ssize(members) != part + 1)
           term.fail(fmt::format("needs {} ids, but has {}", part + 1, members.size()));
-        for (std::size_t i = 0; i < members.size(); ++i) {
-          const auto id = static_cast<int>(members[i].integer(stage_.constants(), 0, all_.count() - 1));
-          if (std::find(terms.members.end() - static_cast<Int64>(i), terms.members.end(), id) != terms.members.end())
-            term.fail(fmt::format("names particle {} twice", id));
-          terms.members.push_back(id);
+        std::vector<int> ids;
+        for (const Setting& member : members) {
+          const auto id = static_cast<int>(member.integer(stage_.constants(), 0, all_.total() - 1));
+          if (std::ranges::count(ids, id) > 0) term.fail(fmt::format("names particle {} twice", id));
+          ids.push_back(id);
         }
-        terms.kinds.push_back(place_of(kind.name(), terms.kind_names));
+        all_.add_term(place_of(kind.name(), terms.kind_names), ids);
       }
       for (const scenario::Stage& later : stages) {
         const Setting members = later["particles"][part_names.at(part)][kind.name()]["members"];
@@ -236,38 +253,40 @@ class Creator {
 
 void heat_group(Configuration& all, const Creation::Heating& group, const Properties& properties,
                 const std::vector<bool>& is_fixed, double freedoms, UInt32 seed) {
-  const auto mass_of = [&](int id) {
-    return is_fixed[all.types[id]] ? 0 : properties.of_particle(0, mass_property, id);
+  const auto mass_of = [&](int row) {
+    return is_fixed[all.types[row]] ? 0 : properties.of_particle(0, mass_property, row);
   };
   std::vector<Point> thermal(group.end - group.first);
 #pragma omp parallel for
-  for (int id = group.first; id < group.end; ++id) {
-    if (is_fixed[all.types[id]]) continue;
-    const auto normals = Noise<Lanes<double, 1>>(seed, creation_site, 0, id).normals();
+  for (int row = group.first; row < group.end; ++row) {
+    if (is_fixed[all.types[row]]) continue;
+    const auto normals = Noise<Lanes<double, 1>>(seed, creation_site, 0, all.id_at(row)).normals();
     for (int axis = 0; axis < all.box->dimensions; ++axis)
-      thermal[id - group.first].at(axis) = normals[axis] / std::sqrt(mass_of(id));
+      thermal[row - group.first].at(axis) = normals[axis] / std::sqrt(mass_of(row));
   }
-  double total_mass = 0;
-  double moving = 0;
-  double twice_kinetic = 0;
-  Point momentum{};
-  for (int id = group.first; id < group.end; ++id) {
-    const double mass = mass_of(id);
+  std::array<double, 6> sums{};
+  double& total_mass = sums[3];
+  double& moving = sums[4];
+  double& twice_kinetic = sums[5];
+  const std::span momentum = std::span(sums).first(3);
+  for (int row = group.first; row < group.end; ++row) {
+    const double mass = mass_of(row);
     total_mass += mass;
     moving += mass > 0 ? 1 : 0;
     for (int axis = 0; axis < 3; ++axis) {
-      momentum.at(axis) += mass * thermal[id - group.first].at(axis);
-      twice_kinetic += mass * thermal[id - group.first].at(axis) * thermal[id - group.first].at(axis);
+      momentum[axis] += mass * thermal[row - group.first].at(axis);
+      twice_kinetic += mass * thermal[row - group.first].at(axis) * thermal[row - group.first].at(axis);
     }
   }
+  parallel::sum_each(sums);
   if (moving == 0) return;
   // A particle by itself has no motion but its momentum.
-  if (moving == 1) momentum = {};
+  if (moving == 1) std::ranges::fill(momentum, 0);
   twice_kinetic -= std::inner_product(momentum.begin(), momentum.end(), momentum.begin(), 0.0) / total_mass;
   const double scale = std::sqrt(group.temperature * freedoms * moving / twice_kinetic);
-  for (int id = group.first; id < group.end; ++id) {
+  for (int row = group.first; row < group.end; ++row) {
     for (int axis = 0; axis < 3; ++axis)
-      all.velocities[id].at(axis) += scale * (thermal[id - group.first].at(axis) - momentum.at(axis) / total_mass);
+      all.velocities[row].at(axis) += scale * (thermal[row - group.first].at(axis) - momentum[axis] / total_mass);
   }
 }
 

@@ -5,13 +5,13 @@
 
 namespace sim::particles {
 
-// Throws if there is no room for this many particles.
+// Throws if there is no room for this many particles on this rank.
 using Reserve = std::function<void(double particles)>;
 
 // All but the thermal velocities, which need the masses.
 struct Creation {
   struct Heating {
-    int first;
+    int first;  // row
     int end;
     double temperature;
   };

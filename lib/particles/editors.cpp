@@ -77,6 +77,7 @@ void ParticleEditor::expect(const formula::Procedure& procedure) {
 std::vector<std::byte> ParticleEditor::begin() {
   // Closing the step costs as much as taking it.
   if (reads_motion_ || settles()) engine_.measure(pair_part);
+  if (reach_ > 0) engine_.world_.refresh(Ghosts::everything);
   return bytes_of(engine_.viewpoint_.neighbourhood(physics_.pairs, reach_));
 }
 
@@ -88,7 +89,8 @@ void ParticleEditor::finish() {
   if (state.status.events.divisions != 0 || state.status.events.removals != 0) return engine_.change_population();
   // Another device is sent the properties only with new lists.
   const bool must_send = changes_properties_ && !engine_.stepper().can_batch();
-  if ((changes_positions_ && state.status.halt != never) || must_send) engine_.world_.rebuild();
+  if ((changes_positions_ && state.status.halt != never) || must_send) return engine_.world_.rebuild();
+  if (changes_properties_) engine_.world_.refresh(Ghosts::properties);
 }
 
 void TermEditor::declare(Program& program, formula::Emitter& /*emitter*/) const {
@@ -122,6 +124,8 @@ std::vector<std::byte> TermEditor::begin() {
 void TermEditor::finish() {
   engine_.is_measured_ = {};
   ++engine_.world_.terms.at(part_).edits;
+  // That sends other ranks their copies again.
+  if (World& world = engine_.world_; world.state.is_split) world.neighbours.rebuild(world.links(), true);
 }
 
 }  // namespace sim::particles

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
-
 #include "core/text.hpp"
 #include "particles/medium.hpp"
 #include "particles/trajectory.hpp"
@@ -34,21 +32,6 @@ void Viewpoint::start(const Configuration& configuration) {
   if (configuration.chain_count > 0) chain_of_id = upload_new(device, configuration.chains);
 }
 
-void Viewpoint::list_chains(int chain_count) {
-  if (chain_count == 0 || std::exchange(are_chains_listed, true)) return;
-  Device& device = world.state.device;
-  const std::vector<int> chains = download_values<int>(device, chain_of_id.data(), world.state.count);
-  std::vector<int> starts(chain_count + 2);
-  for (const int chain : chains) starts[chain + 2] += chain >= 0 ? 1 : 0;
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<int> members(starts.back());
-  for (int id = 0; id < world.state.count; ++id) {
-    if (chains[id] >= 0) members[starts[chains[id] + 1]++] = id;
-  }
-  chain_starts = upload_new(device, starts);
-  chain_members = upload_new(device, members);
-}
-
 TermView<AnyReal> Viewpoint::terms(int part) const {
   const TermStore& store = world.terms.at(part);
   return {store.measures.data<Array<AnyReal, 2>>(), store.kinds.data<int>(), store.coefficients.data<AnyReal>(),
@@ -63,7 +46,7 @@ EditView<AnyReal> Viewpoint::neighbourhood(const Pairs& pairs, double reach) con
         state.step));
   }
   const double skin = std::max(world.neighbours.reach() * state.status.scale - pairs.longest, 0.0);
-  return {particles(), world.sorter.bins(), world.sorter.range(reach + skin / 2), skin / 2};
+  return {particles(), world.sorter.bins(reach, skin), world.sorter.range(reach + skin / 2), skin / 2};
 }
 
 ParticleView<AnyReal> Viewpoint::particles() const {
@@ -82,30 +65,30 @@ StageElements::StageElements(Viewpoint& viewpoint, const Physics& physics, const
     : viewpoint_(viewpoint), physics_(physics), properties_(properties), stage_(stage) {
   const Configuration& all = physics.configuration();
   const std::string real = "<" + viewpoint.world.state.real_name() + ">";
-  kinds_.emplace_back(
-      viewpoint.world.state.count, "ParticleElement" + real, [this](formula::Scope& scope) { define_particle(scope); },
-      [&viewpoint] {
-        viewpoint.measure(pair_part);
-        return bytes_of(viewpoint.particles());
-      });
+  kinds_.emplace_back([&viewpoint] { return viewpoint.world.state.count; }, "ParticleElement" + real,
+                      [this](formula::Scope& scope) { define_particle(scope); },
+                      [&viewpoint] {
+                        viewpoint.measure(pair_part);
+                        return bytes_of(viewpoint.particles());
+                      });
+  kinds_.back().find_share = [&viewpoint] { return viewpoint.world.state.share(); };
   for (const int part : term_parts) {
-    kinds_.emplace_back(
-        viewpoint.world.terms.at(part).count, "TermElement" + real,
-        [this, part](formula::Scope& scope) { define_term(part, scope); },
-        [&viewpoint, part] {
-          viewpoint.measure(part);
-          return bytes_of(viewpoint.terms(part));
-        });
+    const TermStore& terms = viewpoint.world.terms.at(part);
+    kinds_.emplace_back([&terms] { return terms.own(); }, "TermElement" + real,
+                        [this, part](formula::Scope& scope) { define_term(part, scope); },
+                        [&viewpoint, part] {
+                          viewpoint.measure(part);
+                          return bytes_of(viewpoint.terms(part));
+                        });
+    kinds_.back().find_share = [&] { return terms.share(viewpoint.world.state); };
   }
   const auto define_chain = [](formula::Scope& scope) {
     define_id(scope);
     for (const char* name : {"end_to_end", "gyration_radius"}) scope.define(name, "the chain's own", member(name));
   };
-  kinds_.emplace_back(all.chain_count, "ChainElement" + real, define_chain, [&viewpoint, &properties, &all] {
-    viewpoint.list_chains(all.chain_count);
-    return bytes_of(ChainView<AnyReal>{viewpoint.particles(), viewpoint.chain_starts.data<int>(),
-                                       viewpoint.chain_members.data<int>(), properties.column(mass_property)});
-  });
+  kinds_.emplace_back([&all] { return count_dealt_here(all.chain_count); }, "ChainElement" + real, define_chain,
+                      [&] { return bytes_of(viewpoint.chains(all.chain_count, properties.column(mass_property))); });
+  kinds_.back().find_share = [&all] { return share_dealt_here(all.chain_count); };
 }
 
 void StageElements::define_particle(formula::Scope& scope) const {
@@ -174,7 +157,7 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
     if (!physics_.configuration().changes.count()) return Expression(value());
     return Expression::uniform([value](const formula::Context&) { return value(); });
   };
-  const Expression count = as_it_goes([&state] { return state.count; });
+  const Expression count = as_it_goes([&state] { return state.total; });
   const Expression freedoms = as_it_goes([this, &state] { return std::max(physics_.freedoms(state.census), 1.0); });
 
   define("count", [=] { return Expression(count); });
@@ -239,7 +222,7 @@ sets::SnapshotPlan StageElements::snapshots() const {
     if (properties_.ever_changes(property) || all.changes.count()) {
       add(name, real, {properties_.variable(stage_, property)});
     } else {
-      constants[name] = [this, property](int id) { return properties_.of_particle(0, property, id); };
+      constants[name] = [this, property](int row) { return properties_.of_particle(0, property, row); };
     }
   }
   // A flat box has no depth, and readers divide by it.

@@ -16,10 +16,12 @@ struct Viewpoint {
   Buffer chain_starts;
   Buffer chain_members;
   bool are_chains_listed = false;
+  Buffer chain_places;  // among several ranks: those of the members of this rank's chains, and their masses
+  Buffer chain_masses;
 
   void start(const Configuration& configuration);
-  // Brings the chains' members up to date.
-  void list_chains(int chain_count);
+  // Collective. The chains are dealt to the ranks, each of which is sent their members.
+  ChainView<AnyReal> chains(int chain_count, int mass_column);
   [[nodiscard]] ParticleView<AnyReal> particles() const;
   [[nodiscard]] TermView<AnyReal> terms(int part) const;
   // For a search this far about each particle.
@@ -42,17 +44,23 @@ class StageElements {
   // Elements whose kernel type is named `type`, and whose variables `define` adds.
   class Kind : public sets::Elements {
    public:
-    Kind(const int& count, std::string type, std::function<void(formula::Scope&)> define,
+    Kind(std::function<int()> count, std::string type, std::function<void(formula::Scope&)> define,
          std::function<std::vector<std::byte>()> arguments)
-        : count_(count), type_(std::move(type)), define_(std::move(define)), arguments_(std::move(arguments)) {}
+        : count_(std::move(count)),
+          type_(std::move(type)),
+          define_(std::move(define)),
+          arguments_(std::move(arguments)) {}
 
-    [[nodiscard]] Int64 count() const override { return count_; }
+    std::function<parallel::Share()> find_share;
+
+    [[nodiscard]] Int64 count() const override { return count_(); }
+    [[nodiscard]] parallel::Share share() const override { return find_share(); }
     void define_variables(formula::Scope& scope) const override { define_(scope); }
     void declare(Program& program, formula::Emitter& emitter) const override;
     [[nodiscard]] std::vector<std::byte> arguments() const override { return arguments_(); }
 
    private:
-    const int& count_;
+    std::function<int()> count_;
     std::string type_;
     std::function<void(formula::Scope&)> define_;
     std::function<std::vector<std::byte>()> arguments_;

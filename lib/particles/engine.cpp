@@ -87,7 +87,7 @@ std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages)
   std::vector<bool> is_fixed;
   for (const Integrators::OfType& type : all.front().integrators.types)
     is_fixed.push_back(type.mobility == Mobility::fixed);
-  add_heat(creation_, properties_, is_fixed, all.front().freedoms(configuration().census(), 1), stages.front().seed());
+  add_heat(creation_, properties_, is_fixed, all.front().freedoms(configuration().census, 1), stages.front().seed());
   return all;
 }
 
@@ -98,17 +98,24 @@ void ParticleEngine::deploy(std::size_t stage, const Deployment& deployment) {
 std::vector<sets::Fact> ParticleEngine::facts() const {
   std::string counts = std::to_string(size());
   for (const int part : term_parts) {
-    if (const int terms = configuration().terms.at(part).count(); terms > 0)
+    if (const int terms = configuration().terms.at(part).total(); terms > 0)
       counts += fmt::format(", with {} {}", terms, part_names.at(part));
   }
   const scenario::Box& box = *configuration().box;
   const double cutoff = std::ranges::max_element(physics_, {}, [](const Physics& physics) {
                           return physics.pairs.longest;
                         })->pairs.longest;
+  if (const Domain* domain = world_.neighbours.domain)
+    counts += fmt::format(", in {} domains", domain->cuts.describe());
   return {{"particles", counts},
           {"box", fmt::format("{:.8g}", fmt::join(std::span(box.size).first(box.dimensions), " x "))},
           {"pairs", (cutoff > 0 ? fmt::format("up to {:.6g} apart", cutoff) : "none") + describe_idle_pairs(physics_)},
           {"precision", fmt::format("{} ({})", precision_.is_double ? "double" : "single", precision_.reason)}};
+}
+
+std::vector<std::string> ParticleEngine::summary() const {
+  if (world_.neighbours.domain == nullptr) return {};
+  return {world_.neighbours.domain->summary()};
 }
 
 double ParticleEngine::memory() const {
@@ -157,8 +164,9 @@ void ParticleEngine::start() {
   field_start_->fill(world_.state.device, configuration());
   world_.state.start();
   viewpoint_.start(configuration());
-  for (const int part : term_parts)
-    world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
+  for (const int part : term_parts) {
+    if (!world_.state.is_split) world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
+  }
   life_->start();
   begin_stage(0);
 }
@@ -174,7 +182,7 @@ void ParticleEngine::begin_stage(std::size_t stage) {
   const Physics& physics = physics_[stage];
   for (const int part : term_parts)
     send_coefficients(part, stage > 0 && physics.bonded(part).is_editable() ? &earlier.bonded(part) : nullptr);
-  const bool has_fixed_exclusions = physics.pairs.excludes() && !configuration().changes.any();
+  const bool has_fixed_exclusions = physics.pairs.excludes() && !configuration().changes.any() && !state.is_split;
   world_.neighbours.begin_stage(
       physics.pairs, paces_[stage].fastest,
       has_fixed_exclusions ? exclusions(state, configuration(), physics.pairs.excluded_up_to) : LinkTable());
@@ -189,13 +197,8 @@ void ParticleEngine::begin_stage(std::size_t stage) {
 }
 
 void ParticleEngine::keep(io::StateArchive& archive) {
-  Device& device = world_.state.device;
   life_->keep(archive);
-  world_.state.keep(archive);
   archive.value("settled at", settled_at_);
-  archive.buffer("fields", device, properties_.user_fields.buffer());
-  archive.buffer("origins", device, viewpoint_.origins);
-  for (const int part : term_parts) archive.buffer("coefficients", device, world_.terms.at(part).coefficients);
   world_.neighbours.keep(archive, world_.links());
   if (archive.is_restoring()) is_measured_ = {};
 }
@@ -210,6 +213,7 @@ void ParticleEngine::send_coefficients(int part, const Bonded* earlier) {
     bonded.keep_edits(values, kinds, *earlier,
                       state.download_reals(terms.coefficients.data(), earlier->columns() * kinds.size()));
   terms.coefficients = upload_new(state.device, state.as_reals(values));
+  terms.columns = bonded.columns();
 }
 
 void ParticleEngine::change_population() {
@@ -277,7 +281,7 @@ double ParticleEngine::run_batch(Int64 end) {
   if ((queued - taken) % 2 != 0) state.flip();
   state.step += taken;
   if (state.status.lost != 0) report_loss(true);
-  const double updates = static_cast<double>(taken) * state.count;
+  const double updates = static_cast<double>(taken) * state.total;
   if (state.status.halt == never || !world_.neighbours.grow_if_short()) life_->respond(taken > 0);
   return updates;
 }
@@ -299,13 +303,18 @@ void ParticleEngine::measure(int part) {
 
 void ParticleEngine::report_loss(bool after_step) {
   State& state = world_.state;
-  const auto id = static_cast<int>(static_cast<UInt32>(state.status.lost) - 1);
-  const std::optional<int> face = after_step ? face_crossed(world_, physics_[stage_], id) : std::nullopt;
+  const std::vector<Int64> ids = state.download_ids();
+  const auto row = static_cast<int>(std::ranges::find(ids, static_cast<UInt32>(state.status.lost) - 1) - ids.begin());
+  const bool is_own = row < state.count;
+  const std::optional<int> face = after_step && is_own ? face_crossed(world_, physics_[stage_], row) : std::nullopt;
   state.status.halt = never;
   state.send_status();
   close_step();
   for (const int part : term_parts) measure(part);
-  throw RunError(explain_loss(world_, physics_[stage_], id, face));
+  world_.refresh(Ghosts::fields);
+  const std::string own = is_own ? explain_loss(world_, physics_[stage_], row, face) : "";
+  const std::vector<char> text = parallel::concatenate(std::vector(own.begin(), own.end()));
+  throw RunError({text.begin(), text.end()});
 }
 
 std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) {

@@ -14,7 +14,9 @@ class ParticleEngine : public sets::Engine {
   explicit ParticleEngine(const sets::EngineContext& context);
 
   [[nodiscard]] std::vector<sets::Fact> facts() const override;
-  [[nodiscard]] Int64 size() const override { return world_.state.count; }
+  [[nodiscard]] std::vector<std::string> summary() const override;
+  [[nodiscard]] bool can_split() const override { return true; }
+  [[nodiscard]] Int64 size() const override { return world_.state.total; }
   [[nodiscard]] double memory() const override;
   [[nodiscard]] std::vector<Program> programs() const override;
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {

@@ -40,7 +40,7 @@ std::optional<Suspect> nearest_pair(const World& world, const Physics& physics, 
   const Geometry geometry = state.store().geometry;
   std::optional<Suspect> nearest;
   double least_share = 1;
-  for (int other = 0; other < state.count; ++other) {
+  for (int other = 0; other < state.held(); ++other) {
     if (!std::ranges::binary_search(listed, slots[other])) continue;
     double distance = 0;
     for (int axis = 0; axis < 3; ++axis) {
@@ -52,7 +52,7 @@ std::optional<Suspect> nearest_pair(const World& world, const Physics& physics, 
     if (distance / physics.pairs.cutoffs[pair] >= least_share) continue;
     least_share = distance / physics.pairs.cutoffs[pair];
     const double energy = 2 * record_of(state, state.energies, slots[id])[pair_part];
-    nearest = {pair_part, physics.pairs.entries[pair], {std::min(id, other), std::max(id, other)}, distance, energy};
+    nearest = {pair_part, physics.pairs.entries[pair], {id, other}, distance, energy};
   }
   return nearest;
 }
@@ -121,6 +121,7 @@ std::string explain_loss(const World& world, const Physics& physics, int id, std
   const Suspect& worst = *std::ranges::max_element(all, {}, &Suspect::guilt);
   std::vector<Int64> named;
   for (const int member : worst.ids) named.push_back(labels[member]);
+  if (worst.part == pair_part) std::ranges::sort(named);
   text += fmt::format(" The largest term on it is {}, between particles {}, at {} = {:.6g}", worst.path,
                       fmt::join(named, ", "), coordinate_names.at(worst.part), worst.coordinate);
   if (std::isnan(worst.energy) && worst.part == 1)

@@ -4,6 +4,8 @@
 
 namespace sim::particles {
 
+// In both, `id` is the particle's place in the arrays by id.
+
 // The face that a particle was stopped at by the step that has just failed, if that face has a potential.
 std::optional<int> face_crossed(const World& world, const Physics& physics, int id);
 

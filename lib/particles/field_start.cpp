@@ -48,22 +48,22 @@ void FieldStart::fill(Device& device, const Configuration& configuration) const 
       std::ranges::copy(earlier->second, columns[i].begin());
   }
 #pragma omp parallel for
-  for (int id = 0; id < configuration.count(); ++id) {
+  for (int row = 0; row < configuration.count(); ++row) {
     std::vector<double> own(sets::UserFields::first_slot + values_.size());
-    std::ranges::copy(properties_.host_particle(0, id), own.begin());
-    own[chain_slot] = configuration.chains[id];
+    std::ranges::copy(properties_.host_particle(0, row), own.begin());
+    own[chain_slot] = configuration.chains[row];
     for (int axis = 0; axis < box.dimensions; ++axis) {
       own[unwrapped_slot + axis] = own[axis];
       if (box.periodic[axis]) own[axis] -= std::floor((own[axis] - box.origin[axis]) / box.size[axis]) * box.size[axis];
     }
     for (std::size_t i = 0; i < values_.size(); ++i) {
-      if (std::isnan(columns[i][id])) columns[i][id] = values_[i].evaluate({.variables = own});
-      own[sets::UserFields::first_slot + i] = columns[i][id];
+      if (std::isnan(columns[i][row])) columns[i][row] = values_[i].evaluate({.variables = own});
+      own[sets::UserFields::first_slot + i] = columns[i][row];
     }
   }
   for (std::size_t i = 0; i < columns.size(); ++i)
     device.upload(properties_.user_fields.column(i), std::as_bytes(std::span(columns[i])));
-  properties_.user_fields.check_initial(entries_, device);
+  properties_.user_fields.check_initial(entries_, device, configuration.hand.share(configuration.count()));
 }
 
 }  // namespace sim::particles

@@ -18,8 +18,17 @@ void reorder(std::vector<T>& values, const std::vector<int>& order) {
   values = std::move(sorted);
 }
 
+// Rows with the same id come to the same rank, which then finds that out.
+bool is_last_row_dealt_here(const io::Table& table) {
+  if (!parallel::is_split() || !table.has("id")) return is_dealt_here(static_cast<Int64>(table.rows_in_file()) - 1);
+  const double id = table.numbers("id").back();
+  if (id < 0 || id > 0x1p53 || id != std::floor(id))
+    table.fail(table.rows() - 1, "among several ranks, the id must be a whole number that is not negative");
+  return is_dealt_here(static_cast<Int64>(id));
+}
+
 Configuration read_csv(const std::filesystem::path& path) {
-  const io::Table table(path, {"type"});
+  const io::Table table(path, {"type"}, is_last_row_dealt_here);
   table.allow_only({"id", "type", "chain", "x", "y", "z", "vx", "vy", "vz", "mass", "radius", "charge"});
   Configuration file{.types = std::vector<int>(table.rows()),
                      .positions = std::vector<Point>(table.rows()),
@@ -37,10 +46,8 @@ Configuration read_csv(const std::filesystem::path& path) {
   if (table.has("type")) {
     file.type_names = table.labels("type").distinct;
     std::ranges::copy(table.labels("type").places, file.types.begin());
-    if (const auto blank = std::ranges::find(file.type_names, ""); blank != file.type_names.end()) {
-      table.fail(std::ranges::find(file.types, blank - file.type_names.begin()) - file.types.begin(),
-                 "the type is missing");
-    }
+    const auto blank = std::ranges::find(file.types, std::ranges::find(file.type_names, "") - file.type_names.begin());
+    if (blank != file.types.end()) table.fail(blank - file.types.begin(), "the type is missing");
   }
   for (int property = 0; property < property_count; ++property) {
     if (table.has(property_names.at(property)))
@@ -57,13 +64,18 @@ Configuration read_csv(const std::filesystem::path& path) {
     file.chains[row] = static_cast<int>(chain);
   }
   number_chains(file, 0);
-  if (!table.has("id")) return file;
+  const auto total = static_cast<int>(table.rows_in_file());
+  if (!table.has("id")) {
+    for (int row = 0; row < total; ++row) file.hand.deal(row, is_dealt_here(row));
+    return file;
+  }
   const std::vector<double>& ids = table.numbers("id");
   const std::vector<double> sorted = sort_by_id(file, ids);
   if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
     table.fail(std::ranges::find(std::ranges::find(ids, *twice) + 1, ids.end(), *twice) - ids.begin(),
                fmt::format("the id {} is used twice", *twice));
   }
+  file.hand = hand_of(sorted, total);
   return file;
 }
 
@@ -91,14 +103,29 @@ std::vector<double> sort_by_id(Configuration& file, const std::vector<double>& i
   return sorted;
 }
 
+Hand hand_of(const std::vector<double>& ids, int total) {
+  if (!parallel::is_split()) return {};
+  const std::vector<Int64> keys(ids.begin(), ids.end());
+  return {parallel::places_among(keys, keys), total - static_cast<int>(keys.size())};
+}
+
 void number_chains(Configuration& file, int least) {
-  std::vector<int> numbers = file.chains;
-  std::erase_if(numbers, [&](int number) { return number < least; });
-  std::ranges::sort(numbers);
-  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  const auto distinct = [](std::vector<Int64> numbers) {
+    std::ranges::sort(numbers);
+    numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+    return numbers;
+  };
+  std::vector<Int64> named;
+  std::ranges::copy_if(file.chains, std::back_inserter(named), [&](int number) { return number >= least; });
+  named = distinct(std::move(named));
+  // Several ranks may name one chain, and it must count once.
+  std::vector<std::vector<Int64>> to_each(parallel::size());
+  for (const Int64 number : named) to_each[number % parallel::size()].push_back(number);
+  const std::vector<Int64> counted = distinct(joined(parallel::all_to_all(std::move(to_each))));
+  const std::vector<Int64> places = parallel::places_among(counted, named);
   for (int& chain : file.chains)
-    chain = chain < least ? -1 : static_cast<int>(std::ranges::lower_bound(numbers, chain) - numbers.begin());
-  file.chain_count = static_cast<int>(numbers.size());
+    chain = chain < least ? -1 : static_cast<int>(places[std::ranges::lower_bound(named, chain) - named.begin()]);
+  file.chain_count = static_cast<int>(parallel::sum(counted.size()));
 }
 
 }  // namespace sim::particles

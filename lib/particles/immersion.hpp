@@ -20,6 +20,15 @@ class Immersion {
     return std::max(engine_.world_.neighbours.reach() - physics(engine_.stage_).pairs.longest, 0.0) / 2;
   }
 
+  // Before the run, among several ranks: the domains are these blocks for good, and no particle begins a step farther
+  // than `longest_stray` outside its own.
+  void fix_domains(const parallel::Partition& blocks, double longest_stray) const {
+    Neighbours& neighbours = engine_.world_.neighbours;
+    if (neighbours.domain == nullptr) return;
+    neighbours.domain->cuts.fix(blocks);
+    neighbours.widest_skin = 2 * longest_stray;
+  }
+
   // Leaves the forces where `ParticleElement` reads them.
   void queue_forces(Int64 step) const { engine_.stepper().queue_closing(step, false); }
 

@@ -85,9 +85,9 @@ class IntegratorReader {
     const bool has_inertia = settings["method"].is("langevin");
     const bool all_alike =
         !friction->varies_by_element && !temperature->varies_by_element && !inverse_mass()->varies_by_element;
-    for (int id = 0; id < configuration_.count(); ++id) {
-      if (!users[configuration_.types[id]]) continue;
-      const HostParticle particle = properties_.host_particle(stage_number_, id);
+    for (int row = 0; row < configuration_.count(); ++row) {
+      if (!users[configuration_.types[row]]) continue;
+      const HostParticle particle = properties_.host_particle(stage_number_, row);
       const formula::Context context{.variables = particle};
       const double value = friction.evaluate(context);
       // What varies in time can only be known as the run goes.

@@ -89,8 +89,9 @@ class DataReader {
     if (name == "masses") return read_masses();
     if (is_terms) return read_terms(static_cast<int>(part));
     if (name == "velocities") {
-      return read_lines(name, counts_["atoms"],
-                        [&] { file_.velocities[index_of(0)] = {in_.number(1), in_.number(2), in_.number(3)}; });
+      return read_lines(name, counts_["atoms"], [&] {
+        if (const int row = row_of(0); row >= 0) file_.velocities[row] = {in_.number(1), in_.number(2), in_.number(3)};
+      });
     }
     // These do not say which potential they are for, so the scenario gives the potentials.
     if (!name.ends_with(" coeffs")) in_.fail(fmt::format("sim does not read the section '{}'; remove it", name));
@@ -140,12 +141,15 @@ class DataReader {
     std::vector<double> ids;
     read_lines("atoms", counts_["atoms"], [&] {
       if (!style) style = guess_style();
-      ids.push_back(in_.whole(0, 0, largest_id, "id"));
+      const int id = in_.whole(0, 0, largest_id, "id");
+      if (!is_dealt_here(id)) return;
+      ids.push_back(id);
       read_atom(*style);
     });
     ids_ = sort_by_id(file_, ids);
     if (const auto twice = std::ranges::adjacent_find(ids_); twice != ids_.end())
       in_.fail(fmt::format("two of the atoms above have the id {}", *twice));
+    file_.hand = hand_of(ids_, counts_["atoms"]);
   }
 
   void read_atom(const Style& style) {
@@ -160,8 +164,8 @@ class DataReader {
       const int image = columns > x + 3 ? in_.whole(x + 3 + axis, -1e6, 1e6, "image count") : 0;
       position.at(axis) = in_.number(x + axis) + image * file_.box->size.at(axis);
     }
-    file_.add(in_.whole(type, 1, counts_["atom types"], "type") - 1, position,
-              style.has_molecule ? in_.whole(1, 0, largest_id, "molecule") : -1);
+    file_.hold(in_.whole(type, 1, counts_["atom types"], "type") - 1, position,
+               style.has_molecule ? in_.whole(1, 0, largest_id, "molecule") : -1);
     if (style.has_charge) file_.properties[charge_property].push_back(in_.number(type + 1));
   }
 
@@ -171,19 +175,29 @@ class DataReader {
     Terms& terms = file_.terms.at(part);
     for (int kind = 1; kind <= kinds; ++kind) terms.kind_names.push_back(std::to_string(kind));
     read_lines(name, counts_[name], [&] {
-      terms.kinds.push_back(in_.whole(1, 1, kinds, "type") - 1);
+      const int kind = in_.whole(1, 1, kinds, "type") - 1;
+      std::array<int, part_count> members{};
       for (int member = 0; member <= part; ++member) {
-        const int index = index_of(2 + member);
-        if (std::find(terms.members.end() - member, terms.members.end(), index) != terms.members.end())
+        const int row = row_of(2 + member);
+        members.at(member) = parallel::is_split() ? static_cast<int>(in_.number(2 + member)) : row;
+        if (std::count(members.begin(), members.begin() + member, members.at(member)) > 0)
           in_.fail("this names one atom twice");
-        terms.members.push_back(index);
       }
+      if (!terms.hand.deal(terms.total(), is_dealt_here(members.front()))) return;
+      terms.kinds.push_back(kind);
+      terms.members.insert(terms.members.end(), members.begin(), members.begin() + part + 1);
     });
+    if (!parallel::is_split()) return;
+    const std::vector<Int64> named(terms.members.begin(), terms.members.end());
+    std::ranges::copy(parallel::places_among(std::vector<Int64>(ids_.begin(), ids_.end()), named),
+                      terms.members.begin());
   }
 
-  [[nodiscard]] int index_of(std::size_t word) const {
+  // -1 if the atom is another rank's, which checks it.
+  [[nodiscard]] int row_of(std::size_t word) const {
     const double id = in_.number(word);
-    if (const double guess = id - ids_[0];
+    if (id >= 0 && id <= largest_id && !is_dealt_here(static_cast<Int64>(id))) return -1;
+    if (const double guess = ids_.empty() ? -1 : (id - ids_[0]) / parallel::size();
         guess >= 0 && guess < static_cast<double>(ids_.size()) && ids_[static_cast<std::size_t>(guess)] == id)
       return static_cast<int>(guess);
     const auto found = std::ranges::lower_bound(ids_, id);
@@ -196,7 +210,7 @@ class DataReader {
   std::map<std::string, int> counts_;
   std::set<std::string> seen_;
   std::vector<double> masses_;
-  std::vector<double> ids_;
+  std::vector<double> ids_;  // of this rank's atoms
 };
 
 }  // namespace

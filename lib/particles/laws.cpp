@@ -174,6 +174,7 @@ std::vector<std::byte> Laws::numbers(Int64 step) const {
 
 void Laws::queue_flow(const std::string& name, Int64 step, const Buffer& next) {
   const State& state = viewpoint_.world.state;
+  if (name == "exchange" && flux_reach_ > 0) viewpoint_.world.refresh(Ghosts::fields);
   chores_->queue(name, state.count,
                  FlowArguments<AnyReal>{in_step(step, state.count),
                                         viewpoint_.neighbourhood(physics_.pairs, flux_reach_),
@@ -191,6 +192,7 @@ void Laws::queue_judgement(int part, Int64 step, int* endings) {
 void Laws::queue_courtship(int rule, int* partners) {
   const World& world = viewpoint_.world;
   const auto& [within, types, kind, most] = formings_[rule];
+  world.refresh(Ghosts::positions);
   chores_->queue(
       "court" + std::to_string(rule), world.state.count,
       CourtshipArguments<AnyReal>{in_step(world.state.step, world.state.count),

@@ -11,15 +11,19 @@ Life::Life(Viewpoint& viewpoint, Properties& properties, const std::deque<Physic
       physics_(physics),
       species_(properties.species_count),
       bulk_(world_.state),
-      population_(viewpoint, properties, bulk_),
+      population_(viewpoint, properties, physics.front().configuration(), bulk_),
       rewiring_(world_, physics.front().configuration(), bulk_) {
+  if (world_.state.is_split) {
+    domain_.emplace(world_, physics.front(), bulk_, population_, rewiring_);
+    split_changes_.emplace(world_, bulk_, population_, rewiring_, domain_->terms);
+  }
   for (std::size_t stage = 0; stage < physics.size(); ++stage)
     laws_.emplace_back(viewpoint, physics[stage], properties, elements[stage], stage);
 }
 
 std::vector<Program> Life::programs() const {
   std::vector<Program> all;
-  if (changes_.any()) all.push_back(bulk_.chores.program());
+  if (changes_.any() || domain_) all.push_back(bulk_.chores.program());
   for (const Laws& laws : laws_) {
     if (laws.program() != nullptr) all.push_back(*laws.program());
   }
@@ -29,19 +33,21 @@ std::vector<Program> Life::programs() const {
 bool Life::can_batch() const {
   const Laws& laws = laws_[stage_];
   // Fluxes are given the size of the box from the host.
-  return laws.mortal_parts().empty() && laws.forming_rules() == 0 &&
+  return !domain_ && laws.mortal_parts().empty() && laws.forming_rules() == 0 &&
          !(laws.has_flows() && physics().integrators.pressure);
 }
 
 void Life::start() {
-  if (changes_.any()) bulk_.chores.load();
-  if (changes_.count()) population_.start();
+  if (changes_.any() || domain_) bulk_.chores.load();
+  if (changes_.count() || domain_) population_.start();
   rewiring_.start();
+  if (domain_) domain_->terms.start(physics());
 }
 
 void Life::begin_stage(std::size_t stage) {
   stage_ = stage;
   laws_[stage].load();
+  if (domain_) domain_->begin_stage(physics());
   if (excludes()) rewiring_.list_exclusions(physics().pairs.excluded_up_to);
 }
 
@@ -77,8 +83,8 @@ void Life::respond(bool has_stepped) {
   const bool is_recounted = events.removals != 0 || events.divisions != 0;
   bool is_rewired = events.endings != 0;
   if (is_recounted || is_rewired) change(events);
-  if (is_recounted || is_stale) {
-    rebuild(is_recounted);
+  if (is_recounted || is_stale || (is_rewired && domain_)) {
+    rebuild(is_recounted || !is_stale);
     is_rewired = false;
   }
   if (has_stepped) is_rewired |= form_bonds();
@@ -86,12 +92,14 @@ void Life::respond(bool has_stepped) {
 }
 
 void Life::change(const Events& events) {
+  const auto seed = static_cast<UInt32>(physics().stage().seed());
+  if (split_changes_) return split_changes_->change(events, seed);
   if (events.endings != 0 || events.removals != 0) rewiring_.end_terms(physics());
   if (events.removals != 0) {
     rewiring_.renumber(population_.number_survivors());
     population_.remove();
   }
-  if (events.divisions != 0) population_.divide(static_cast<UInt32>(physics().stage().seed()));
+  if (events.divisions != 0) population_.divide(seed);
   rewiring_.list_terms();
 }
 
@@ -101,12 +109,17 @@ bool Life::form_bonds() {
   State& state = world_.state;
   bool has_formed = false;
   for (int rule = 0; rule < laws.forming_rules(); ++rule) {
-    bulk_.reserve(partners_, state.count * sizeof(int));
     for (Events events{.contests = 1}; events.contests != 0;) {
+      bulk_.reserve(partners_, state.count * sizeof(int));
       laws.queue_courtship(rule, partners_.data<int>());
       state.fetch_status();
       events = state.take_events();
       if (events.proposals == 0) break;
+      if (split_changes_) {
+        split_changes_->add_bonds(physics(), laws.formed_kind(rule), partners_.data<int>());
+        rebuild(true);
+        continue;
+      }
       rewiring_.add_bonds(physics(), laws.formed_kind(rule), partners_.data<int>());
       rewiring_.list_terms();
       has_formed = true;
@@ -121,8 +134,16 @@ void Life::rebuild(bool is_early) {
 }
 
 void Life::keep(io::StateArchive& archive) {
-  if (changes_.count()) population_.keep(archive);
-  if (changes_.any()) rewiring_.keep(archive);
+  State& state = world_.state;
+  population_.keep(archive);
+  const parallel::Share by_id = state.keep(archive);
+  for (const Lane& lane : population_.belongings())
+    archive.array("belongings", by_id, lane.words * sizeof(int), state.device, lane.rows.words);
+  archive.value("next bond's label", rewiring_.next_label);
+  domain_ ? domain_->terms.keep(archive) : rewiring_.keep(archive);
+  std::vector<UInt64> domains = domain_ ? domain_->memento() : std::vector<UInt64>();
+  archive.list("domains", domains);
+  if (domain_ && archive.is_restoring()) domain_->resume(archive.has_same_ranks() ? domains : std::vector<UInt64>());
   if (archive.is_restoring() && excludes()) rewiring_.list_exclusions(physics().pairs.excluded_up_to);
 }
 

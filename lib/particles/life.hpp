@@ -1,12 +1,12 @@
 #pragma once
 
 #include "particles/laws.hpp"
-#include "particles/population.hpp"
-#include "particles/rewiring.hpp"
+#include "particles/split_changes.hpp"
 
 namespace sim::particles {
 
-// All that happens to particles besides motion: births, removals, terms that come and go, and species.
+// All that happens to particles besides motion: births, removals, terms that come and go, species, and
+// moves between ranks.
 // Kernels only mark what is to change. The changes are made between steps, on the device.
 class Life {
  public:
@@ -26,14 +26,14 @@ class Life {
   void queue_after_step(Int64 step, Stepper& stepper);
   // Makes the changes that the fetched status tells of, and rebuilds the lists if they are stale or need it for that.
   void respond(bool has_stepped);
-  // Before the rest of the engine.
+  // With the particles' state, and before their lists.
   void keep(io::StateArchive& archive);
 
  private:
   [[nodiscard]] const Physics& physics() const { return physics_[stage_]; }
-  [[nodiscard]] bool excludes() const { return changes_.any() && physics().pairs.excludes(); }
+  [[nodiscard]] bool excludes() const { return changes_.any() && !domain_ && physics().pairs.excludes(); }
   void change(const Events& events);
-  // Returns whether any formed.
+  // Returns whether any formed that the tables by slot lack.
   bool form_bonds();
   void rebuild(bool is_early);
 
@@ -44,6 +44,8 @@ class Life {
   Bulk bulk_;
   Population population_;
   Rewiring rewiring_;
+  std::optional<Domain> domain_;
+  std::optional<SplitChanges> split_changes_;
   std::deque<Laws> laws_;
   std::size_t stage_ = 0;
   Buffer next_amounts_;

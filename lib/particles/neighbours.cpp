@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "core/text.hpp"
+#include "particles/domain.hpp"
 #include "particles/kernels/lists.hpp"
 
 namespace sim::particles {
@@ -33,15 +34,15 @@ Program Neighbours::program(const Pairs& pairs, Backend backend) const {
   const std::string lanes = backend == Backend::cuda ? "Lanes<{0}, 1>" : "VectorTeam<{0}>::L";
   return {"lists",
           {"particles/kernels/lists.hpp", "particles/kernels/teams.hpp"},
-          fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}>;\n",
+          fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}, {}>;\n",
                       fmt::format(fmt::runtime(lanes), state_.real_name()), state_.box.dimensions,
-                      !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part),
+                      !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part, state_.is_split),
           {{"lists", "Build", list_threads, most_threads}}};
 }
 
 double Neighbours::neighbours_within(double reach) const {
   const double ball = std::numbers::pi * reach * reach * (state_.box.dimensions == 3 ? 4 * reach / 3 : 1);
-  return state_.count * std::min(ball / state_.volume(), 1.0);
+  return state_.total * std::min(ball / state_.volume(), 1.0);
 }
 
 double Neighbours::typical_reach() const {
@@ -55,13 +56,13 @@ double Neighbours::widest_gap() const {
 double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowding) const {
   // Images are counted from the anchors, so nothing may stray half the box.
   const double widest = state_.narrowest() / 4;
-  const double spacing = std::pow(state_.volume() / state_.count, 1.0 / state_.box.dimensions);
+  const double spacing = std::pow(state_.volume() / state_.total, 1.0 / state_.box.dimensions);
   const double without_pairs = std::max(60 * top_move, spacing);
   if (!pairs.exist() && search_reach_ == 0) return std::min(widest, without_pairs);
   // Costs for each particle, in units of one entry of a list in one step. A GPU also pays for launches and a wait.
   const bool on_gpu = state_.device.target().backend == Backend::cuda;
   const double entry = pairs.temperature ? 3 : 1;
-  const double sorting = on_gpu ? 70 + 2e7 / state_.count : 130;
+  const double sorting = on_gpu ? 70 + 2e7 * parallel::size() / state_.total : 130;
   const auto apart =
       static_cast<double>(interruptions_apart_ > 0 ? std::max(interruptions_apart_, state_.step - interrupted_at_) : 0);
   const double cutoff = pairs.exist() ? mixture_of(pairs).typical : search_reach_;
@@ -80,13 +81,13 @@ double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowdin
 }
 
 double Neighbours::expected_neighbours(const Pairs& pairs, double usual_move) const {
-  return neighbours_within(mixture_of(pairs).typical + best_skin(pairs, usual_move * top_speed_among(state_.count), 1));
+  return neighbours_within(mixture_of(pairs).typical + best_skin(pairs, usual_move * top_speed_among(state_.total), 1));
 }
 
 double Neighbours::memory(const Pairs& pairs, double usual_move) const {
   if (!pairs.exist()) return 0;
   const int capacity = capacity_for(expected_neighbours(pairs, usual_move));
-  return static_cast<double>(state_.padded * (sizeof(Row) + capacity * sizeof(int)) +
+  return static_cast<double>(state_.own_room * (sizeof(Row) + capacity * sizeof(int)) +
                              usual_pool(state_.count, capacity) * unit * sizeof(int));
 }
 
@@ -97,14 +98,30 @@ void Neighbours::expect_searches(double reach, Int64 every) {
 
 void Neighbours::sort(const std::vector<const LinkTable*>& tables) {
   const bool suits_searches = !pairs_->exist() && search_reach_ > 0;
-  sorter_.sort(mixture_of(*pairs_), suits_searches ? search_reach_ + skin_ / 2 : skin_, tables);
+  const double margin = suits_searches ? search_reach_ + skin_ / 2 : skin_;
+  if (domain == nullptr) return sorter_.sort(mixture_of(*pairs_), margin, tables);
+  domain->sort({mixture_of(*pairs_), margin, search_reach_, skin_, has_lists_ ? rows.data<Row>() : nullptr});
+  has_lists_ = pairs_->exist();
+}
+
+// All ranks must take each step, so none may halt for its pool. They also agree on how long lists are.
+void Neighbours::complete_lists() {
+  do {
+    state_.fetch_own_status();
+  } while (grow_if_short());
+  std::array<UInt64, 2> sample{state_.status.sampled, static_cast<UInt64>(divide_up(state_.count, sample_stride))};
+  parallel::sum_each(sample);
+  state_.status.sampled = sample[0] * divide_up(state_.total, sample_stride) / sample[1];
+  state_.status.pooled = 0;
+  state_.send_status();
 }
 
 void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded) {
   pairs_ = &pairs;
   excluded_ = std::move(excluded);
-  if (built_at_ < 0 && state_.count > 0) top_move_ = usual_move * top_speed_among(state_.count);
+  if (built_at_ < 0 && state_.total > 0) top_move_ = usual_move * top_speed_among(state_.total);
   built_at_ = -1;
+  has_lists_ = false;
   if (!pairs.exist()) return;
   if (pairs.excluded_up_to != pair_part && excluded_.is_empty())
     excluded_.rows = state_.device.allocate(state_.padded * sizeof(Row));
@@ -114,9 +131,9 @@ void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable ex
 
 // Slots that only fill up the last group are stepped too, and must have no neighbours.
 void Neighbours::fit_rows() {
-  if (rows.size() != state_.padded * sizeof(Row)) {
+  if (rows.size() != state_.own_room * sizeof(Row)) {
     state_.device.await();
-    rows = state_.device.allocate(state_.padded * sizeof(Row));
+    rows = state_.device.allocate(state_.own_room * sizeof(Row));
     if (capacity_ > 0) make_room(0, pool_size_);
   } else if (const std::vector<Row> empty(state_.covered() - state_.count);
              state_.count < rows_filled_ && !empty.empty()) {
@@ -135,12 +152,12 @@ void Neighbours::learn_from_lists(bool is_early) {
     top_move_ = top_move_ > 0 && seen < 2 * top_move_ ? 0.75 * top_move_ + 0.25 * seen : seen;
   }
   const double sampled = static_cast<double>(state_.status.sampled) / divide_up(built_count_, sample_stride);
-  const double growth = static_cast<double>(state_.count) / built_count_;
+  const double growth = static_cast<double>(state_.total) / built_count_;
   if (pairs_->exist()) crowding_ = sampled * growth / neighbours_within(typical_reach());
 }
 
 void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
-  if (state_.count == 0) {
+  if (state_.total == 0) {
     state_.status.halt = never;
     state_.status.pooled = 0;
     return state_.send_status();
@@ -153,11 +170,11 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
   }
   if (built_at_ >= 0) learn_from_lists(is_early);
   const double earlier_skin = built_at_ >= 0 ? skin_ : 0;
-  skin_ = best_skin(*pairs_, top_move_, crowding_);
+  skin_ = std::min(best_skin(*pairs_, top_move_, crowding_), widest_skin);
   reach_ = (pairs_->longest + skin_) / scale;
   built_at_ = state_.step;
   built_scale_ = scale;
-  built_count_ = state_.count;
+  built_count_ = state_.total;
   tables.push_back(&excluded_);
   sort(tables);
   ++version_;
@@ -169,6 +186,7 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
   const double neighbours = crowding_ * neighbours_within(typical_reach());
   if (neighbours > 0.93 * capacity_ || capacity_ == 0) make_room(neighbours, 0);
   queue_lists();
+  if (state_.is_split) complete_lists();
 }
 
 bool Neighbours::grow_if_short() {
@@ -191,10 +209,11 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
   archive.value("built scale", built_scale_);
   archive.value("capacity", capacity_);
   archive.value("pool size", pool_size_);
+  if (archive.is_restoring() && !archive.has_same_ranks()) pool_size_ = usual_pool(state_.own_room, capacity_);
   archive.value("interrupted at", interrupted_at_);
   archive.value("interruptions apart", interruptions_apart_);
-  if (!archive.is_restoring() || state_.count == 0) return;
-  built_count_ = state_.count;
+  if (!archive.is_restoring() || state_.total == 0) return;
+  built_count_ = state_.total;
   tables.push_back(&excluded_);
   if (capacity_ > 0) make_room(0, pool_size_);
   state_.at_anchors(built_scale_, [&] {
@@ -203,7 +222,15 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
     fit_rows();
     send_reaches();
     queue_lists();
+    if (state_.is_split || !archive.has_same_ranks()) complete_lists();
   });
+  if (!archive.has_same_ranks()) {
+    // The process that saved may have been waiting for a larger pool.
+    state_.fetch_own_status();
+    state_.status.halt = never;
+    state_.status.pooled = 0;
+    state_.send_status();
+  }
   ++version_;
 }
 
@@ -217,9 +244,9 @@ void Neighbours::make_room(double neighbours, UInt64 pool) {
   const int capacity = std::max(capacity_, capacity_for(neighbours));
   if (capacity == capacity_ && pool == 0) return;
   capacity_ = capacity;
-  pool_size_ = std::max(pool, usual_pool(state_.padded, capacity_));
+  pool_size_ = std::max(pool, usual_pool(state_.own_room, capacity_));
   // A vector may be read past the end of the last list.
-  const UInt64 units = static_cast<UInt64>(state_.padded) * (capacity_ / unit) + pool_size_ + slot_group / unit;
+  const UInt64 units = static_cast<UInt64>(state_.own_room) * (capacity_ / unit) + pool_size_ + slot_group / unit;
   const UInt64 bytes = units * unit * sizeof(int);
   state_.device.await();
   entries = {};
@@ -249,7 +276,7 @@ void Neighbours::queue_lists() {
   // The margin covers the rounding of a distance in single precision.
   const ListArguments<AnyReal> arguments{
       store,
-      sorter_.bins(),
+      sorter_.bins(pairs_->longest, skin_),
       {range_from(0), range_from(1)},
       lists(),
       excluded_.linked(),
@@ -257,7 +284,7 @@ void Neighbours::queue_lists() {
       static_cast<int>(std::lround(std::sqrt(pairs_->cutoffs.size()))),
       {store.geometry.tick[0] * scale, store.geometry.tick[1] * scale, store.geometry.tick[2] * scale},
       std::pow(reach_ * scale * (1 + 1e-6), 2),
-      static_cast<UInt64>(state_.padded) * (capacity_ / unit),
+      static_cast<UInt64>(state_.own_room) * (capacity_ / unit),
       pool_size_,
       state_.step};
   LaunchShape shape = shape_for_items(state_.device, state_.count, list_threads);

@@ -5,6 +5,8 @@
 
 namespace sim::particles {
 
+class Domain;
+
 // The neighbour lists. They reach a skin beyond the cutoff, and are rebuilt before any pair can have crossed it.
 //
 // The skin follows from how long lists lasted and how long they were, never from a clock, so runs repeat.
@@ -43,6 +45,8 @@ class Neighbours {
 
   Buffer rows;
   Buffer entries;
+  Domain* domain = nullptr;  // if there are several ranks
+  double widest_skin = std::numeric_limits<double>::infinity();
 
  private:
   [[nodiscard]] Mixture mixture_of(const Pairs& pairs) const { return {pairs, state_.census, state_.box.dimensions}; }
@@ -55,6 +59,7 @@ class Neighbours {
   void make_room(double neighbours, UInt64 pool);
   void send_reaches();
   void queue_lists();
+  void complete_lists();
 
   State& state_;
   Sorter& sorter_;
@@ -71,6 +76,7 @@ class Neighbours {
   Int64 built_at_ = -1;
   double built_scale_ = 1;
   int built_count_ = 0;
+  bool has_lists_ = false;
   int rows_filled_ = 0;       // at most, by any list so far
   Int64 interrupted_at_ = 0;  // the last early rebuild
   Int64 interruptions_apart_ = 0;

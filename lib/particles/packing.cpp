@@ -35,7 +35,9 @@ class Placer {
     if (packing.entry["where"].is_given()) where_ = packing.entry["where"].condition(scope);
     const Setting least = packing.entry["min_distance"];
     if (!least.is_given() || least.number(scope) == 0) return;
-    crowd_.emplace(box_, least.positive(scope), packing.all.positions, packing.all.count() + count);
+    // Each place depends on all those before it, so every rank must know them until the entry is done.
+    points_ = parallel::concatenate(packing.all.positions);
+    crowd_.emplace(box_, least.positive(scope), points_, packing.all.total() + count);
   }
 
   // `trial` tells a random `where` apart from others for the same particle.
@@ -58,26 +60,32 @@ class Placer {
     return !where_ || formula::bounds_of(*where_, {along(0), along(1), along(2)}).high != 0;
   }
 
-  bool try_add(const Point& point, int chain = -1) {
+  bool try_add(const Point& point) {
     if (--tries_left_ < 0) {
       packing_.entry.fail(
           fmt::format("found no room for particle {}. Lower the count or 'min_distance', or widen 'where'; a crystal "
                       "packs tighter.",
-                      packing_.all.count()));
+                      packing_.all.total() + pending_));
     }
     if (!allows(point, draws_)) return false;
-    packing_.all.add(packing_.type, point, chain);
+    points_.push_back(point);
+    ++pending_;
     if (crowd_) crowd_->add_last();
     return true;
   }
 
-  void remove_from(int id) {
-    Configuration& all = packing_.all;
-    for (; all.count() > id; all.types.pop_back()) {
+  [[nodiscard]] const Point& last() const { return points_.back(); }
+
+  // These two are for the places found since either was called.
+  void keep(int chain = -1) {
+    for (const Point& point : std::span(points_).last(std::exchange(pending_, 0)))
+      packing_.all.add(packing_.type, point, chain);
+    if (!crowd_) points_.clear();
+  }
+
+  void forget() {
+    for (; pending_ > 0; --pending_, points_.pop_back()) {
       if (crowd_) crowd_->remove_last();
-      all.positions.pop_back();
-      all.velocities.pop_back();
-      all.chains.pop_back();
     }
   }
 
@@ -103,10 +111,12 @@ class Placer {
 
   const Packing& packing_;
   const scenario::Box& box_;
-  UInt64 first_id_ = packing_.all.count();
+  UInt64 first_id_ = packing_.all.total();
   double tries_left_;
   Int64 draws_ = 0;
   std::optional<Expression> where_;
+  std::vector<Point> points_;
+  int pending_ = 0;
   std::optional<Crowd> crowd_;
 };
 
@@ -140,14 +150,14 @@ class PerChain {
 bool grow_chain(const Packing& packing, Placer& placer, int length, double spacing, const Point& start,
                 const std::optional<Point>& straight) {
   constexpr int tries_per_link = 50;
-  if (!placer.try_add(start, packing.all.chain_count)) return false;
+  if (!placer.try_add(start)) return false;
   for (int made = 1, failures = 0; made < length;) {
     const Point direction = straight ? *straight : placer.any_direction();
     const double norm = std::hypot(direction[0], direction[1], direction[2]);
     if (norm == 0) packing.entry["direction"].fail("cannot be zero");
-    Point next = straight ? start : packing.all.positions.back();
+    Point next = straight ? start : placer.last();
     for (int axis = 0; axis < 3; ++axis) next.at(axis) += (straight ? made : 1) * spacing * (direction.at(axis) / norm);
-    if (placer.try_add(next, packing.all.chain_count)) {
+    if (placer.try_add(next)) {
       ++made;
       failures = 0;
     } else if (straight || ++failures == tries_per_link) {
@@ -216,7 +226,7 @@ void Packing::add_random() const {
   const auto count = static_cast<double>(entry["random"].integer(stage.constants(), 0, most_particles));
   make_room(count);
   Placer placer(*this, count);
-  for (const double end = all.count() + count; all.count() < end;) placer.try_add(placer.anywhere());
+  for (const double end = all.total() + count; all.total() < end; placer.keep()) placer.try_add(placer.anywhere());
 }
 
 void Packing::add_chains() const {
@@ -237,16 +247,17 @@ void Packing::add_chains() const {
   const PerChain direction(*this, "direction");
   Placer placer(*this, static_cast<double>(chains) * length);
   for (int chain = 0; chain < chains; ++chain, ++all.chain_count) {
-    const int first = all.count();
+    const int first = all.total();
     for (int attempt = 0; !grow_chain(*this, placer, length, spacing, start(chain, attempt).value_or(placer.anywhere()),
                                       direction(chain, attempt));
          ++attempt) {
-      placer.remove_from(first);
+      placer.forget();
     }
+    placer.keep(all.chain_count);
     for (const auto& [part, kind] : kinds) {
-      for (int id = first; id + part < all.count(); ++id) {
-        all.terms.at(part).kinds.push_back(kind);
-        for (int member = 0; member <= part; ++member) all.terms.at(part).members.push_back(id + member);
+      for (int id = first; id + part < all.total(); ++id) {
+        const std::array ids{id, id + 1, id + 2, id + 3};
+        all.add_term(kind, std::span(ids).first(part + 1));
       }
     }
   }

@@ -78,6 +78,7 @@ void Part::check_launch(Int64 value, Int64 most) const {
 }
 
 void Part::check_id(int id) const {
+  if (parallel::is_split()) throw InputError("among several ranks, only a kernel can edit terms");
   if (engine_.configuration().changes.terms.at(part_))
     throw InputError(
         fmt::format("these {} may change during the run, so only a kernel can edit them", part_names.at(part_)));

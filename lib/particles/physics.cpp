@@ -22,7 +22,7 @@ Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const C
   for (const int part : term_parts) bonded_.at(part).emplace(stage, part, configuration, false);
   for (const Integrators::OfType& type : integrators.types) is_moving_.push_back(type.mobility != Mobility::fixed);
   const scenario::Box& box = *configuration.box;
-  keeps_momentum_ = count_of(is_moving_, configuration.census()) == configuration.count() && !fields.force &&
+  keeps_momentum_ = count_of(is_moving_, configuration.census) == configuration.total() && !fields.force &&
                     !is_pushed_by_kernels && !configuration.changes.removes && !integrators.has_friction &&
                     !integrators.has(Mobility::overdamped) && std::ranges::count(box.periodic, true) == box.dimensions;
 }
@@ -69,6 +69,7 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   declare("bool", "pairs_see_motion", physics.pairs.temperature.has_value());
   declare("bool", "has_fields", fields.force.has_value());
   declare("bool", "has_labels", physics.configuration().changes.count());
+  declare("bool", "is_split", parallel::is_split());
   declare("bool", "has_fixed", integrators.has(Mobility::fixed));
   declare("bool", "has_overdamped", integrators.has(Mobility::overdamped));
   declare("bool", "has_friction", integrators.has_friction);

@@ -7,18 +7,33 @@
 namespace sim::particles {
 
 void Population::start() {
-  state_.labels = upload_new(state_.device, counting_numbers(state_.count));
-  next_label_ = state_.count;
+  if (configuration_.changes.count()) state_.labels = upload_new(state_.device, state_.download_ids());
+  next_label_ = state_.total;
   census_ = upload_new(state_.device, state_.census);
   resize(state_.padded);
 }
 
 std::vector<Population::ById> Population::arrays_by_id() const {
-  std::vector<ById> all{
-      {state_.images_, sizeof(Array<int, 3>)}, {state_.labels, sizeof(Int64)}, {state_.fates, sizeof(Fate)}};
+  std::vector<ById> all{{state_.images_, sizeof(Array<int, 3>)}};
+  if (configuration_.changes.count()) {
+    all.push_back({state_.labels, sizeof(Int64)});
+    all.push_back({state_.fates, sizeof(Fate)});
+  }
   if (viewpoint_.marks_origins) all.push_back({viewpoint_.origins, sizeof(Array<double, 3>)});
-  if (viewpoint_.chain_of_id.size() > 0) all.push_back({viewpoint_.chain_of_id, sizeof(int)});
+  if (configuration_.chain_count > 0) all.push_back({viewpoint_.chain_of_id, sizeof(int)});
+  if (state_.stowed_.size() > 0) all.push_back({state_.stowed_, 4 * state_.real_bytes()});
   return all;
+}
+
+Cargo Population::belongings() const {
+  Cargo lanes;
+  for (const auto& [buffer, item_bytes] : arrays_by_id()) {
+    if (&buffer != &state_.fates) lanes.emplace_back(buffer.data(), item_bytes);
+  }
+  const sets::UserFields& fields = properties_.user_fields;
+  for (std::size_t field = 0; field < fields.names().size(); ++field)
+    lanes.emplace_back(fields.column(field), sizeof(double));
+  return lanes;
 }
 
 TurnoverArguments<AnyReal> Population::arguments() {
@@ -52,42 +67,58 @@ void Population::remove() {
   recount(kept);
 }
 
-void Population::divide(UInt32 seed) {
+void Population::divide(UInt32 seed, const std::vector<int>& mothers) {
   const int count = state_.count;
   bulk_.chores.queue("FlagMothers", count, arguments());
   UInt64* ranks = arguments().by_id;
   bulk_.accumulate(ranks, count);
   const Int64 births = bulk_.total(ranks, count);
-  make_room(count + births);
-  bulk_.chores.queue(
-      "Divide", count,
-      DivisionArguments<AnyReal>{arguments(), viewpoint_.chain_of_id.data<int>(),
-                                 viewpoint_.origins.data<Array<double, 3>>(), next_label_, state_.step,
-                                 state_.status.scale, seed, state_.box.dimensions, properties_.column(radius_property),
-                                 properties_.species_count, static_cast<int>(properties_.user_fields.names().size())});
-  next_label_ += births;
-  recount(static_cast<int>(count + births));
+  const Int64 all_births = state_.is_split ? std::ssize(mothers) : births;
+  make_room(count + births, state_.total + all_births);
+  const Buffer ledger = state_.is_split ? upload_new(state_.device, mothers) : Buffer();
+  bulk_.chores.queue("Divide", count,
+                     DivisionArguments<AnyReal>{arguments(),
+                                                viewpoint_.chain_of_id.data<int>(),
+                                                viewpoint_.origins.data<Array<double, 3>>(),
+                                                next_label_,
+                                                state_.step,
+                                                state_.status.scale,
+                                                seed,
+                                                state_.box.dimensions,
+                                                properties_.column(radius_property),
+                                                properties_.species_count,
+                                                static_cast<int>(properties_.user_fields.names().size()),
+                                                state_.total,
+                                                {ledger.data<int>(), static_cast<int>(mothers.size())}});
+  next_label_ += all_births;
+  if (!state_.is_split) return recount(static_cast<int>(count + births));
+  state_.device.await();
+  state_.count += static_cast<int>(births);
 }
 
 void Population::recount(int count) {
-  state_.count = count;
+  state_.total = state_.count = count;
   const std::size_t types = state_.census.size();
   state_.census = types == 1 ? std::vector{count} : download_values<int>(state_.device, census_.data(), types);
   viewpoint_.are_chains_listed = false;
 }
 
-void Population::make_room(Int64 count) {
-  if (count <= state_.padded) return;
+void Population::reserve_slots(Int64 slots) {
+  if (slots > state_.padded) resize(static_cast<int>(round_up<Int64>(slots + slots / 8, slot_group)));
+}
+
+void Population::make_room(Int64 count, Int64 total) {
+  if (count <= state_.padded && total <= most_particles) return;
   const auto padded = round_up<Int64>(std::min(count + count / 2, most_particles), slot_group);
   const World& world = viewpoint_.world;
   const double held = state_.memory() + world.sorter.memory() + properties_.user_fields.memory() +
                       static_cast<double>(world.neighbours.entries.size());
   const double more = held * (static_cast<double>(padded) / state_.padded - 1);
-  if (count > most_particles || more > static_cast<double>(state_.device.free_memory())) {
+  if (total > most_particles || more > static_cast<double>(state_.device.free_memory())) {
     throw RunError(fmt::format(
         "at step {} there would be {} particles, which need {} more memory, and there is no room for so many. Call "
         "divide() less often, or end the stage with 'until: particles.count > ...'.",
-        state_.step, count, format_bytes(more)));
+        state_.step, total, format_bytes(more)));
   }
   resize(static_cast<int>(padded));
 }
@@ -100,6 +131,7 @@ void Population::resize(int padded) {
   }
   for (const auto& [buffer, item_bytes] : arrays_by_id()) bulk_.resize(buffer, item_bytes * padded);
   bulk_.resize(state_.slot_of_id_, sizeof(int) * padded);
+  if (state_.is_split) state_.slot_of_id_ = upload_counting(state_.device, padded);
 
   const auto carry_columns = [&](const Buffer& to, const Buffer& from, std::size_t columns, std::size_t item_bytes) {
     for (std::size_t column = 0; column < columns; ++column) {
@@ -115,18 +147,24 @@ void Population::resize(int padded) {
   const Buffer values = fields.reallocate(state_.device, padded);
   carry_columns(fields.buffer(), values, fields.names().size(), sizeof(double));
   state_.padded = padded;
+  if (!state_.is_split) state_.own_room = padded;
 }
 
 void Population::keep(io::StateArchive& archive) {
-  int padded = state_.padded;
+  int padded = state_.is_split ? round_up(std::max(state_.total, 1), slot_group) : state_.padded;
   archive.value("room for particles", padded);
-  if (padded != state_.padded) resize(padded);
-  archive.value("count", state_.count);
+  archive.value("count", state_.total);
   archive.list("census", state_.census);
   archive.value("next label", next_label_);
-  archive.buffer("census on the device", state_.device, census_);
-  archive.buffer("labels", state_.device, state_.labels);
-  archive.buffer("chains", state_.device, viewpoint_.chain_of_id);
+  if (!archive.is_restoring()) return;
+  state_.count = count_dealt_here(state_.total);
+  state_.ghosts = 0;
+  if (state_.is_split) {
+    reserve_slots(state_.count);
+  } else if (padded != state_.padded) {
+    resize(padded);
+  }
+  census_ = upload_new(state_.device, state_.census);
   viewpoint_.are_chains_listed = false;
 }
 

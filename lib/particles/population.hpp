@@ -10,17 +10,27 @@ namespace sim::particles {
 // which is what a user knows as its id. The lists are left for the caller to rebuild.
 class Population {
  public:
-  Population(Viewpoint& viewpoint, Properties& properties, Bulk& bulk)
-      : viewpoint_(viewpoint), state_(viewpoint.world.state), properties_(properties), bulk_(bulk) {}
+  Population(Viewpoint& viewpoint, Properties& properties, const Configuration& configuration, Bulk& bulk)
+      : viewpoint_(viewpoint),
+        state_(viewpoint.world.state),
+        properties_(properties),
+        configuration_(configuration),
+        bulk_(bulk) {}
 
   void start();
   // Returns the id that each will have once those that are fated to go have gone.
   UInt64* number_survivors();
   // After that.
   void remove();
-  void divide(UInt32 seed);
+  // Among several ranks, `mothers` has the ids of all that divide, in order. The census is then left to the caller.
+  void divide(UInt32 seed, const std::vector<int>& mothers = {});
   // Before all else that is kept, which this gives its size.
   void keep(io::StateArchive& archive);
+
+  // The arrays by id, but for the fates.
+  [[nodiscard]] Cargo belongings() const;
+  // For a rank's own particles and its ghosts.
+  void reserve_slots(Int64 slots);
 
  private:
   struct ById {
@@ -30,13 +40,14 @@ class Population {
 
   [[nodiscard]] std::vector<ById> arrays_by_id() const;
   TurnoverArguments<AnyReal> arguments();
-  void make_room(Int64 count);
+  void make_room(Int64 count, Int64 total);
   void resize(int padded);
   void recount(int count);
 
   Viewpoint& viewpoint_;
   State& state_;
   Properties& properties_;
+  const Configuration& configuration_;
   Bulk& bulk_;
   Buffer by_id_;
   Buffer by_slot_;

@@ -7,23 +7,33 @@
 namespace sim::particles {
 namespace {
 
+constexpr std::size_t most_examples = 64;
+
 // Of one type, as it was created.
 struct Sample {
-  std::vector<int> examples;
-  double count = 0;
+  std::vector<int> examples;  // rows
   double squared_speeds = 0;
 };
 
 std::vector<Sample> take_samples(const Configuration& all) {
-  constexpr std::size_t most_examples = 64;
   std::vector<Sample> types(all.type_names.size());
-  for (int id = 0; id < all.count(); ++id) {
-    Sample& type = types[all.types[id]];
-    if (type.examples.size() < most_examples) type.examples.push_back(id);
-    ++type.count;
-    for (const double speed : all.velocities[id]) type.squared_speeds += speed * speed / all.box->dimensions;
+  for (int row = 0; row < all.count(); ++row) {
+    Sample& type = types[all.types[row]];
+    if (type.examples.size() < most_examples) type.examples.push_back(row);
+    for (const double speed : all.velocities[row]) type.squared_speeds += speed * speed / all.box->dimensions;
   }
+  for (Sample& type : types) type.squared_speeds = parallel::sum(type.squared_speeds);
   return types;
+}
+
+// The first of a type, on whichever ranks they are.
+std::vector<HostParticle> examples_of(const Sample& type, const Properties& properties, std::size_t stage) {
+  std::vector<HostParticle> examples;
+  for (const int row : type.examples) examples.push_back(properties.host_particle(stage, row));
+  examples = parallel::concatenate(examples);
+  std::ranges::sort(examples, {}, [](const HostParticle& particle) { return particle[id_slot]; });
+  examples.resize(std::min(examples.size(), most_examples));
+  return examples;
 }
 
 // The least that a formula comes to for one particle, if it is constant in time. If not, it may fall to anything.
@@ -35,14 +45,14 @@ std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pa
   const scenario::Box& box = *physics.configuration().box;
   const Geometry geometry = geometry_of(box, false);
   const double tick = std::max({geometry.tick[0], geometry.tick[1], geometry.tick[2]});
-  const double spacing = std::pow(box.volume() / physics.configuration().count(), 1.0 / box.dimensions);
+  const double spacing = std::pow(box.volume() / physics.configuration().total(), 1.0 / box.dimensions);
   double length = physics.pairs.exist() ? physics.pairs.shortest : spacing;
-  if (const Terms& bonds = physics.configuration().terms[1]; bonds.count() > 0) {
-    const auto& positions = physics.configuration().positions;
-    const auto gap = [&](int axis) {
-      return positions[bonds.members[0]].at(axis) - positions[bonds.members[1]].at(axis);
-    };
-    length = std::min(length, std::hypot(gap(0), gap(1), gap(2)));
+  if (const Terms& bonds = physics.configuration().terms[1]; bonds.total() > 0) {
+    const std::vector<int> ends = parallel::concatenate(
+        bonds.hand.row_of(0, bonds.count()) < 0 ? std::vector<int>() : std::vector{bonds.members[0], bonds.members[1]});
+    const Point from = physics.configuration().position_of(ends[0]);
+    const Point to = physics.configuration().position_of(ends[1]);
+    length = std::min(length, std::hypot(from[0] - to[0], from[1] - to[1], from[2] - to[2]));
   }
   if (physics.integrators.minimises) return "a minimum needs it";
   if (tick > 1e-6 * length) return "32 bits are too coarse for so large a box";
@@ -58,7 +68,8 @@ std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pa
 std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Properties& properties) {
   const std::vector<Sample> types = take_samples(stages.front().configuration());
   std::vector<double> squared_speeds;
-  for (const Sample& type : types) squared_speeds.push_back(type.squared_speeds / type.count);
+  for (std::size_t type = 0; type < types.size(); ++type)
+    squared_speeds.push_back(types[type].squared_speeds / stages.front().configuration().census[type]);
   std::vector<Pace> paces;
   for (const Physics& physics : stages) {
     const double dt = physics.stage().dt();
@@ -67,10 +78,8 @@ std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Proper
       const Integrators::OfType& motion = physics.integrators.types[type];
       if (motion.mobility == Mobility::fixed) continue;
       const std::optional<Expression>& held = motion.temperature ? motion.temperature : physics.pairs.temperature;
-      for (const int id : types[type].examples) {
-        const HostParticle particle = properties.host_particle(paces.size(), id);
-        if (held)
-          squared_speeds[type] = least(*held, particle) / properties.of_particle(paces.size(), mass_property, id);
+      for (const HostParticle& particle : examples_of(types[type], properties, paces.size())) {
+        if (held) squared_speeds[type] = least(*held, particle) / particle[id_slot + 2 + mass_property];
         const double move = motion.mobility == Mobility::inertial
                                 ? std::sqrt(squared_speeds[type]) * dt
                                 : std::sqrt(2 * least(*held, particle) * dt /
@@ -89,7 +98,7 @@ Precision choose_precision(const std::deque<Physics>& stages, const std::vector<
   constexpr int few = 2000;
   const scenario::Setting asked = stages.front().stage()["compute"]["precision"];
   if (!asked.is("auto")) return {asked.is("double"), "given"};
-  if (stages.front().configuration().count() < few) return {true, "it costs little for so few"};
+  if (stages.front().configuration().total() < few) return {true, "it costs little for so few"};
   if (is_moved_by_kernels) return {true, "single could lose a kernel's small changes"};
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     if (const std::optional<std::string> flaw = flaw_of_single(stages[stage], paces[stage])) return {true, *flaw};

@@ -48,7 +48,7 @@ std::vector<scenario::Setting> field_entries(const scenario::Stage& stage) {
 }
 
 Properties::Properties(const scenario::Stages& stages, const Configuration& configuration)
-    : user_fields(field_entries(stages.front()), configuration.count(), true,
+    : user_fields(field_entries(stages.front()), std::max(configuration.count(), 1), true,
                   {"position", "image", "velocity", "force", "species", "box"}),
       species_count(static_cast<int>(stages.front()["particles"]["species"].items().size())),
       configuration_(configuration) {
@@ -70,6 +70,12 @@ Properties::Properties(const scenario::Stages& stages, const Configuration& conf
           values[number] = value.expression(scope);
       }
       for (int type = 0; type < std::ssize(values); ++type) {
+        if (parallel::is_split() && stage > 0 && !values[type] && changes(stage, property, type)) {
+          stages[stage]["particles"]["types"].fail(
+              fmt::format("goes back to the {} that a file gave each particle, which several ranks cannot do. Give it "
+                          "here, or run one rank.",
+                          property_names.at(property)));
+        }
         differs |= !of_type(stage, property, type) || of_type(stage, property, type) != of_type(stage, property, 0);
       }
       check(stages[stage], stage, property);
@@ -85,7 +91,7 @@ bool Properties::is_shared_out(const scenario::Stages& stages, int property) con
                                [](const scenario::Setting& type) { return type["charge"].is_given(); });
   };
   return configuration_.changes.divides && (property != charge_property || std::ranges::any_of(stages, states_charge) ||
-                                            !configuration_.properties.at(property).empty());
+                                            parallel::any(!configuration_.properties.at(property).empty()));
 }
 
 Expression Properties::variable(std::size_t stage, int property) const {
@@ -141,33 +147,39 @@ void Properties::define_type_names(formula::Scope& scope) const {
   }
 }
 
-HostParticle Properties::host_particle(std::size_t stage, int id) const {
+HostParticle Properties::host_particle(std::size_t stage, int row) const {
   HostParticle particle{};
-  std::ranges::copy(configuration_.positions[id], particle.begin());
-  std::ranges::copy(configuration_.velocities[id], particle.begin() + 3);
-  particle[id_slot] = id;
-  particle[id_slot + 1] = configuration_.types[id];
+  std::ranges::copy(configuration_.positions[row], particle.begin());
+  std::ranges::copy(configuration_.velocities[row], particle.begin() + 3);
+  particle[id_slot] = configuration_.id_at(row);
+  particle[id_slot + 1] = configuration_.types[row];
   for (int property = 0; property < property_count; ++property)
-    particle.at(id_slot + 2 + property) = of_particle(stage, property, id);
+    particle.at(id_slot + 2 + property) = of_particle(stage, property, row);
   return particle;
 }
 
 double Properties::from_file(int property, Int64 id) const {
   const std::vector<double>& given = configuration_.properties.at(property);
-  return id < std::ssize(given) && !std::isnan(given[id]) ? given[id] : defaults.at(property);
+  const int row = configuration_.row_of(id);
+  return row >= 0 && row < std::ssize(given) && !std::isnan(given[row]) ? given[row] : defaults.at(property);
 }
 
 // A particle that no file speaks of follows those of its type that one does, if they all agree.
 Properties::ByType Properties::unstated(int property) const {
-  ByType values(configuration_.type_names.size(), defaults.at(property));
-  std::vector<bool> is_seen(values.size());
+  constexpr double infinity = std::numeric_limits<double>::infinity();
+  std::vector<double> least(configuration_.type_names.size(), infinity);
+  std::vector<double> most(least.size(), -infinity);
   const std::vector<double>& given = configuration_.properties.at(property);
-  for (std::size_t id = 0; id < given.size(); ++id) {
-    if (std::isnan(given[id])) continue;
-    const int type = configuration_.types[id];
-    if (!is_seen[type]) values[type] = given[id];
-    is_seen[type] = true;
-    if (values[type] && (*values[type])->value != given[id]) values[type].reset();
+  for (std::size_t row = 0; row < given.size(); ++row) {
+    const int type = configuration_.types[row];
+    least[type] = std::fmin(least[type], given[row]);
+    most[type] = std::fmax(most[type], given[row]);
+  }
+  ByType values(least.size());
+  for (std::size_t type = 0; type < values.size(); ++type) {
+    const double low = parallel::min(least[type]);
+    const double high = parallel::max(most[type]);
+    if (low >= high) values[type] = low == high ? low : defaults.at(property);
   }
   return values;
 }
@@ -187,8 +199,8 @@ void Properties::check(const scenario::Stage& settings, std::size_t stage, int p
       require_sound(*value);
       continue;
     }
-    for (int id = 0; id < configuration_.count(); ++id) {
-      if (configuration_.types[id] == number) require_sound(of_particle(stage, property, id));
+    for (int row = 0; row < configuration_.count(); ++row) {
+      if (configuration_.types[row] == number) require_sound(of_particle(stage, property, row));
     }
   }
 }

@@ -41,8 +41,8 @@ class Properties {
   // Empty if the type's particles differ, or a kernel may make them.
   [[nodiscard]] std::optional<double> of_type(std::size_t stage, int property, int type) const;
   [[nodiscard]] double of_particle(std::size_t stage, int property, int type, Int64 label) const;
-  [[nodiscard]] double of_particle(std::size_t stage, int property, int id) const {
-    return of_particle(stage, property, configuration_.types[id], id);
+  [[nodiscard]] double of_particle(std::size_t stage, int property, int row) const {
+    return of_particle(stage, property, configuration_.types[row], configuration_.id_at(row));
   }
   // Whether a stage after the first gives the type another value.
   [[nodiscard]] bool changes(std::size_t stage, int property, int type) const;
@@ -53,7 +53,7 @@ class Properties {
   // Lets each type's name stand for its number, unless it means something already.
   void define_type_names(formula::Scope& scope) const;
   // As it was created.
-  [[nodiscard]] HostParticle host_particle(std::size_t stage, int id) const;
+  [[nodiscard]] HostParticle host_particle(std::size_t stage, int row) const;
 
  private:
   // Empty where a file's values differ between the type's particles.

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "particles/kernels/elements.hpp"
+#include "particles/domain.hpp"
 
 namespace sim::particles {
 
@@ -25,6 +25,7 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     table["max"].fail(fmt::format("cannot be more than half of the box, which is {:.6g}", world.state.narrowest() / 2));
   const auto shells = static_cast<int>(table["bins"].integer(constants, 1, sets::most_table_rows));
   const double width = farthest / shells;
+  if (world.neighbours.domain != nullptr) world.neighbours.domain->reach_at_least(farthest);
 
   const Program program{
       "rdf",
@@ -36,11 +37,12 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     if (is_too_far())
       throw RunError(
           fmt::format("by step {} the box has shrunk to less than twice '{}'", state.step, table["max"].path()));
+    world.refresh(Ghosts::positions);
     std::vector<UInt64> counts(std::size_t{histogram_copies} * shells);
     const Buffer tallies = state.device.allocate(counts.size() * sizeof(UInt64));
     const double skin = world.neighbours.reach() * state.status.scale - physics.pairs.longest;
     const CountPairsArguments<AnyReal> arguments{state.store(),
-                                                 world.sorter.bins(),
+                                                 world.sorter.bins(farthest, skin),
                                                  world.sorter.range(farthest + skin / 2),
                                                  types,
                                                  state.status.scale,
@@ -51,6 +53,7 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     state.device.download(std::as_writable_bytes(std::span(counts)), tallies.data());
     std::vector<double> volumes(shells);
     for (std::size_t i = 0; i < counts.size(); ++i) volumes[i % shells] += static_cast<double>(counts[i]);
+    parallel::sum_each(volumes);
     for (double& volume : volumes) volume *= state.volume() / std::max(pairs(), 1.0);
     return volumes;
   };

@@ -5,9 +5,14 @@
 namespace sim::particles {
 
 Rewiring::Rewiring(World& world, const Configuration& configuration, Bulk& bulk)
-    : world_(world), state_(world.state), bulk_(bulk), next_label_(configuration.terms[1].count()) {
+    : next_label(configuration.terms[1].total()),
+      world_(world),
+      state_(world.state),
+      changes_(configuration.changes),
+      bulk_(bulk) {
   for (const int part : {3, 2, 1}) {
-    if (configuration.changes.terms.at(part)) parts_.push_back(part);
+    if (changes_.terms.at(part) || (state_.is_split && configuration.terms.at(part).total() > 0))
+      parts_.push_back(part);
   }
 }
 
@@ -31,7 +36,7 @@ TermArguments Rewiring::arguments(int part, UInt64* sums) const {
           sums,
           terms.count,
           part,
-          state_.count};
+          state_.held()};
 }
 
 void Rewiring::make_room(int part, Int64 count, int columns) {
@@ -44,6 +49,7 @@ void Rewiring::make_room(int part, Int64 count, int columns) {
   bulk_.reserve(terms.measures, count * 2 * state_.real_bytes());
   bulk_.reserve(terms.coefficients, count * columns * state_.real_bytes());
   bulk_.reserve(endings_.at(part), count * sizeof(int));
+  if (state_.is_split) bulk_.reserve(terms.numbers, count * sizeof(int));
 }
 
 void Rewiring::make_room(LinkTable& table, int ids_per_entry, Int64 entries) {
@@ -52,9 +58,13 @@ void Rewiring::make_room(LinkTable& table, int ids_per_entry, Int64 entries) {
   table.ids_per_entry_ = ids_per_entry;
   // With no room of their own, all rows lie in the pool, as they do by id.
   table.capacity_ = 0;
-  for (Buffer* rows : {&table.rows, &table.rows_by_id_}) bulk_.reserve(*rows, state_.padded * sizeof(Row));
-  for (Buffer* all : {&table.entries, &table.entries_by_id_}) bulk_.reserve(*all, entries * sizeof(Record<int>));
+  table.is_by_slot_ = state_.is_split;
+  bulk_.reserve(table.rows, state_.padded * sizeof(Row));
+  bulk_.reserve(table.entries, entries * sizeof(Record<int>));
   bulk_.reserve(table.pool_starts_, state_.padded * sizeof(UInt32));
+  if (table.is_by_slot_) return;
+  bulk_.reserve(table.rows_by_id_, state_.padded * sizeof(Row));
+  bulk_.reserve(table.entries_by_id_, entries * sizeof(Record<int>));
   bulk_.copy(table.rows.data<Row>() + state_.count, nullptr, state_.covered() - state_.count, sizeof(Row));
 }
 
@@ -80,6 +90,14 @@ void Rewiring::end_terms(const Physics& physics) {
   }
 }
 
+std::vector<Mark> Rewiring::find_ending_terms(int part) {
+  const TermStore& terms = world_.terms.at(part);
+  UInt64* lasts = bulk_.tallies(sums_, terms.count);
+  bulk_.chores.queue("FlagLastingTerms", terms.count, arguments(part, lasts));
+  return bulk_.collect({terms.numbers.data<int>(), 1}, {terms.kinds.data<int>(), 1}, {sums_.data<int>(), 2}, 1,
+                       terms.count);
+}
+
 void Rewiring::renumber(UInt64* new_ids) {
   for (const int part : parts_)
     bulk_.chores.queue("RenumberMembers", world_.terms.at(part).count, arguments(part, new_ids));
@@ -88,7 +106,7 @@ void Rewiring::renumber(UInt64* new_ids) {
 void Rewiring::add_bonds(const Physics& physics, int kind, const int* partners) {
   JoinArguments join{.partners = partners,
                      .sums = bulk_.tallies(sums_, state_.count),
-                     .first_label = next_label_,
+                     .first_label = next_label,
                      .particles = state_.count,
                      .kind = kind};
   bulk_.chores.queue("FlagCouples", state_.count, join);
@@ -106,7 +124,7 @@ void Rewiring::add_bonds(const Physics& physics, int kind, const int* partners) 
   if (bonded.columns() > 0) {
     const std::size_t real = state_.real_bytes();
     const std::vector<double> values =
-        bonded.column_values(std::vector(added, kind), counting_numbers(added, next_label_));
+        bonded.column_values(std::vector(added, kind), counting_numbers(added, next_label));
     for (Int64 column = bonded.columns() - 1; column >= 0; --column) {
       std::byte* start = bonds.coefficients.data() + column * (count + added) * real;
       bulk_.move(start, bonds.coefficients.data() + column * count * real, bonds.count, real, nullptr, bonds.count);
@@ -114,20 +132,20 @@ void Rewiring::add_bonds(const Physics& physics, int kind, const int* partners) 
     }
   }
   bonds.count += static_cast<int>(added);
-  next_label_ += added;
+  next_label += added;
 }
 
 void Rewiring::list_terms() {
   for (const int part : parts_) {
     TermStore& terms = world_.terms.at(part);
     make_room(terms.links, part, Int64{terms.count} * (part + 1));
-    const TermArguments listing = arguments(part, bulk_.tallies(sums_, state_.count));
-    bulk_.copy(listing.sums, nullptr, state_.count, sizeof(UInt64));
+    const TermArguments listing = arguments(part, bulk_.tallies(sums_, state_.held()));
+    bulk_.copy(listing.sums, nullptr, state_.held(), sizeof(UInt64));
     bulk_.chores.queue("CountLinks", terms.count, listing);
-    bulk_.accumulate(listing.sums, state_.count);
-    bulk_.chores.queue("StartLinks", state_.count, listing);
+    bulk_.accumulate(listing.sums, state_.held());
+    bulk_.chores.queue("StartLinks", state_.held(), listing);
     bulk_.chores.queue("FillLinks", terms.count, listing);
-    bulk_.chores.queue("OrderLinks", state_.count, listing);
+    bulk_.chores.queue("OrderLinks", state_.held(), listing);
     ++terms.edits;
   }
 }
@@ -144,20 +162,11 @@ void Rewiring::list_exclusions(int up_to) {
 }
 
 void Rewiring::keep(io::StateArchive& archive) {
-  archive.value("next bond's label", next_label_);
-  for (const int part : parts_) {
+  for (const int part : term_parts) {
     TermStore& terms = world_.terms.at(part);
-    std::size_t coefficient_bytes = terms.coefficients.size();
     archive.value("terms", terms.count);
-    archive.value("room for coefficients", coefficient_bytes);
-    if (archive.is_restoring()) {
-      make_room(part, terms.count, 0);
-      bulk_.resize(terms.coefficients, coefficient_bytes);
-    }
-    const std::size_t count = terms.count;
-    archive.memory("members", state_.device, terms.members.data(), count * (part + 1) * sizeof(int));
-    archive.memory("kinds", state_.device, terms.kinds.data(), count * sizeof(int));
-    archive.memory("terms' labels", state_.device, terms.labels.data(), count * sizeof(Int64));
+    if (changes_.terms.at(part) && archive.is_restoring()) make_room(part, terms.count, terms.columns);
+    terms.keep(archive, state_, part, {terms.count, parallel::Slice{0, terms.count}}, changes_.terms.at(part));
   }
   if (archive.is_restoring()) list_terms();
 }

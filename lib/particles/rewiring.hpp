@@ -26,21 +26,28 @@ class Rewiring {
   void list_terms();
   void list_exclusions(int up_to);
 
-  // Before the coefficients, which this gives their size.
+  // For one process.
   void keep(io::StateArchive& archive);
+
+  // For several ranks, which make the changes themselves.
+  [[nodiscard]] const std::vector<int>& parts() const { return parts_; }
+  // Those that `end_terms` would drop, as far as this rank can tell. The bonds must be asked for last.
+  std::vector<Mark> find_ending_terms(int part);
+  void make_room(int part, Int64 count, int columns);
+
+  Int64 next_label = 0;  // of a bond
 
  private:
   [[nodiscard]] TermArguments arguments(int part, UInt64* sums) const;
-  void make_room(int part, Int64 count, int columns);
   void make_room(LinkTable& table, int ids_per_entry, Int64 entries);
 
   World& world_;
   State& state_;
+  const Changes& changes_;
   Bulk& bulk_;
   std::vector<int> parts_;  // that may have terms, with the bonds last
   std::array<Buffer, part_count> endings_;
   Buffer sums_;
-  Int64 next_label_ = 0;
 };
 
 }  // namespace sim::particles

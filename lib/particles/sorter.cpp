@@ -7,10 +7,6 @@
 namespace sim::particles {
 namespace {
 
-const std::vector<std::pair<std::string, std::string>> kernel_types{
-    {"tickets", "TakeTickets"}, {"sums", "SumBins"},        {"starts", "StartBins"}, {"ids", "GroupIds"},
-    {"move", "MoveToSlots"},    {"anchors", "DropAnchors"}, {"link", "Link"}};
-
 // The length that all of a word spans along an axis.
 double span_of(const State& state, int axis) {
   return geometry_of(state.box, false).tick[axis] * 0x1p32 * state.status.scale;
@@ -28,61 +24,128 @@ LaunchShape shape_for_items(const Device& device, Int64 items, int gpu_threads) 
 
 Program Sorter::program() const {
   Program program{"sort", {"particles/kernels/sort.hpp"}};
-  for (const auto& [name, type] : kernel_types) {
-    program.entries.push_back({name, fmt::format("particles::ForEach<particles::{}<{}>>", type, state_.real_name())});
+  const auto add = [&](const char* name, const char* type, bool skips_absent = false) {
+    const std::string work = fmt::format("particles::{}<{}>", type, state_.real_name());
+    program.entries.push_back(
+        {name, fmt::format("particles::ForEach<{}>", skips_absent ? "particles::IfPresent<" + work + ">" : work)});
+  };
+  add("tickets", "TakeTickets", state_.is_split);
+  add("sums", "SumBins");
+  add("starts", "StartBins");
+  add("ids", "GroupIds", state_.is_split);
+  if (state_.is_split) {
+    add("targets", "FindTargets");
+  } else {
+    add("move", "MoveToSlots");
+    add("anchors", "DropAnchors");
+    add("link", "Link");
   }
   return program;
 }
 
-Int64 Sorter::most_bins(int count) { return std::min(Int64{2} * count + 4096, most_particles); }
+// A rank's table has room for its ghosts' bins too, and for folds that come out even.
+Int64 Sorter::most_bins(int count) const {
+  return std::min((state_.is_split ? Int64{5} * count / parallel::size() : Int64{2} * count) + 4096, most_particles);
+}
 
 double Sorter::memory() const {
-  return sizeof(int) * (2.1 * static_cast<double>(most_bins(state_.padded)) + 3.0 * state_.padded);
+  const double tables = state_.is_split ? 3.1 : 2.1;
+  return sizeof(int) * (tables * static_cast<double>(most_bins(state_.total)) + 3.0 * state_.padded);
 }
 
-void Sorter::start() {
+void Sorter::fit_tables() {
   Device& device = state_.device;
+  if (kernels_.empty()) {
+    const Program all = program();
+    for (const Program::Entry& entry : all.entries) kernels_[entry.name] = device.kernel(all, entry.name);
+  }
+  if (tallies_.size() > most_bins(state_.total) * sizeof(int)) return;
   device.await();
-  const Int64 runs = most_bins(state_.padded) / sum_fan + 1;
+  const Int64 runs = most_bins(state_.is_split ? state_.total + state_.total / 8 : state_.padded) / sum_fan + 1;
   for (Buffer* bins : {&tallies_, &firsts_}) *bins = device.allocate(runs * sum_fan * sizeof(int));
-  for (int level = 0; level < 3; ++level)
-    sums_.at(level) = device.allocate((level == 0 ? runs : runs / sum_fan + 1) * sizeof(int));
-  tickets_ = device.allocate(2 * sizeof(int) * state_.padded);
-  ids_ = device.allocate(sizeof(int) * state_.padded);
-  if (!kernels_.empty()) return;
-  for (const auto& [name, type] : kernel_types) kernels_[name] = device.kernel(program(), name);
+  if (state_.is_split) ghost_firsts_ = device.allocate(firsts_.size());
+  sums_ = device.allocate((runs + 2 * (runs / sum_fan + 1)) * sizeof(int));
 }
 
-void Sorter::sort(const Mixture& mixture, double skin, const std::vector<const LinkTable*>& tables) {
-  if (ids_.size() != sizeof(int) * state_.padded) start();
+void Sorter::fit_tickets() {
+  if (ids_.size() == sizeof(int) * state_.padded) return;
+  state_.device.await();
+  tickets_ = state_.device.allocate(2 * sizeof(int) * state_.padded);
+  ids_ = state_.device.allocate(sizeof(int) * state_.padded);
+}
+
+void Sorter::choose_bins(const Mixture& mixture, double skin) {
+  fit_tables();
   bins_ = {.large_types = mixture.large_types, .first = firsts_.data<int>()};
-  const Int64 most = most_bins(state_.count);
+  const Int64 most = most_bins(state_.total);
   if (mixture.large_types != 0)
     bins_.grids[1] = choose_grid(mixture.bin_width(1) + skin, mixture.large_count, most / 4);
   bins_.grids[0] =
-      choose_grid(mixture.bin_width(0) + skin, state_.count - mixture.large_count, most - bins_.grids[1].count());
+      choose_grid(mixture.bin_width(0) + skin, state_.total - mixture.large_count, most - bins_.grids[1].count());
   bins_.grids[1].start = bins_.grids[0].count();
-  const LaunchShape slots = shape_for_items(state_.device, state_.count);
-  const LaunchShape runs = shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64);
-  const auto queue = [&](const char* name, const LaunchShape& shape) {
-    const SortArguments<AnyReal> arguments{state_.store(),
-                                           bins_,
-                                           tallies_.data<int>(),
-                                           {sums_[0].data<int>(), sums_[1].data<int>(), sums_[2].data<int>()},
-                                           tickets_.data<Array<int, 2>>(),
-                                           ids_.data<int>(),
-                                           state_.column_count};
-    kernels_[name].queue({shape, bytes_of(arguments)});
-  };
-  queue("tickets", slots);
-  queue("sums", runs);
-  queue("starts", runs);
-  queue("ids", slots);
-  queue("move", slots);
+}
+
+SortArguments<AnyReal> Sorter::arguments() const {
+  const std::size_t runs = tallies_.size() / sizeof(int) / sum_fan;
+  int* sums = sums_.data<int>();
+  return {state_.store(),
+          bins_,
+          tallies_.data<int>(),
+          {sums, sums + runs, sums + runs + runs / sum_fan + 1},
+          tickets_.data<Array<int, 2>>(),
+          ids_.data<int>(),
+          state_.column_count};
+}
+
+void Sorter::queue(const char* name, const SortArguments<AnyReal>& sort) {
+  kernels_[name].queue({shape_for_items(state_.device, sort.store.count), bytes_of(sort)});
+}
+
+void Sorter::group_ids(const SortArguments<AnyReal>& sort) {
+  queue("tickets", sort);
+  for (const char* name : {"sums", "starts"})
+    kernels_[name].queue({shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64), bytes_of(sort)});
+  queue("ids", sort);
+}
+
+void Sorter::sort(const Mixture& mixture, double skin, const std::vector<const LinkTable*>& tables) {
+  choose_bins(mixture, skin);
+  fit_tickets();
+  group_ids(arguments());
+  queue("move", arguments());
   state_.flip();
   state_.flip_columns();
-  queue("anchors", slots);
+  queue("anchors", arguments());
   link(tables);
+}
+
+Strided Sorter::find_targets(const Buffer& positions, const Buffer& velocities, int count, bool are_ghosts) {
+  fit_tickets();
+  SortArguments<AnyReal> sort = arguments();
+  sort.store.positions = positions.data<Record<UInt64>>();
+  sort.store.velocities = velocities.data<Record<UInt64>>();
+  sort.store.count = count;
+  if (are_ghosts) sort.bins.first = ghost_firsts_.data<int>();
+  // Taking tickets clears these only if none is absent.
+  const std::vector<int> zeros(2 * (sort.sums[2] - sort.sums[1]));
+  state_.device.upload(sort.sums[1], std::as_bytes(std::span(zeros)));
+  group_ids(sort);
+  queue("targets", sort);
+  return {tickets_.data<int>(), 2};
+}
+
+int Sorter::count_sorted() const { return download_values<int>(state_.device, bins_.first + bins_.count(), 1).front(); }
+
+Bins Sorter::bins(double reach, double gap) const {
+  Bins all = bins_;
+  if (state_.is_split && reach > 0 && reach + gap > state_.ghost_width * state_.status.scale * (1 + 1e-9)) {
+    throw RunError(fmt::format(
+        "by step {} the box has shrunk so fast that a search of {:.6g} reaches past what each rank knows of "
+        "the others. Use a longer integrator.tau_pressure, or one rank.",
+        state_.step, reach));
+  }
+  if (state_.ghosts > 0) all.ghosts = {ghost_firsts_.data<int>(), state_.covered(), state_.core(reach + gap)};
+  return all;
 }
 
 void Sorter::link(const std::vector<const LinkTable*>& tables) {
@@ -90,6 +153,12 @@ void Sorter::link(const std::vector<const LinkTable*>& tables) {
   for (const LinkTable* table : tables) {
     if (!table->is_empty()) kernels_["link"].queue({slots, bytes_of(table->arguments(state_))});
   }
+}
+
+// The fewest that keep a rank's own bins and its ghosts' apart, and fold evenly.
+double Sorter::bins_for_domain(int axis, double across, double reach) const {
+  const double share = static_cast<double>(state_.domain.size[axis]) / all_spots + 2 * reach / span_of(state_, axis);
+  return std::ceil(across / std::max(std::floor(1 / share), 1.0));
 }
 
 // Cells are as wide as the reach, and are cut finer along x, where that costs no more runs.
@@ -107,6 +176,7 @@ BinGrid Sorter::choose_grid(double reach, double count, Int64 most) const {
     size.at(axis) =
         std::min(across.at(axis),
                  std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
+    size.at(axis) = std::min(size.at(axis), bins_for_domain(axis, across.at(axis), reach));
   }
   const auto cells = [&](int axis) { return size.at(axis) / (axis == 0 ? fineness : 1); };
   while (size[0] * size[1] * size[2] > static_cast<double>(most)) {

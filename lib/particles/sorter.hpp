@@ -18,21 +18,35 @@ class Sorter {
   // Only the tables.
   void link(const std::vector<const LinkTable*>& tables);
 
-  [[nodiscard]] const Bins& bins() const { return bins_; }
+  // Among several ranks a `Domain` sorts, with these. It gives the own particles first, and then the ghosts.
+  void choose_bins(const Mixture& mixture, double skin);
+  // Queues the search for each one's place among them. One with a negative id gets -1.
+  Strided find_targets(const Buffer& positions, const Buffer& velocities, int count, bool are_ghosts);
+  // How many of the own got a place.
+  [[nodiscard]] int count_sorted() const;
+
+  // For a search this far, while particles are up to half of `gap` from their anchors.
+  [[nodiscard]] Bins bins(double reach, double gap) const;
   // How far a search must look each way, for anchors that are up to this far away.
   [[nodiscard]] BinRange range(double distance) const { return range({distance, distance}); }
   [[nodiscard]] BinRange range(const std::array<double, 2>& in_each_grid) const;
 
  private:
-  static Int64 most_bins(int count);
+  [[nodiscard]] Int64 most_bins(int count) const;
   [[nodiscard]] BinGrid choose_grid(double reach, double count, Int64 most) const;
-  void start();
+  [[nodiscard]] double bins_for_domain(int axis, double across, double reach) const;
+  void fit_tables();
+  void fit_tickets();
+  void group_ids(const SortArguments<AnyReal>& sort);
+  [[nodiscard]] SortArguments<AnyReal> arguments() const;
+  void queue(const char* name, const SortArguments<AnyReal>& sort);
 
   State& state_;
   Bins bins_{};
   Buffer tallies_;
   Buffer firsts_;
-  std::array<Buffer, 3> sums_;
+  Buffer ghost_firsts_;
+  Buffer sums_;  // three levels of them
   Buffer tickets_;
   Buffer ids_;
   std::map<std::string, Kernel> kernels_;

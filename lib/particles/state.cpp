@@ -1,5 +1,6 @@
 #include "particles/state.hpp"
 
+#include <bit>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -12,13 +13,13 @@ constexpr double walled_share = 0.4375;
 
 double ticks_in_word(bool is_double) { return is_double ? 0x1p64 : 0x1p32; }
 
-template <class Stored, class Wanted>
-std::vector<Wanted> download_as(Device& device, const void* source, std::size_t count) {
-  const std::vector<Stored> values = download_values<Stored>(device, source, count);
-  return {values.begin(), values.end()};
-}
-
 }  // namespace
+
+Buffer upload_counting(Device& device, int count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return upload_new(device, numbers);
+}
 
 Geometry geometry_of(const scenario::Box& box, bool is_double) {
   Geometry geometry{};
@@ -35,8 +36,10 @@ State::State(Device& on, const Configuration& configuration, const Properties& p
     : device(on),
       is_double(in_double),
       count(configuration.count()),
-      padded(round_up(count, slot_group)),
-      census(configuration.census()),
+      padded(round_up(std::max(count, 1), slot_group)),
+      own_room(padded),
+      total(configuration.total()),
+      census(configuration.census),
       column_count(properties.columns()),
       box(*configuration.box),
       configuration_(configuration),
@@ -66,7 +69,8 @@ Store<AnyReal> State::store() const {
           properties_.user_fields.columns(),
           labels.data<Int64>(),
           fates.data<Fate>(),
-          covered()};
+          covered(),
+          is_split};
 }
 
 double State::volume() const { return box.volume() * std::pow(status.scale, box.dimensions); }
@@ -84,6 +88,32 @@ double State::longest_reach() const {
   return is_periodic ? narrowest() / 2 * (1 + 1e-12) : std::numeric_limits<double>::max();
 }
 
+Cargo State::column_lanes() const {
+  Cargo lanes;
+  for (int column = 0; column < column_count; ++column)
+    lanes.emplace_back(columns.data() + real_bytes() * padded * column, real_bytes());
+  return lanes;
+}
+
+Spot State::in_spots(double distance) const {
+  Spot spots{};
+  // The margins cover the rounding of a distance in single precision, and of two spots.
+  for (int axis = 0; axis < box.dimensions && distance > 0; ++axis)
+    spots[axis] = static_cast<UInt32>(std::min(distance * (1 + 1e-5) / spot_length(axis) + 3, 0x1p31 + 1));
+  return spots;
+}
+
+Region State::core(double distance) const {
+  const Spot margin = in_spots(distance);
+  Region inner = domain;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (domain.size[axis] == all_spots) continue;
+    inner.low[axis] += margin[axis];
+    inner.size[axis] -= std::min(inner.size[axis], UInt64{2} * margin[axis]);
+  }
+  return inner;
+}
+
 void State::start() {
   for (Buffer* records : {&positions, &velocities, &next_positions, &next_velocities, &anchors_, &energies}) {
     *records = device.allocate((padded + slot_group) * (4 * real_bytes()));
@@ -91,9 +121,7 @@ void State::start() {
   for (Buffer* values : {&columns, &next_columns_}) *values = device.allocate(real_bytes() * padded * column_count);
   status_on_device = device.allocate(sizeof(Status));
   send_status();
-  std::vector<int> slots(count);
-  std::iota(slots.begin(), slots.end(), 0);
-  slot_of_id_ = upload_new(device, slots);
+  slot_of_id_ = upload_counting(device, padded);
   is_double ? upload_particles<double>() : upload_particles<float>();
   set_properties(0);
 }
@@ -105,18 +133,18 @@ void State::upload_particles() {
   std::vector<Record<Word>> motions(count);
   std::vector<Array<int, 3>> images(count);
 #pragma omp parallel for
-  for (int id = 0; id < count; ++id) {
+  for (int row = 0; row < count; ++row) {
     for (int axis = 0; axis < box.dimensions; ++axis) {
       const long double share =
-          (static_cast<long double>(configuration_.positions[id][axis]) - box.origin[axis]) / box.size[axis];
+          (static_cast<long double>(configuration_.positions[row][axis]) - box.origin[axis]) / box.size[axis];
       const long double ticks = box.periodic[axis] ? share : std::clamp<long double>(share, 0, 1) * walled_share;
       const auto whole = static_cast<__int128>(std::rint(ticks * ticks_in_word(is_double)));
-      places[id].words[axis] = static_cast<Word>(whole);
-      images[id][axis] = static_cast<int>(whole >> (8 * sizeof(Word)));
-      motions[id].words[axis] = with_bits_of<Word>(static_cast<Real>(configuration_.velocities[id][axis]));
+      places[row].words[axis] = static_cast<Word>(whole);
+      images[row][axis] = static_cast<int>(whole >> (8 * sizeof(Word)));
+      motions[row].words[axis] = with_bits_of<Word>(static_cast<Real>(configuration_.velocities[row][axis]));
     }
-    places[id].words[3] = configuration_.types[id];
-    motions[id].words[3] = id;
+    places[row].words[3] = configuration_.types[row];
+    motions[row].words[3] = configuration_.id_at(row);
   }
   for (const Buffer* records : {&positions, &anchors_})
     device.upload(records->data(), std::as_bytes(std::span(places)));
@@ -147,7 +175,22 @@ void State::flip() {
   std::swap(velocities, next_velocities);
 }
 
-void State::fetch_status() { device.download(std::as_writable_bytes(std::span(&status, 1)), status_on_device.data()); }
+void State::fetch_status() {
+  fetch_own_status();
+  if (!is_split) return;
+  auto events = std::bit_cast<std::array<int, sizeof(Events) / sizeof(int)>>(status.events);
+  std::array<UInt64, 2 + events.size()> words{static_cast<UInt64>(never - status.halt), status.lost};
+  std::ranges::copy(events, words.begin() + 2);
+  parallel::max_each(words);
+  status.halt = never - static_cast<Int64>(words[0]);
+  status.lost = words[1];
+  std::ranges::copy(std::span(words).subspan(2), events.begin());
+  status.events = std::bit_cast<Events>(events);
+}
+
+void State::fetch_own_status() {
+  device.download(std::as_writable_bytes(std::span(&status, 1)), status_on_device.data());
+}
 void State::send_status() { device.upload(status_on_device.data(), bytes_of(status)); }
 
 Events State::take_events() {
@@ -163,34 +206,58 @@ void State::reset_baths() {
   send_status();
 }
 
-void State::keep(io::StateArchive& archive) {
+parallel::Share State::keep(io::StateArchive& archive) {
   archive.require("precision", is_double ? "double" : "single");
   archive.value("step", step);
   archive.value("box", box.size);
   archive.value("fetched status", status);
   archive.buffer("status", device, status_on_device);
-  archive.buffer("positions", device, positions);
-  archive.buffer("velocities", device, velocities);
-  archive.buffer("anchors", device, anchors_);
-  archive.buffer("columns", device, columns);
-  archive.buffer("slots", device, slot_of_id_);
-  archive.buffer("images", device, images_);
+
+  // Records are saved as they lie, rank after rank, with an index from each id to its place among them.
+  const bool is_dealt = is_split && archive.is_restoring();
+  const parallel::Share by_id = is_dealt ? share_dealt_here(total) : share();
+  parallel::Share by_slot(total, parallel::Slice{parallel::sum_before(count), count});
+  std::vector<int> places(is_split ? count : 0);
+  std::iota(places.begin(), places.end(), places.empty() ? 0 : by_slot.number_of(0));
+  const Buffer index = is_split ? upload_new(device, places) : Buffer();
+  archive.array("slots", by_id, sizeof(int), device, (is_split ? index : slot_of_id_).data());
+  if (is_dealt) by_slot = {total, download_as<int, Int64>(device, index.data(), count)};
+  for (const Buffer* records : {&positions, &velocities, &anchors_})
+    archive.array("records", by_slot, 4 * real_bytes(), device, records->data());
+  for (const Lane& column : column_lanes()) archive.array("column", by_slot, real_bytes(), device, column.rows.words);
+  return by_id;
 }
 
 void State::at_anchors(double scale, const std::function<void()>& work) {
-  const auto download = [&](const Buffer& source) {
-    std::vector<std::byte> bytes(source.size());
-    device.download(bytes, source.data());
-    return bytes;
-  };
-  const std::vector<std::byte> present_positions = download(positions);
-  const std::vector<std::byte> present_status = download(status_on_device);
-  const double present_scale = std::exchange(status.scale, scale);
-  device.upload(positions.data(), download(anchors_));
+  const std::size_t each = 4 * real_bytes();
+  const Status fetched = status;
+  fetch_own_status();
+  const Status present = status;
+  const std::vector<std::byte> places = download_values<std::byte>(device, positions.data(), each * count);
+  const std::vector<int> before = download_slots();
+  if (is_split) {
+    stowed_ = device.allocate(each * padded);
+    device.copy(stowed_.data(), positions.data(), each * count);
+  }
+  device.copy(positions.data(), anchors_.data(), each * count);
+  status.scale = scale;
+  send_status();
   work();
-  status.scale = present_scale;
-  device.upload(positions.data(), present_positions);
-  device.upload(status_on_device.data(), present_status);
+
+  if (is_split) {
+    device.copy(positions.data(), stowed_.data(), each * count);
+    device.await();
+    stowed_ = {};
+  } else {
+    // The order is another if several ranks saved them.
+    const std::vector<int> after = download_slots();
+    std::vector<std::byte> sorted(places.size());
+    for (int id = 0; id < count; ++id) std::memcpy(&sorted[each * after[id]], &places[each * before[id]], each);
+    device.upload(positions.data(), sorted);
+  }
+  status = present;
+  send_status();
+  status = fetched;
 }
 
 std::vector<std::byte> State::as_reals(std::span<const double> values) const {
@@ -204,10 +271,24 @@ std::vector<double> State::download_reals(const void* source, std::size_t values
                    : download_as<float, double>(device, source, values);
 }
 
-std::vector<int> State::download_slots() const { return download_as<int, int>(device, slot_of_id_.data(), count); }
+std::vector<int> State::download_slots() const { return download_as<int, int>(device, slot_of_id_.data(), held()); }
+
+std::vector<Int64> State::download_ids() const {
+  if (!is_split) return counting_numbers(count);
+  const std::vector<UInt64> words = download_words(velocities);
+  std::vector<Int64> ids(words.size() / 4);
+  for (std::size_t slot = 0; slot < ids.size(); ++slot) ids[slot] = static_cast<int>(words[4 * slot + 3]);
+  return ids;
+}
 
 std::vector<Int64> State::download_labels() const {
-  return labels.size() > 0 ? download_values<Int64>(device, labels.data(), count) : counting_numbers(count);
+  return labels.size() > 0 ? download_values<Int64>(device, labels.data(), held()) : download_ids();
+}
+
+parallel::Share State::share() const {
+  if (!is_split) return {count, parallel::Slice{0, count}};
+  const std::vector<Int64> ids = download_ids();
+  return {total, std::span(ids).first(count)};
 }
 
 std::vector<int> State::download_types() const {
@@ -218,7 +299,7 @@ std::vector<int> State::download_types() const {
 }
 
 std::vector<UInt64> State::download_words(const Buffer& records) const {
-  const std::size_t words = std::size_t{4} * count;
+  const std::size_t words = std::size_t{4} * held();
   return is_double ? download_as<UInt64, UInt64>(device, records.data(), words)
                    : download_as<UInt32, UInt64>(device, records.data(), words);
 }

@@ -105,7 +105,7 @@ Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, do
               !physics.pairs.exist() ? 1
               : has_long_lists()     ? 8
                                      : 4,
-              physics.configuration().changes.count()),
+              physics.configuration().changes.count() || world.state.is_split),
       model_(physics, world.state.is_double, detached_parts(physics, deployment_)) {
   for (int part = 0; part < part_count; ++part) {
     const std::optional<Posting>& posting = deployment_.postings.at(part);
@@ -266,6 +266,7 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
 }
 
 void Stepper::queue_closing(Int64 step, bool is_staggered) {
+  world_.refresh(physics_.pairs.temperature ? Ghosts::motion : Ghosts::positions);
   StepArguments<AnyReal> common = arguments(step, is_staggered);
   for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
   kernel("closing").queue({shape(), bytes_of(common), model_.numbers(step)});
@@ -274,6 +275,7 @@ void Stepper::queue_closing(Int64 step, bool is_staggered) {
 void Stepper::queue_step(Int64 step, bool is_staggered) {
   StepArguments<AnyReal> common = arguments(step, is_staggered);
   if (physics_.integrators.baths.empty()) {
+    world_.refresh(physics_.pairs.temperature ? Ghosts::motion : Ghosts::positions);
     for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
   } else {
     queue_closing(step, is_staggered);
@@ -292,7 +294,7 @@ void Stepper::queue_persistent_steps(Int64 step, Int64 steps, bool is_staggered)
 
 void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   State& state = world_.state;
-  if (state.count == 0) return;
+  if (state.total == 0) return;
   const Integrators& integrators = physics_.integrators;
   const Int64 fan = state.device.target().backend == Backend::cuda ? 16 : 1024;
   const Int64 width = sums_per_bath * std::ssize(integrators.baths) + 2;
@@ -307,6 +309,14 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
   while (last.parts > 2 * fan) {
     last = {last.out, last.out + last.parts * width, last.parts, divide_up(last.parts, 2 * fan)};
     kernel("fold").queue({state.device.shape_for(last.parts), bytes_of(last)});
+  }
+  if (state.is_split) {
+    std::vector<double> sums = download_values<double>(state.device, last.out, last.parts * width);
+    for (Int64 i = width; i < std::ssize(sums); ++i) sums[i % width] += sums[i];
+    sums.resize(width);
+    parallel::sum_each(sums);
+    state.device.upload(last.out, std::as_bytes(std::span(sums)));
+    last.parts = 1;
   }
 
   const formula::Context now{.step = static_cast<double>(common.step)};
@@ -330,6 +340,7 @@ void Stepper::queue_baths(const StepArguments<AnyReal>& common) {
 
 void Stepper::queue_term_measures(int part, Int64 step) {
   const TermStore& terms = world_.terms.at(part);
+  if (terms.total() > 0) world_.refresh(Ghosts::positions);
   if (terms.count == 0) return;
   kernel(part_names.at(part))
       .queue({shape_for_items(world_.state.device, terms.count),

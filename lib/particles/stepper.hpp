@@ -7,6 +7,9 @@
 
 namespace sim::particles {
 
+// What of the copies of other ranks' particles is to be brought up to date. All but the properties bring the positions.
+enum class Ghosts { positions, motion, properties, fields, everything };
+
 // All that lies on the engine's device, through all stages.
 struct World {
   State state;
@@ -18,6 +21,8 @@ struct World {
     return {&terms[1].links, &terms[2].links, &terms[3].links};
   }
   void rebuild() { neighbours.rebuild(links()); }
+  // Collective. Whatever reads ghosts calls it first.
+  void refresh(Ghosts what) const;
 };
 
 // Where a part is worked out, if not within the step's own kernel.

@@ -97,13 +97,12 @@ std::vector<Point> weld(const std::vector<Facet>& facets, std::vector<Surface::T
   return vertices;
 }
 
-void bond_edges(const Surface& surface, Terms& bonds) {
-  const int kind = find_named(surface.entry["bond"], bonds.kind_names, "kind under particles.bonds");
+void bond_edges(const Surface& surface, Configuration& all) {
+  const int kind = find_named(surface.entry["bond"], all.terms[1].kind_names, "kind under particles.bonds");
   const std::map<std::pair<int, int>, int> apexes = surface.apexes();
   for (const auto& [edge, apex] : apexes) {
     if (edge.first > edge.second && apexes.contains({edge.second, edge.first})) continue;
-    bonds.kinds.push_back(kind);
-    bonds.members.insert(bonds.members.end(), {surface.first + edge.first, surface.first + edge.second});
+    all.add_term(kind, std::array{surface.first + edge.first, surface.first + edge.second});
   }
 }
 
@@ -132,13 +131,13 @@ std::vector<Surface> add_surfaces(const scenario::Stage& stage, const scenario::
 
   std::vector<Surface> copies;
   for (const Point& shift : shifts) {
-    surface.first = all.count();
+    surface.first = all.total();
     for (const Point& vertex : vertices) {
       const Point placed = placement(vertex);
       all.add(type, {placed[0] + shift[0], placed[1] + shift[1], placed[2] + shift[2]}, all.chain_count);
     }
     ++all.chain_count;
-    if (entry["bond"].is_given()) bond_edges(surface, all.terms[1]);
+    if (entry["bond"].is_given()) bond_edges(surface, all);
     copies.push_back(surface);
   }
   return copies;

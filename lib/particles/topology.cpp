@@ -81,6 +81,24 @@ TermStore::TermStore(const State& state, int part, const Terms& terms)
       measures(state.device.allocate(2 * state.real_bytes() * terms.count())),
       count(terms.count()) {}
 
+parallel::Share TermStore::share(const State& state) const {
+  if (!state.is_split) return {count, parallel::Slice{0, count}};
+  return {total(), download_as<int, Int64>(state.device, numbers.data(), own())};
+}
+
+void TermStore::keep(io::StateArchive& archive, const State& state, int part, const parallel::Share& share,
+                     bool may_change) const {
+  if (may_change) {
+    archive.array("members", share, (part + 1) * sizeof(int), state.device, members.data());
+    archive.array("kinds", share, sizeof(int), state.device, kinds.data());
+    archive.array("terms' labels", share, sizeof(Int64), state.device, labels.data());
+  }
+  for (std::size_t column = 0; column < static_cast<std::size_t>(columns); ++column) {
+    archive.array("coefficients", share, state.real_bytes(), state.device,
+                  coefficients.data() + column * count * state.real_bytes());
+  }
+}
+
 double TermStore::memory(const State& state, int part, const Terms& terms) {
   const double count = terms.count();
   return LinkTable::memory(state, count * (part + 1)) +

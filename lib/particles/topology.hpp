@@ -21,7 +21,8 @@ class LinkTable {
   [[nodiscard]] bool is_empty() const { return rows_by_id_.size() == 0; }
   [[nodiscard]] TermRows linked() const { return {rows.data<Row>(), entries.data<Record<int>>(), capacity_}; }
   [[nodiscard]] Links by_id() const {
-    return {rows_by_id_.data<Row>(), entries_by_id_.data<Record<int>>(), pool_starts_.data<UInt32>()};
+    return {(is_by_slot_ ? rows : rows_by_id_).data<Row>(),
+            (is_by_slot_ ? entries : entries_by_id_).data<Record<int>>(), pool_starts_.data<UInt32>()};
   }
   [[nodiscard]] LinkArguments<AnyReal> arguments(const State& state) const;
 
@@ -36,23 +37,37 @@ class LinkTable {
   Buffer pool_starts_;
   int capacity_ = 0;
   int ids_per_entry_ = 0;
+  bool is_by_slot_ = false;  // among several ranks, where there is nothing to translate
 };
 
-// The bonds, the angles or the dihedrals on the device.
+// The bonds, the angles or the dihedrals on the device. Among several ranks, `members` are slots. A term belongs to the
+// rank of its first member, and others hold copies of it after their own.
 struct TermStore {
   LinkTable links;
   Buffer members;
   Buffer kinds;
   Buffer coefficients;
   Buffer measures;
-  Buffer labels;  // what a user knows as their ids, if they can change
+  Buffer labels;   // what a user knows as their ids, if they can change or there are several ranks
+  Buffer numbers;  // among several ranks: their places among all ranks' terms
   int count = 0;
-  Int64 edits = 0;  // of the terms or their coefficients
+  int copies = 0;     // of the count
+  int elsewhere = 0;  // how many belong to other ranks
+  int columns = 0;    // of coefficients
+  Int64 edits = 0;    // of the terms or their coefficients
 
   TermStore() = default;
   TermStore(const State& state, int part, const Terms& terms);
 
   static double memory(const State& state, int part, const Terms& terms);
+
+  [[nodiscard]] int own() const { return count - copies; }
+  [[nodiscard]] int total() const { return own() + elsewhere; }
+  // Of the own.
+  [[nodiscard]] parallel::Share share(const State& state) const;
+  // `share` is of all `count` terms. Their members and kinds are kept only if they may change.
+  void keep(io::StateArchive& archive, const State& state, int part, const parallel::Share& share,
+            bool may_change) const;
 
   [[nodiscard]] std::vector<int> download_kinds(Device& device) const {
     return download_values<int>(device, kinds.data(), count);

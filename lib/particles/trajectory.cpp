@@ -3,19 +3,12 @@
 #include <numeric>
 
 #include "core/version.hpp"
-#include "particles/trajectory_paths.hpp"
 
 namespace sim::particles {
 namespace {
 
 using io::Type;
 using namespace trajectory_paths;
-
-// A file's widths are those of the particles and of each part's terms, and then this one.
-constexpr int line_offsets_width = part_count;
-const std::string bond_rows_path = own_group + "/bond_rows";
-const std::string line_offsets_path = own_group + "/line_offsets";
-const std::string vertex_offsets_path = own_group + "/vertex_offsets";
 
 template <class T>
 void write(io::Hdf5File& file, const std::string& path, const std::vector<T>& values, const io::Shape& shape = {}) {
@@ -42,42 +35,32 @@ void describe_h5md(io::Hdf5File& file, const Configuration& all, const std::vect
     for (const char* clock : {"/step", "/time"}) file.add_alias(path + clock, group + "box/edges" + clock);
   };
   for (const Quantity& quantity : quantities) add_clocks(group + quantity.name);
-  if (!all.changes.count()) {
-    write(file, group + "species", all.types);
-    if (all.chain_count > 0) write(file, own_group + "/chain", all.chains);
-  }
   file.set_attribute(own_group, "types", all.type_names);
   file.set_attribute(own_group, "dimensions", std::int64_t{all.box->dimensions});
   file.set_attribute(own_group, "origin", std::vector(all.box->origin.begin(), all.box->origin.end()));
   for (const int part : term_parts) {
     const Terms& terms = all.terms.at(part);
-    if (all.changes.terms.at(part)) {
-      add_clocks(members_path(part));
-    } else if (terms.count() > 0) {
-      write(file, members_path(part), terms.members, {terms.kinds.size(), static_cast<std::size_t>(part + 1)});
-      write(file, kinds_path(part), terms.kinds);
-    } else {
-      continue;
-    }
+    if (all.changes.terms.at(part)) add_clocks(members_path(part));
+    if (!all.changes.terms.at(part) && terms.total() == 0) continue;
     file.set_attribute(kinds_path(part), "names", terms.kind_names);
   }
 }
 
-void describe_cells(io::Hdf5File& file, const std::string& name, Int64 cells, int size,
-                    const std::vector<Int64>& connectivity, std::size_t parts = 1) {
+// Unless there are none, their offsets and connectivity are fixed datasets.
+void describe_cells(io::Hdf5File& file, const std::string& name, Int64 cells, int size, std::size_t parts = 1) {
   write(file, "VTKHDF/" + name + "/NumberOfCells", std::vector(parts, cells));
   write(file, "VTKHDF/" + name + "/NumberOfConnectivityIds", std::vector(parts, cells * size));
-  write(file, "VTKHDF/" + name + "/Offsets", multiples(cells + parts, size));
-  write(file, "VTKHDF/" + name + "/Connectivity", connectivity);
+  if (cells > 0) return;
+  write(file, "VTKHDF/" + name + "/Offsets", multiples(parts, 0));
+  write(file, "VTKHDF/" + name + "/Connectivity", multiples(0, 0));
 }
 
 // A vertex for each particle and a line for each bond, the same in every frame.
 void describe_fixed_cells(io::Hdf5File& file, const Configuration& all, std::size_t frames) {
-  const Terms& bonds = all.terms[1];
-  write(file, "VTKHDF/NumberOfPoints", std::vector<Int64>{all.count()});
-  describe_cells(file, "Vertices", all.count(), 1, multiples(all.count(), 1));
-  describe_cells(file, "Lines", bonds.count(), 2, {bonds.members.begin(), bonds.members.end()});
-  for (const char* name : {"Polygons", "Strips"}) describe_cells(file, name, 0, 0, {});
+  write(file, "VTKHDF/NumberOfPoints", std::vector<Int64>{all.total()});
+  describe_cells(file, "Vertices", all.total(), 1);
+  describe_cells(file, "Lines", all.terms[1].total(), 2);
+  for (const char* name : {"Polygons", "Strips"}) describe_cells(file, name, 0, 0);
   write(file, "VTKHDF/Steps/PartOffsets", multiples(frames, 0));
   for (const std::string name : {"CellOffsets", "ConnectivityIdOffsets"})
     write(file, "VTKHDF/Steps/" + name, multiples(4 * frames, 0), {frames, 4});
@@ -96,7 +79,7 @@ void describe_changing_cells(io::Hdf5File& file, const io::Shape& widths, std::s
   flatten("Vertices/Offsets", vertex_offsets_path, {2});
   flatten("Lines/Offsets", line_offsets_path, {widths[line_offsets_width]});
   flatten("Lines/Connectivity", bond_rows_path, {widths[1], 2});
-  for (const char* name : {"Polygons", "Strips"}) describe_cells(file, name, 0, 0, {}, frames);
+  for (const char* name : {"Polygons", "Strips"}) describe_cells(file, name, 0, 0, frames);
   std::vector<Int64> cells;
   std::vector<Int64> ids;
   for (const Int64 frame : multiples(frames, 1)) {
@@ -138,41 +121,6 @@ void describe_vtk(io::Hdf5File& file, const Configuration& all, const std::vecto
   }
 }
 
-// A series that is read from the device as it lies, and not through a formula.
-struct CopiedSeries {
-  io::Series series;
-  std::function<std::vector<Int64>()> values;
-};
-
-std::vector<CopiedSeries> changing_topology(const World& world, const Changes& changes) {
-  if (!changes.any()) return {};
-  const State& state = world.state;
-  const TermStore& bonds = world.terms[1];
-  const auto widened = [](const std::vector<int>& values) { return std::vector<Int64>(values.begin(), values.end()); };
-  std::vector<CopiedSeries> all;
-  const auto add = [&](const std::string& path, const io::Shape& row, int width, const auto& values) {
-    all.push_back({{path, Type::int64, row, width}, values});
-  };
-  add("VTKHDF/NumberOfPoints", {}, -1, [&] { return std::vector<Int64>{state.count}; });
-  add("VTKHDF/Lines/NumberOfCells", {}, -1, [&] { return std::vector<Int64>{bonds.count}; });
-  add("VTKHDF/Lines/NumberOfConnectivityIds", {}, -1, [&] { return std::vector{Int64{2} * bonds.count}; });
-  add(vertex_offsets_path, {2}, -1, [&] { return multiples(2, state.count); });
-  add(line_offsets_path, {1}, line_offsets_width, [&] { return multiples(bonds.count + 1, 2); });
-  add(bond_rows_path, {1, 2}, 1, [&, widened] { return widened(bonds.download_members(state.device, 1)); });
-  for (const int part : term_parts) {
-    if (!changes.terms.at(part)) continue;
-    const TermStore& terms = world.terms.at(part);
-    add(kinds_path(part), {1}, part, [&, widened] { return widened(terms.download_kinds(state.device)); });
-    add(members_path(part) + "/value", {1, static_cast<std::size_t>(part + 1)}, part, [&, widened, part] {
-      const std::vector<Int64> labels = state.download_labels();
-      std::vector<Int64> members = widened(terms.download_members(state.device, part));
-      for (Int64& member : members) member = labels[member];
-      return members;
-    });
-  }
-  return all;
-}
-
 io::Shape widths_for(int particles, const std::array<int, part_count>& terms) {
   io::Shape widths;
   for (const int count : {particles, terms[1], terms[2], terms[3], terms[1] + 1}) widths.push_back(std::max(count, 1));
@@ -188,7 +136,7 @@ void plan_trajectory(sets::SnapshotPlan& plan, const World& world, const Configu
   for (const Quantity& quantity : quantities) {
     format.series.push_back({group + quantity.name + "/value",
                              quantity.type,
-                             {configuration.types.size()},
+                             {static_cast<std::size_t>(configuration.total())},
                              configuration.changes.count() ? pair_part : -1});
     if (quantity.components > 1) format.series.back().row.push_back(quantity.components);
   }
@@ -201,22 +149,17 @@ void plan_trajectory(sets::SnapshotPlan& plan, const World& world, const Configu
   format.series.push_back({group + "box/edges/time", Type::float64, {}});
   format.series.push_back({group + "box/edges/step", Type::int64, {}});
 
-  const auto describe = [&configuration, quantities, constants](io::Hdf5File& file, std::size_t frames,
-                                                                const io::Shape& widths) {
+  const auto describe = [&configuration, quantities](io::Hdf5File& file, std::size_t frames, const io::Shape& widths) {
     describe_h5md(file, configuration, quantities);
     describe_vtk(file, configuration, quantities, widths, frames);
-    for (const auto& [name, value_of] : constants) {
-      std::vector<double> values(configuration.types.size());
-      for (int id = 0; id < configuration.count(); ++id) values[id] = value_of(id);
-      write(file, group + name, values);
-    }
   };
   const auto& terms = configuration.terms;
   format.describe_at_widths = describe;
-  format = format.resized(widths_for(configuration.count(), {0, terms[1].count(), terms[2].count(), terms[3].count()}));
+  add_fixed_datasets(format, configuration, constants);
+  format = format.resized(widths_for(configuration.total(), {0, terms[1].total(), terms[2].total(), terms[3].total()}));
   if (!configuration.changes.any()) return;
   plan.widths = [&world] {
-    return widths_for(world.state.count, {0, world.terms[1].count, world.terms[2].count, world.terms[3].count});
+    return widths_for(world.state.total, {0, world.terms[1].total(), world.terms[2].total(), world.terms[3].total()});
   };
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "particles/stepper.hpp"
+#include "particles/trajectory_lists.hpp"
 
 namespace sim::particles {
 
@@ -10,9 +10,6 @@ struct Quantity {
   io::Type type;
   std::size_t components;
 };
-
-// The properties that never change, by name and id.
-using Constants = std::map<std::string, std::function<double(int id)>>;
 
 // Completes the plan of particles.h5md, which is H5MD and VTKHDF at once. The plan has the terms of the quantities and
 // of the box's edges. The world and the configuration must outlive it.

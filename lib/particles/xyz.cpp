@@ -93,9 +93,9 @@ Configuration read_xyz(const std::filesystem::path& path) {
                       "Properties=species:S:1:pos:R:3:vel:R:3.",
                       in.words().size(), columns.at("")));
     }
-    file.add(columns.contains("species") ? place_of(in.words()[columns.at("species")], file.type_names) : 0,
-             point(columns.at("pos")));
+    const int type = columns.contains("species") ? place_of(in.words()[columns.at("species")], file.type_names) : 0;
     if (file.type_names.size() > most_types) in.fail(fmt::format("there are more than {} types", most_types));
+    if (!file.add(type, point(columns.at("pos")))) continue;
     for (int property = 0; property < property_count; ++property) {
       if (columns.contains(property_names.at(property)))
         file.properties.at(property).push_back(in.number(columns.at(property_names.at(property))));

@@ -63,6 +63,34 @@ struct BinGrid {
 // How far a search looks each way in each grid, as a `coordinate`.
 using BinRange = Array<Array<UInt64, 3>, 2>;
 
+// Where a particle is, as a share of 2^32 along each axis.
+using Spot = Array<UInt32, 3>;
+constexpr UInt64 all_spots = UInt64{1} << 32;
+
+// A box of spots.
+struct Region {
+  Array<UInt64, 3> size;
+  Spot low;
+
+  [[nodiscard]] bool holds(const Spot& spot) const {
+    return spot[0] - low[0] < size[0] && spot[1] - low[1] < size[1] && spot[2] - low[2] < size[2];
+  }
+};
+
+// The copies of other ranks' particles are sorted into the same bins as the own, with a table to themselves.
+struct GhostBins {
+  const int* first;  // counted from `start`; null if there are no ghosts
+  int start;         // the first ghost's slot
+  Region core;       // from where a search reaches no ghost
+
+  template <class Word>
+  [[nodiscard]] bool are_near(const Record<Word>& position) const {
+    Spot spot;
+    unroll<3>([&]<int A>() { spot[A] = static_cast<UInt32>(position.words[A] >> (8 * sizeof(Word) - 32)); });
+    return first != nullptr && !core.holds(spot);
+  }
+};
+
 // Rare types that reach far have a coarser grid of their own, so that the rest need not search as far as they do.
 struct Bins {
   static constexpr int most_large_types = 64;
@@ -70,6 +98,7 @@ struct Bins {
   Array<BinGrid, 2> grids;
   UInt64 large_types;  // a bit for each that is in the second grid
   int* first;          // the first slot of each bin, and then the particle count
+  GhostBins ghosts;
 
   [[nodiscard]] int grid_of(UInt64 type) const { return type < most_large_types ? large_types >> type & 1 : 0; }
   [[nodiscard]] int count() const { return grids[0].count() + grids[1].count(); }
@@ -81,11 +110,22 @@ struct Bins {
   }
 
   // Calls visit(from, to) for runs that hold, once each, the slots of all bins within range of a position.
-  template <bool MayHaveLarge = true, class Word, class Visit>
+  template <bool MayHaveLarge = true, bool MayHaveGhosts = true, class Word, class Visit>
   void for_each_run_near(const Record<Word>& position, const BinRange& range, Visit visit) const {
+    const int kinds = MayHaveLarge && large_types != 0 ? 2 : 1;
+    if constexpr (MayHaveGhosts) {
 #pragma unroll 1
-    for (int i = 0; i < (MayHaveLarge && large_types != 0 ? 2 : 1); ++i)
-      grids[i].for_each_run_near(first, position, range[i], visit);
+      for (int turn = 0, turns = ghosts.are_near(position) ? 2 * kinds : kinds; turn < turns; ++turn) {
+        const bool is_own = turn < kinds;
+        const int i = is_own ? turn : turn - kinds;
+        const int start = is_own ? 0 : ghosts.start;
+        grids[i].for_each_run_near(is_own ? first : ghosts.first, position, range[i],
+                                   [&](int from, int to) { visit(start + from, start + to); });
+      }
+    } else {
+#pragma unroll 1
+      for (int i = 0; i < kinds; ++i) grids[i].for_each_run_near(first, position, range[i], visit);
+    }
   }
 };
 

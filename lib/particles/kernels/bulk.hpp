@@ -61,4 +61,20 @@ struct CopyItems {
   }
 };
 
+// Numbers in ascending order.
+struct Ledger {
+  const int* numbers;
+  int count;
+
+  // How many are less than this.
+  [[nodiscard]] int before(int number) const {
+    int low = 0;
+    for (int high = count; low < high;) {
+      const int middle = (low + high) / 2;
+      numbers[middle] < number ? low = middle + 1 : high = middle;
+    }
+    return low;
+  }
+};
+
 }  // namespace sim::particles

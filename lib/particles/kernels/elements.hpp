@@ -20,12 +20,18 @@ class ParticleElement {
   using Arguments = ParticleView<Real>;
 
   ParticleElement(const Arguments& view, const double* /*numbers*/, Int64 id)
-      : view_(view), store_(view.store), id_(id), slot_(store_.slot_of_id[id]) {}
+      : view_(view),
+        store_(view.store),
+        id_(id),
+        slot_(store_.is_split ? static_cast<int>(id) : store_.slot_of_id[id]) {}
   ParticleElement(const Arguments& view, int slot)
-      : view_(view), store_(view.store), id_(static_cast<Int64>(store_.velocities[slot].words[3])), slot_(slot) {}
+      : view_(view), store_(view.store), id_(store_.is_split ? slot : store_.id_at(slot)), slot_(slot) {}
 
+  // Into the arrays by id.
   [[nodiscard]] int index() const { return static_cast<int>(id_); }
-  [[nodiscard]] Int64 identity() const { return store_.labels != nullptr ? store_.labels[id_] : id_; }
+  // Its place in the order of birth, among the particles of all ranks.
+  [[nodiscard]] int number() const { return store_.is_split ? store_.id_at(slot_) : index(); }
+  [[nodiscard]] Int64 identity() const { return store_.labels != nullptr ? store_.labels[id_] : number(); }
   [[nodiscard]] double id() const { return static_cast<double>(identity()); }
   [[nodiscard]] double& field(int number) const { return store_.user.at(number, id_); }
   [[nodiscard]] double type() const { return static_cast<double>(store_.positions[slot_].words[3]); }
@@ -114,6 +120,8 @@ struct ChainView {
   const int* starts;
   const int* members;
   Int64 mass_column;  // negative if all weigh the same
+  Int64 first;        // the chains are those of the numbers first, first + stride...
+  Int64 stride;
 };
 
 // Follows the members in the order of their ids, so it needs no image counts from whoever made the chain.
@@ -122,7 +130,7 @@ class ChainElement {
  public:
   using Arguments = ChainView<Real>;
 
-  ChainElement(const Arguments& view, const double* numbers, Int64 id) : id_(id) {
+  ChainElement(const Arguments& view, const double* numbers, Int64 id) : id_(view.first + id * view.stride) {
     for (int i = view.starts[id]; i < view.starts[id + 1]; ++i) {
       const ParticleElement<Real> member(view.particles, numbers, view.members[i]);
       const ParticleElement<Real> previous(view.particles, numbers, view.members[larger(i - 1, view.starts[id])]);

@@ -79,26 +79,26 @@ struct ChoosePartners {
   template <class Laws>
   static void run(const Arguments& court, const double* numbers, int slot) {
     const EditedParticle<Real> own(court.view, numbers, slot);
-    const int id = own.index();
-    court.partners[id] = -1;
-    if ((own.type() != court.types[0] && own.type() != court.types[1]) || !has_room(court, id)) return;
+    const int id = own.number();
+    court.partners[own.index()] = -1;
+    if ((own.type() != court.types[0] && own.type() != court.types[1]) || !has_room(court, own.index())) return;
     const int wanted = court.types[own.type() == court.types[0] ? 1 : 0];
     int best = -1;
     double lowest = 0;
     own.for_each_neighbour(court.within, [&](const Neighbour<Real>& other) {
       if (other.type() != wanted) return;
-      const int partner = other.index();
+      const int partner = other.number();
       const double pair = smaller(id, partner) * 0x1p23 + larger(id, partner) % (1 << 23);
       const UInt32 site = forming_site + (court.kind << 8 | larger(id, partner) >> 23);
       const double draw = unit_draw(court.seed, site, pair, static_cast<double>(court.step));
       if (!(draw < Laws::template forming<double>(Index<Rule>{}, Encounter<Real>{own, other}, numbers)[0])) return;
-      if (are_bonded(court, id, partner) || !has_room(court, partner)) return;
+      if (are_bonded(court, own.index(), other.index()) || !has_room(court, other.index())) return;
       if (best >= 0) court.status->events.contests = 1;
       if (best >= 0 && (draw > lowest || (draw == lowest && partner > best))) return;
       best = partner;
       lowest = draw;
     });
-    court.partners[id] = best;
+    court.partners[own.index()] = best;
     if (best >= 0) court.status->events.proposals = 1;
   }
 

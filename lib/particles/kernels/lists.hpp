@@ -118,7 +118,7 @@ class ListWriter {
 
 #endif
 
-template <class L, int D, bool ReachByType, bool Excludes>
+template <class L, int D, bool ReachByType, bool Excludes, bool HasGhosts>
 struct BuildLists {
   using Real = typename L::Real;
   using T = typename L::T;
@@ -161,7 +161,7 @@ struct BuildLists {
     Row excluded{};
     if constexpr (Excludes) excluded = build.excluded.rows[slot];
     const BinRange& range = build.ranges[ReachByType ? build.bins.grid_of(own.words[3]) : 0];
-    build.bins.template for_each_run_near<ReachByType>(own, range, [&](int from, int to) {
+    build.bins.template for_each_run_near<ReachByType, HasGhosts>(own, range, [&](int from, int to) {
       for (int first = from; first < to; first += 32) {
         const auto bit_of = [&](int other) {
           return static_cast<UInt32>(other - first) < 32 ? 1U << (other - first) : 0;

@@ -17,14 +17,18 @@ struct Body : Surroundings<Model, L> {
   typename L::Records motion;
   double scale;
 
-  [[nodiscard]] U index() const { return convert<U>(L::whole(motion[3])); }
+  // Into the arrays by id.
+  [[nodiscard]] typename L::Whole row() const {
+    return Model::is_split ? L::counting_from(first) : L::whole(motion[3]);
+  }
+  [[nodiscard]] U index() const { return convert<U>(row()); }
 
   [[nodiscard]] U id() const {
     if constexpr (Model::has_labels) {
       return per_lane([&](auto own) { return static_cast<decltype(own)>(this->store.labels[static_cast<Int64>(own)]); },
                       index());
     } else {
-      return index();
+      return convert<U>(L::whole(motion[3]));
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "particles/kernels/bulk.hpp"
 #include "particles/kernels/noise.hpp"
 #include "particles/kernels/state.hpp"
 
@@ -74,6 +75,8 @@ struct DivisionArguments {
   int radius_column;  // the other columns are shared out
   int species;        // the first fields, which are shared out too
   int fields;
+  int total;       // the particles of all ranks
+  Ledger mothers;  // the ids of all ranks' mothers, if there are several ranks
 };
 
 template <class Real>
@@ -92,9 +95,10 @@ struct Divide {
     const int daughter = store.count + rank;
     const int slot = store.slot_of_id[mother];
     inherit(division, mother, daughter);
-    store.labels[daughter] = division.first_label + rank;
+    const int turn = store.is_split ? division.mothers.before(store.id_at(slot)) : rank;
+    store.labels[daughter] = division.first_label + turn;
     store.velocities[daughter] = store.velocities[slot];
-    store.velocities[daughter].words[3] = daughter;
+    store.velocities[daughter].words[3] = division.total + turn;
     store.anchors[daughter] = store.anchors[slot];
     store.positions[daughter] = store.positions[slot];
     block.atomic_add(turnover.census + store.positions[slot].words[3], 1);

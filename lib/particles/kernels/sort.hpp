@@ -37,7 +37,15 @@ template <class Real>
 struct OverSlots {
   using Arguments = SortArguments<Real>;
   static int items(const Arguments& sort) { return sort.store.count; }
-  static int id_at(const Arguments& sort, int slot) { return static_cast<int>(sort.store.velocities[slot].words[3]); }
+  static int id_at(const Arguments& sort, int slot) { return sort.store.id_at(slot); }
+
+  // Once the ids are grouped.
+  static int target_of(const Arguments& sort, int slot, int id) {
+    const int* bin = sort.bins.first + sort.tickets[slot][0];
+    int target = bin[0];
+    for (int other = bin[0], end = bin[1]; other < end; ++other) target += sort.ids[other] < id ? 1 : 0;
+    return target;
+  }
 };
 
 template <class Real>
@@ -118,9 +126,7 @@ struct MoveToSlots : OverSlots<Real> {
     const auto velocity = store.velocities[slot];
     const auto anchor = store.anchors[slot];
     const auto id = static_cast<int>(velocity.words[3]);
-    const int* bin = sort.bins.first + sort.tickets[slot][0];
-    int target = bin[0];
-    for (int other = bin[0], end = bin[1]; other < end; ++other) target += sort.ids[other] < id ? 1 : 0;
+    const int target = OverSlots<Real>::target_of(sort, slot, id);
 
     store.next_positions[target] = position;
     store.next_velocities[target] = velocity;
@@ -132,6 +138,25 @@ struct MoveToSlots : OverSlots<Real> {
       if (const int crossed = crossing(position.words[A], anchor.words[A]); crossed != 0)
         store.images[id][A] += crossed;
     });
+  }
+};
+
+// Among several ranks, a negative id marks a particle that has gone.
+template <class Work>
+struct IfPresent : Work {
+  template <class Block>
+  static void run(const Block& block, const typename Work::Arguments& sort, int slot) {
+    if (Work::id_at(sort, slot) >= 0) Work::run(block, sort, slot);
+  }
+};
+
+// Leaves each slot's target, or -1, in the first word of its ticket.
+template <class Real>
+struct FindTargets : OverSlots<Real> {
+  template <class Block>
+  static void run(const Block& /*block*/, const SortArguments<Real>& sort, int slot) {
+    const int id = sort.store.id_at(slot);
+    sort.tickets[slot][0] = id < 0 ? -1 : OverSlots<Real>::target_of(sort, slot, id);
   }
 };
 

@@ -117,8 +117,12 @@ struct Store {
   Int64* labels;            // by id: what a user knows as the id. These two are null unless the count can change
   Fate* fates;
   int covered;  // the count, in whole groups
+  // Among several ranks, `count` is of this rank's own, and copies of others' lie from `covered` on. The arrays that
+  // one process keeps by id then go by slot.
+  bool is_split;
 
   [[nodiscard]] const Real* column(int number) const { return columns + static_cast<Int64>(number) * padded; }
+  [[nodiscard]] int id_at(int slot) const { return static_cast<int>(velocities[slot].words[3]); }
 };
 
 // Whether a particle has left through the upper face (1) or the lower (-1) of a periodic axis since it was anchored.

@@ -199,7 +199,7 @@ struct Step : Stepping<Model, Team> {
     const Store<Real>& store = arguments.store;
     for (int i = 0; i < smaller(L::width, store.count - body.first); ++i) {
       if (!lane(is_through, i)) continue;
-      store.fates[lane(body.motion[3], i)] = Fate::removed;
+      store.fates[lane(body.row(), i)] = Fate::removed;
       store.status->events.removals = 1;
       store.status->halt = arguments.step + 1;
     }
