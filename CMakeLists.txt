@@ -34,6 +34,8 @@ if(SIM_MPI)
   execute_process(COMMAND mpicc -E -include mpi.h -x c /dev/null RESULT_VARIABLE mpicc_status OUTPUT_QUIET ERROR_QUIET)
   if(MPI_C_COMPILER OR NOT mpicc_status EQUAL 1)
     find_package(MPI 3 COMPONENTS C)
+  else()
+    message(STATUS "Building without MPI, since mpicc finds no mpi.h")
   endif()
 endif()
 

@@ -41,9 +41,10 @@ if(SIM_CUDA AND CUDAToolkit_FOUND)
 endif()
 
 if(SIM_MPI AND MPI_C_FOUND)
-  set_source_files_properties(
-    parallel/mpi_transport.cpp PROPERTIES INCLUDE_DIRECTORIES "${MPI_C_INCLUDE_DIRS}" SKIP_PRECOMPILE_HEADERS ON
-                                          COMPILE_DEFINITIONS "OMPI_SKIP_MPICXX;MPICH_SKIP_MPICXX")
+  # For the whole folder, since tools/lint reads it as one unit.
+  file(GLOB parallel_sources parallel/*.cpp)
+  list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_includes)
+  set_source_files_properties(${parallel_sources} PROPERTIES COMPILE_OPTIONS "${mpi_includes}")
   target_link_libraries(simlib PRIVATE ${MPI_C_LIBRARIES})
 endif()
 

@@ -1,3 +1,6 @@
+// Only the C interface is linked.
+#define OMPI_SKIP_MPICXX
+#define MPICH_SKIP_MPICXX
 #include <mpi.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>

@@ -40,7 +40,7 @@ Share Share::dealt(Int64 total, Int64 grain) {
 }
 
 Share Share::by_keys(std::span<const Int64> keys) {
-  const Int64 total = sum<Int64>(std::ssize(keys));
+  const auto total = sum<Int64>(std::ssize(keys));
   return {total, places_among(keys, keys)};
 }
 

@@ -20,10 +20,11 @@ HAS_GPU = "cuda 0" in subprocess.run([BINARY, "devices"], capture_output=True, t
 if "PYTEST_XDIST_WORKER" in os.environ:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
 
-# Open MPI's, for more ranks than there are cores.
+# Open MPI's, for more ranks than there are cores. It leaks, which a sanitizer would report.
 MPIRUN = shlex.split(
     "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1"
     " --mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none --timeout 600"
+    " -x LSAN_OPTIONS=detect_leaks=0"
 )
 
 

@@ -54,7 +54,7 @@ def test_devices_lists_the_cpu_and_its_limits(cpu):
 
 
 def test_a_launch_of_several_tasks_that_mpi_does_not_see_is_refused(cpu):
-    run = cpu.run(env={"OMPI_COMM_WORLD_SIZE": "4"}, status=2)
+    run = cpu.run(env={"OMPI_COMM_WORLD_SIZE": "4", "LSAN_OPTIONS": "detect_leaks=0"}, status=2)
     assert "MPI sees only this task" in run.stderr
     assert not run.folder.exists()
     assert cpu.run(env={"SLURM_STEP_NUM_TASKS": "1"}).record["status"] == "done"
