@@ -131,7 +131,11 @@ void Halos::copy(const Side& side, const CellArray& array, bool packs) const {
   PackingArguments arguments = side.arguments;
   arguments.packs = packs;
   arguments.field = static_cast<UInt32*>(array.view.origin);
-  copy_.queue({device_.shape_for(arguments.words), bytes_of(arguments)});
+  LaunchShape shape = device_.shape_for(arguments.words);
+  // A core streams through one long run faster than through many short ones.
+  if (device_.target().backend == Backend::cpu)
+    shape.threads = static_cast<int>(divide_up(arguments.words, shape.blocks));
+  copy_.queue({shape, bytes_of(arguments)});
 }
 
 }  // namespace sim::lattice

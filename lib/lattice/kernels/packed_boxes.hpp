@@ -56,9 +56,13 @@ struct CopyBoxes {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
     for_each_packed_run(block, arguments, [&](UInt32* packed, UInt32* held, Int64 words) {
-      UInt32* __restrict to = arguments.packs ? packed : held;
-      const UInt32* __restrict from = arguments.packs ? held : packed;
-      for (Int64 i = 0; i < words; ++i) to[i] = from[i];
+      UInt32* const to = arguments.packs ? packed : held;
+      const UInt32* const from = arguments.packs ? held : packed;
+#ifdef __CUDACC_RTC__
+      *to = *from;
+#else
+      __builtin_memcpy(to, from, words * sizeof(UInt32));
+#endif
     });
   }
 };
