@@ -14,6 +14,7 @@ namespace {
 
 constexpr int unit = NeighbourRows::unit;
 constexpr int list_threads = 128;
+constexpr int most_for_warp_lists = 16384;
 
 // Room for all but about one list in a hundred, in a liquid. An odd number of units keeps lists out of each other's
 // cache sets and banks.
@@ -32,12 +33,18 @@ double top_speed_among(int count) { return std::sqrt(2 * std::log(count) + 4); }
 
 Program Neighbours::program(const Pairs& pairs, Backend backend) const {
   const std::string lanes = backend == Backend::cuda ? "Lanes<{0}, 1>" : "VectorTeam<{0}>::L";
-  return {"lists",
-          {"particles/kernels/lists.hpp", "particles/kernels/teams.hpp"},
-          fmt::format("using Build = particles::BuildLists<particles::{}, {}, {}, {}, {}>;\n",
-                      fmt::format(fmt::runtime(lanes), state_.real_name()), state_.box.dimensions,
-                      !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part, state_.is_split),
-          {{"lists", "Build", list_threads, most_threads}}};
+  const std::string build = fmt::format("particles::BuildLists<particles::{}, {}, {}, {}, {}",
+                                        fmt::format(fmt::runtime(lanes), state_.real_name()), state_.box.dimensions,
+                                        !pairs.have_one_cutoff(), pairs.excluded_up_to != pair_part, state_.is_split);
+  Program lists{"lists",
+                {"particles/kernels/lists.hpp", "particles/kernels/teams.hpp"},
+                fmt::format("using Build = {}>;\n", build),
+                {{"lists", "Build", list_threads, most_threads}}};
+  if (backend == Backend::cuda) {
+    lists.code += fmt::format("using BuildByWarps = {}, particles::WarpListWriter>;\n", build);
+    lists.entries.push_back({"warp_lists", "BuildByWarps", list_threads});
+  }
+  return lists;
 }
 
 double Neighbours::neighbours_within(double reach) const {
@@ -125,7 +132,9 @@ void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable ex
   if (!pairs.exist()) return;
   if (pairs.excluded_up_to != pair_part && excluded_.is_empty())
     excluded_.rows = state_.device.allocate(state_.padded * sizeof(Row));
-  kernel_ = state_.device.kernel(program(pairs, state_.device.target().backend), "lists");
+  const Backend backend = state_.device.target().backend;
+  kernel_ = state_.device.kernel(program(pairs, backend), "lists");
+  if (backend == Backend::cuda) warp_kernel_ = state_.device.kernel(program(pairs, backend), "warp_lists");
   reaches_ = state_.device.allocate(pairs.cutoffs.size() * state_.real_bytes());
 }
 
@@ -288,8 +297,12 @@ void Neighbours::queue_lists() {
       pool_size_,
       state_.step};
   LaunchShape shape = shape_for_items(state_.device, state_.count, list_threads);
-  if (state_.device.target().backend == Backend::cuda)
-    shape.scratch_bytes = std::size_t{list_threads} * held_words * 2 * sizeof(UInt32);
+  const bool is_on_gpu = state_.device.target().backend == Backend::cuda;
+  // A warp for each list makes the same lists with more work, but sooner while threads would stand idle.
+  constexpr int warp = 32;
+  if (is_on_gpu && state_.count <= most_for_warp_lists)
+    return warp_kernel_.queue({shape_for_items(state_.device, state_.count * warp, list_threads), bytes_of(arguments)});
+  if (is_on_gpu) shape.scratch_bytes = std::size_t{list_threads} * held_words * 2 * sizeof(UInt32);
   kernel_.queue({shape, bytes_of(arguments)});
 }
 

@@ -66,6 +66,7 @@ class Neighbours {
   const Pairs* pairs_ = nullptr;
   LinkTable excluded_;
   Kernel kernel_;
+  Kernel warp_kernel_;
   Buffer reaches_;
   double search_reach_ = 0;  // the longest expected
   double search_rate_ = 0;   // the most often that any comes, in a step

@@ -50,15 +50,16 @@ std::vector<double> ReductionPass::run(double step) {
     reduce_ = device().kernel(program(), "reduce");
     fold_ = device().kernel(program(), "fold");
   }
-  if (const std::size_t bytes = (parts + most_on_host) * count * sizeof(double); parts_.size() < bytes)
+  if (const std::size_t bytes = (2 * parts + most_on_host) * count * sizeof(double); parts_.size() < bytes)
     parts_ = device().allocate(bytes);
 
   ReduceArguments last{.out = parts_.data<double>(), .items = elements().count(), .parts = parts};
   // Waking other cores would take longer than so few items do.
   const bool is_tiny = device().target().backend == Backend::cpu && last.items < 4096;
   reduce_.queue(terms().launch(device().shape_for(is_tiny ? 1 : parts), last, step));
-  if (parts > most_on_host) {
-    last = {.in = last.out, .out = last.out + parts * count, .items = parts, .parts = most_on_host};
+  while (last.parts > most_on_host) {
+    constexpr Int64 fan = 32;
+    last = {last.out, last.out + last.parts * count, last.parts, std::max(divide_up(last.parts, fan), most_on_host)};
     fold_.queue({device().shape_for(last.parts), bytes_of(last)});
   }
 

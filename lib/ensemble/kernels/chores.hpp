@@ -47,18 +47,25 @@ struct ListWork {
     block.for_each_run(divide_up<Int64>(arguments.systems, Sheet::tile), [&](Int64 first_tile, Int64 end_tile) {
       for (Int64 tile = first_tile; tile < end_tile; ++tile) {
         const Int64 first = tile * Sheet::tile;
-        Array<Int64, Sheet::tile> found;
+        const auto size = static_cast<int>(smaller<Int64>(Sheet::tile, arguments.systems - first));
+        Array<bool, Sheet::tile> has_work;
         UInt64 count = 0;
         double steps = 0;
-        for (Int64 system = first; system < smaller(first + Sheet::tile, arguments.systems); ++system) {
-          const Record record = arguments.record(arguments.sheets.records, system);
-          steps += record[field::steps];
-          if (record.is_running() && (record[field::time] < arguments.time || record[field::look] != look::none))
-            found.items[count++] = system;
-        }
+        // With no branch, the loads for all of a tile are under way at once.
+        unroll<Sheet::tile>([&]<int I>() {
+          const Record record = arguments.record(arguments.sheets.records, first + smaller(I, size - 1));
+          bool is_waiting = record[field::time] < arguments.time;
+          is_waiting |= record[field::look] != look::none;
+          is_waiting &= record.is_running();
+          has_work[I] = I < size && is_waiting;
+          count += has_work[I];
+          steps += record[field::steps] * (I < size);
+        });
         Block::atomic_add(&arguments.tally->steps, static_cast<UInt64>(steps));
         Int64* place = arguments.list + Block::atomic_add(&arguments.tally->listed, count);
-        for (UInt64 i = 0; i < count; ++i) place[i] = found.items[i];
+        unroll<Sheet::tile>([&]<int I>() {
+          if (has_work[I]) *place++ = first + I;
+        });
       }
     });
   }

@@ -29,6 +29,8 @@ constexpr int held_words = 20;
 // Holds words of bits back, so that the threads of a warp turn them into slots together, and store four at a time.
 class ListWriter {
  public:
+  static constexpr int threads = 1;
+
   template <class Block>
   ListWriter(const Block& block, int* list, int room)
       : held_(static_cast<uint2*>(block.scratch) + block.thread),
@@ -85,10 +87,35 @@ class ListWriter {
   Record<int> four_{};
 };
 
+// For a warp whose threads all make the same list. Each stores the slot of its own bit.
+class WarpListWriter {
+ public:
+  static constexpr int threads = 32;
+
+  template <class Block>
+  WarpListWriter(const Block& block, int* list, int room) : list_(list), room_(room), lane_(block.thread % threads) {}
+
+  void add(int first, UInt32 bits) {
+    const int place = found_ + __popc(bits & ((1U << lane_) - 1));
+    if ((bits >> lane_ & 1) != 0 && place < room_) list_[place] = first + lane_;
+    found_ += __popc(bits);
+  }
+
+  [[nodiscard]] int finish() const { return found_; }
+
+ private:
+  int* list_;
+  int room_;
+  int lane_;
+  int found_ = 0;
+};
+
 #else
 
 class ListWriter {
  public:
+  static constexpr int threads = 1;
+
   template <class Block>
   ListWriter(const Block& /*block*/, int* list, int room) : list_(list), room_(room) {}
 
@@ -118,7 +145,7 @@ class ListWriter {
 
 #endif
 
-template <class L, int D, bool ReachByType, bool Excludes, bool HasGhosts>
+template <class L, int D, bool ReachByType, bool Excludes, bool HasGhosts, class Writer = ListWriter>
 struct BuildLists {
   using Real = typename L::Real;
   using T = typename L::T;
@@ -128,8 +155,8 @@ struct BuildLists {
 
   template <class Block>
   static void run(const Block& block, const Arguments& build, const Numbers& /*numbers*/) {
-    block.for_each_run(build.store.count, [&](Int64 first, Int64 end) {
-      for (Int64 slot = first; slot < end; ++slot) list_one(block, build, static_cast<int>(slot));
+    block.for_each_run(Int64{build.store.count} * Writer::threads, [&](Int64 first, Int64 end) {
+      for (Int64 item = first; item < end; ++item) list_one(block, build, static_cast<int>(item / Writer::threads));
     });
   }
 
@@ -141,22 +168,32 @@ struct BuildLists {
     Row row{static_cast<UInt32>(slot) * (build.lists.capacity / unit), 0};
     // A list that outgrows its own room is made again in the pool.
     for (int room = build.lists.capacity;; room = round_up(row.count, unit)) {
-      ListWriter writer(block, build.lists.begin(row), room);
+      Writer writer(block, build.lists.begin(row), room);
       search(build, slot, writer);
       row.count = writer.finish();
       if (row.count <= room) break;
       const UInt64 units = divide_up(row.count, unit);
-      const UInt64 place = block.atomic_add(&status.pooled, units);
+      const UInt64 place = add_once(block, status.pooled, units);
       row.start = static_cast<UInt32>(build.pool_start + place);
       if (place + units <= build.pool_size) continue;
       status.halt = build.step;
       break;
     }
     build.lists.rows[slot] = row;
-    if (slot % sample_stride == 0) block.atomic_add(&status.sampled, static_cast<UInt64>(row.count));
+    if (slot % sample_stride == 0) add_once(block, status.sampled, static_cast<UInt64>(row.count));
   }
 
-  static void search(const Arguments& build, int slot, ListWriter& writer) {
+  // For all the threads that make one list. Returns the value from before.
+  template <class Block>
+  static UInt64 add_once(const Block& block, UInt64& total, UInt64 amount) {
+#ifdef __CUDACC_RTC__
+    if constexpr (Writer::threads > 1)
+      return __shfl_sync(~0U, block.thread % Writer::threads == 0 ? block.atomic_add(&total, amount) : 0, 0);
+#endif
+    return block.atomic_add(&total, amount);
+  }
+
+  static void search(const Arguments& build, int slot, Writer& writer) {
     const Position own = build.store.positions[slot];
     Row excluded{};
     if constexpr (Excludes) excluded = build.excluded.rows[slot];
@@ -181,6 +218,10 @@ struct BuildLists {
     UInt32 bits = 0;
     int done = 0;
 #ifdef __CUDACC_RTC__
+    if constexpr (Writer::threads > 1) {
+      const int lane = static_cast<int>(threadIdx.x) % Writer::threads;
+      return __ballot_sync(~0U, lane < count && excess(build, own, L::load(others + lane)) < 0);
+    }
     // Each sign is shifted in with one instruction.
 #pragma unroll 1
     for (; done < count; done += 4, others += 4) {
