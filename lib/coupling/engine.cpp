@@ -50,7 +50,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
     reject_edits(context.stages.front());
   }
 
-  [[nodiscard]] bool can_split() const override { return false; }
+  [[nodiscard]] bool can_split() const override { return !exchange_; }
 
   [[nodiscard]] std::optional<double> particle_share() const {
     if (!exchange_) return std::nullopt;
@@ -90,9 +90,9 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
   }
 
   void start() override {
+    if (membranes_) membranes_->start();
     Group::start();
     if (exchange_) exchange_->start();
-    if (membranes_) membranes_->start();
     refresh_membranes();
   }
 

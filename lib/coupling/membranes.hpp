@@ -1,6 +1,6 @@
 #pragma once
 
-#include "coupling/kernels/membrane.hpp"
+#include "coupling/kernels/split_membrane.hpp"
 #include "particles/immersion.hpp"
 
 namespace sim::coupling {
@@ -14,12 +14,16 @@ class Membranes {
   [[nodiscard]] Program program() const;
   [[nodiscard]] std::string describe() const;
 
+  // Before the particles start.
   void start();
-  // For the present positions.
+  // Collective. For the present positions.
   void queue(const lattice::Gate& gate) const;
 
  private:
-  void add(const particles::Surface& surface);
+  void add(const particles::Surface& surface, int copy);
+  [[nodiscard]] SplitMembraneArguments<particles::AnyReal> split_arguments() const;
+  void queue_split(const std::string& pass) const;
+  void sum_over_ranks(UInt64* words, std::size_t count) const;
 
   const particles::Immersion& particles_;
   int first_field_;
@@ -30,7 +34,10 @@ class Membranes {
   std::vector<Patch> patches_;
   std::vector<Buffer> buffers_;
   MembraneArguments<particles::AnyReal> arguments_{};
-  std::vector<std::pair<Kernel, int>> passes_;  // with the items of each
+  std::map<std::string, Kernel> passes_;
+  Int64 triangles_ = 0;
+  Buffer first_ids_;
+  Buffer sums_;  // among several ranks: the origins, the volumes and the span
 };
 
 }  // namespace sim::coupling

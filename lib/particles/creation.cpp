@@ -90,11 +90,8 @@ class Creator {
     if (source == "crystal") return packing.add_crystal();
     if (source == "random") return packing.add_random();
     if (source == "chains") return packing.add_chains();
-    if (source != "positions") {
-      std::ranges::move(add_surfaces(stage_, entry, packing.type, all_, packing.make_room),
-                        std::back_inserter(surfaces_));
-      return;
-    }
+    if (source != "positions")
+      return surfaces_.push_back(add_surface(stage_, entry, packing.type, all_, packing.make_room));
 
     const std::vector<Setting> positions = entry["positions"].items();
     const std::vector<Setting> velocities = entry["velocities"].items();

@@ -131,25 +131,23 @@ void Domain::gather_ghosts(double width) {
   clear(state_.positions, state_.held(), state_.held() + slot_group);
 }
 
-Directory Domain::enrol() {
-  const auto bits = static_cast<int>(std::bit_width(static_cast<UInt32>(state_.held()) | 1U)) + 1;
-  bulk_.reserve(directory_, sizeof(Directory::Entry) << bits);
-  bulk_.copy(directory_.data(), nullptr, 1 << bits, sizeof(Directory::Entry));
-  const Directory directory{directory_.data<Directory::Entry>(), state_.tags(state_.velocities), bits};
-  bulk_.chores.queue("Enrol", state_.count, EnrolArguments{directory, 0, state_.count});
-  bulk_.chores.queue("Enrol", state_.ghosts, EnrolArguments{directory, state_.covered(), state_.ghosts});
-  return directory;
+void Domain::enrol() {
+  directory_bits_ = static_cast<int>(std::bit_width(static_cast<UInt32>(state_.held()) | 1U)) + 1;
+  bulk_.reserve(directory_, sizeof(Directory::Entry) << directory_bits_);
+  bulk_.copy(directory_.data(), nullptr, 1 << directory_bits_, sizeof(Directory::Entry));
+  bulk_.chores.queue("Enrol", state_.count, EnrolArguments{directory(), 0, state_.count});
+  bulk_.chores.queue("Enrol", state_.ghosts, EnrolArguments{directory(), state_.covered(), state_.ghosts});
 }
 
 double Domain::deliver_terms(double width, const Request& request) {
-  if (rewiring_.parts().empty()) return 0;
-  const Directory directory = enrol();
+  if (rewiring_.parts().empty() && !guest_span) return 0;
+  enrol();
   // Exclusions follow bonds from ghost to ghost, and a bond forms only if the partner has room for it.
   const int hops = physics_->pairs.excludes() ? physics_->pairs.excluded_up_to : 1;
   const bool may_form = physics_->configuration().changes.terms[1] && request.search_reach > 0;
-  double needed = 0;
+  double needed = guest_span ? parallel::max(guest_span()) : 0;
   for (const int part : rewiring_.parts()) {
-    const double span = terms.deliver(part, directory, width, part == 1 && (hops > 1 || may_form));
+    const double span = terms.deliver(part, directory(), width, part == 1 && (hops > 1 || may_form));
     needed = std::max(needed, span * (part == 1 ? hops : 1));
     if (part == 1 && may_form) needed = std::max(needed, request.search_reach + request.skin + span);
   }

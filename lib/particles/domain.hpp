@@ -27,10 +27,17 @@ class Domain {
 
   // Before the run.
   void reach_at_least(double distance) { least_reach_ = std::max(least_reach_, distance); }
+  // For a guest whose particles must have certain others near. At each sort it is asked how far apart along an axis
+  // those are on this rank, or infinity if one is missing.
+  std::function<double()> guest_span;
   void begin_stage(const Physics& physics) { physics_ = &physics; }
 
   void sort(const Request& request);
   void refresh(Ghosts what);
+  // Only if there are terms or a guest.
+  [[nodiscard]] Directory directory() const {
+    return {directory_.data<Directory::Entry>(), state_.tags(state_.velocities), directory_bits_};
+  }
 
   // What a checkpoint needs to make the same domains again.
   [[nodiscard]] std::vector<UInt64> memento() const;
@@ -46,7 +53,7 @@ class Domain {
   void gather_ghosts(double width);
   // Returns how wide the ghosts must be for the terms.
   double deliver_terms(double width, const Request& request);
-  Directory enrol();
+  void enrol();
   [[nodiscard]] Cargo from_slot(Cargo cargo, int first) const;
   void clear(const Buffer& records, int first, int end);
 
@@ -60,6 +67,7 @@ class Domain {
   Courier ghosts_;
   Buffer seats_;  // of the ghosts, in the order that they arrive
   Buffer directory_;
+  int directory_bits_ = 0;
   Buffer scratch_;
   double least_reach_ = 0;
   double terms_width_ = 0;

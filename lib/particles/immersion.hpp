@@ -29,6 +29,9 @@ class Immersion {
     neighbours.widest_skin = 2 * longest_stray;
   }
 
+  // Null in one process.
+  [[nodiscard]] Domain* domain() const { return engine_.world_.neighbours.domain; }
+
   // Leaves the forces where `ParticleElement` reads them.
   void queue_forces(Int64 step) const { engine_.stepper().queue_closing(step, false); }
 

@@ -97,12 +97,12 @@ std::vector<Point> weld(const std::vector<Facet>& facets, std::vector<Surface::T
   return vertices;
 }
 
-void bond_edges(const Surface& surface, Configuration& all) {
+void bond_edges(const Surface& surface, int first, Configuration& all) {
   const int kind = find_named(surface.entry["bond"], all.terms[1].kind_names, "kind under particles.bonds");
   const std::map<std::pair<int, int>, int> apexes = surface.apexes();
   for (const auto& [edge, apex] : apexes) {
     if (edge.first > edge.second && apexes.contains({edge.second, edge.first})) continue;
-    all.add_term(kind, std::array{surface.first + edge.first, surface.first + edge.second});
+    all.add_term(kind, std::array{first + edge.first, first + edge.second});
   }
 }
 
@@ -116,31 +116,30 @@ std::map<std::pair<int, int>, int> Surface::apexes() const {
   return all;
 }
 
-std::vector<Surface> add_surfaces(const scenario::Stage& stage, const scenario::Setting& entry, int type,
-                                  Configuration& all, const std::function<void(double more)>& make_room) {
-  if (all.box->dimensions != 3) entry.fail("is a surface, which needs a 3-D box; in 2-D, make a ring of bonds");
-  Surface surface{entry};
-  const std::vector<Point> vertices = weld(read_facets(entry, stage.constants()), surface.triangles);
-  if (vertices.empty()) entry["mesh"].fail("has no triangles");
-  surface.count = static_cast<int>(vertices.size());
-  const io::Placement placement = io::read_placement(entry, stage.constants());
-  std::vector<Point> shifts(entry["copies"].is_given() ? 0 : 1);
-  for (const scenario::Setting& shift : entry["copies"].items())
-    shifts.push_back(io::read_point(shift, 3, stage.constants()));
-  make_room(static_cast<double>(shifts.size() * vertices.size()));
+Point Surface::position(int copy, int corner) const {
+  const Point& placed = corners[corner];
+  return {placed[0] + shifts[copy][0], placed[1] + shifts[copy][1], placed[2] + shifts[copy][2]};
+}
 
-  std::vector<Surface> copies;
-  for (const Point& shift : shifts) {
-    surface.first = all.total();
-    for (const Point& vertex : vertices) {
-      const Point placed = placement(vertex);
-      all.add(type, {placed[0] + shift[0], placed[1] + shift[1], placed[2] + shift[2]}, all.chain_count);
-    }
-    ++all.chain_count;
-    if (entry["bond"].is_given()) bond_edges(surface, all);
-    copies.push_back(surface);
+Surface add_surface(const scenario::Stage& stage, const scenario::Setting& entry, int type, Configuration& all,
+                    const std::function<void(double more)>& make_room) {
+  if (all.box->dimensions != 3) entry.fail("is a surface, which needs a 3-D box; in 2-D, make a ring of bonds");
+  Surface surface{entry, all.total()};
+  surface.corners = weld(read_facets(entry, stage.constants()), surface.triangles);
+  if (surface.corners.empty()) entry["mesh"].fail("has no triangles");
+  const io::Placement placement = io::read_placement(entry, stage.constants());
+  for (Point& corner : surface.corners) corner = placement(corner);
+  surface.shifts.resize(entry["copies"].is_given() ? 0 : 1);
+  for (const scenario::Setting& shift : entry["copies"].items())
+    surface.shifts.push_back(io::read_point(shift, 3, stage.constants()));
+  make_room(static_cast<double>(surface.copies()) * surface.count());
+
+  for (int copy = 0; copy < surface.copies(); ++copy, ++all.chain_count) {
+    for (int corner = 0; corner < surface.count(); ++corner)
+      all.add(type, surface.position(copy, corner), all.chain_count);
+    if (entry["bond"].is_given()) bond_edges(surface, surface.first_of(copy), all);
   }
-  return copies;
+  return surface;
 }
 
 }  // namespace sim::particles

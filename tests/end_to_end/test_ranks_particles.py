@@ -103,8 +103,25 @@ observe:
   values: {cells: count(cell), links: sum(id*k over link), bends: count(bend), food: sum(food over particles)}
 output: {every: 30}
 """
+# The capsules straddle domains and a periodic face, and a kernel stretches them past the ghosts that they began with.
+CAPSULES = """\
+parameters: {last: 60}
+box: {size: [9.1, 8.3, 7.7]}
+time: {dt: 0.01, steps: last}
+particles:
+  types: {A: {}}
+  create:
+    - {random: 5}
+    - {sphere: {radius: 1.5, subdivisions: 1}, membrane: {shear: 5, area: 9, bend: 0.3, volume: 20},
+       copies: [[0.2, 4, 4], [4.5, 4, 3]], temperature: 0.05}
+    - {random: 5}
+    - {sphere: {radius: 1, subdivisions: 1}, membrane: {shear: 2}, translate: [3, 7, 6], velocity: [3, 2, 0]}
+kernels: {stretch: {over: particles, every: 25, code: "z = 4 + 1.3*(z - 4)"}}
+observe: {every: 10, values: {energy: particles.potential_energy, volume: sum(membrane_volume over particles)}}
+output: {every: 30}
+"""
 VERLET = ["stages=[{steps: 2000}]", "particles.integrator={method: verlet}", "observe.every=2000", "output.every=2000"]
-SCENARIOS = {"polymers": POLYMERS, "baths": BATHS, "living": LIVING}
+SCENARIOS = {"polymers": POLYMERS, "baths": BATHS, "living": LIVING, "capsules": CAPSULES}
 each_scenario = pytest.mark.parametrize("name", SCENARIOS)
 
 

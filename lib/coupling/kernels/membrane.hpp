@@ -61,6 +61,8 @@ struct Membrane {
   int vertices;
   int first_patch;
   int patches;
+  int first_id;
+  double size;  // how far it reaches from its first vertex, at rest
 };
 
 // Its corners and hinges end where the next vertex's begin.
@@ -103,11 +105,14 @@ struct MembraneArguments {
   int vertex_count;
   int patch_count;
   int first_field;
-
-  [[nodiscard]] Wedge wedge(int vertex, const Corner& corner) const {
-    return {difference(places[corner.others[0]], places[vertex]), difference(places[corner.others[1]], places[vertex])};
-  }
 };
+
+// `place_of` gives a vertex's place.
+template <class PlaceOf>
+inline Wedge wedge_at(PlaceOf place_of, int vertex, const Corner& corner) {
+  return {difference(place_of(corner.others[0]), place_of(vertex)),
+          difference(place_of(corner.others[1]), place_of(vertex))};
+}
 
 // Each triangle is met at its three corners.
 inline double corner_volume(const Vector3& place, const Wedge& wedge) {
@@ -138,10 +143,11 @@ struct MeasurePatches {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& all, int number) {
     Patch& patch = all.patches[number];
+    const auto place_of = [&](int vertex) { return all.places[vertex]; };
     double volume = 0;
     for (int vertex = patch.first_vertex; vertex < patch.end_vertex; ++vertex) {
       for (Int64 i = all.vertices[vertex].first_corner; i < all.vertices[vertex + 1].first_corner; ++i)
-        volume += corner_volume(all.places[vertex], all.wedge(vertex, all.corners[i]));
+        volume += corner_volume(all.places[vertex], wedge_at(place_of, vertex, all.corners[i]));
     }
     patch.volume = volume;
   }
@@ -163,24 +169,32 @@ struct PullVertices {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& all, int vertex) {
     const Vertex& own = all.vertices[vertex];
-    const Vertex& next = all.vertices[vertex + 1];
     const Membrane& membrane = all.membranes[own.membrane];
     double volume = 0;
     for (int i = 0; i < membrane.patches; ++i) volume += all.patches[membrane.first_patch + i].volume;
+    pull(all, membrane, vertex, volume, own.id, [&](int other) { return all.places[other]; });
+  }
+
+  // `row` is where its fields are.
+  template <class PlaceOf>
+  static void pull(const Arguments& all, const Membrane& membrane, int vertex, double volume, int row,
+                   PlaceOf place_of) {
+    const Vertex& own = all.vertices[vertex];
+    const Vertex& next = all.vertices[vertex + 1];
     const double swelling = volume - membrane.rest_volume;
     const double pressure = membrane.volume > 0 ? -membrane.volume * swelling / ::fabs(membrane.rest_volume) : 0;
 
     Share share{{}, -pressure * swelling / (2 * membrane.vertices), 0};
     for (Int64 i = own.first_corner; i < next.first_corner; ++i) {
-      const Wedge wedge = all.wedge(vertex, all.corners[i]);
+      const Wedge wedge = wedge_at(place_of, vertex, all.corners[i]);
       stretch(share, membrane, all.corners[i], wedge);
       share.pull(pressure / 6, wedge.normal);
     }
-    for (Int64 i = own.first_hinge; i < next.first_hinge; ++i) bend(share, all, all.hinges[i], vertex);
+    for (Int64 i = own.first_hinge; i < next.first_hinge; ++i) bend(share, all.hinges[i], vertex, place_of);
 
     const Array<double, 6> results{share.force[0], share.force[1], share.force[2],
                                    share.energy,   share.area,     ::fabs(volume) / membrane.vertices};
-    unroll<6>([&]<int K>() { all.particles.store.user.at(all.first_field + K, own.id) = results[K]; });
+    unroll<6>([&]<int K>() { all.particles.store.user.at(all.first_field + K, row) = results[K]; });
   }
 
  private:
@@ -202,12 +216,13 @@ struct PullVertices {
     share.area += wedge.area / 3;
   }
 
-  static void bend(Share& share, const Arguments& all, const Hinge& hinge, int vertex) {
+  template <class PlaceOf>
+  static void bend(Share& share, const Hinge& hinge, int vertex, PlaceOf place_of) {
     constexpr double full_turn = 6.283185307179586;
     Array<Vector3, 4> at;
     int corner = 0;
     unroll<4>([&]<int K>() {
-      at[K] = all.places[hinge.vertices[K]];
+      at[K] = place_of(hinge.vertices[K]);
       corner = hinge.vertices[K] == vertex ? K : corner;
     });
     const Fold fold(at);

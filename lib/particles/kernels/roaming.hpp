@@ -79,6 +79,9 @@ struct LocateTerms {
   }
 };
 
+// The bits of infinity. Spans are compared as bits.
+constexpr UInt64 infinite_span = 0x7FF0000000000000;
+
 struct SeatingArguments {
   TermRecords records;
   Directory directory;
@@ -114,8 +117,7 @@ struct FindMembers : OverArrivals {
     seating.turns[item] =
         is_whole && is_of_use ? static_cast<int>(block.atomic_add(seating.by_slot + members[0], UInt64{1})) : -1;
     if (members[0] < 0 || members[0] >= seating.own) return;
-    constexpr UInt64 infinity = 0x7FF0000000000000;
-    block.atomic_max(seating.span, is_whole ? with_bits_of<UInt64>(span_of(seating, members)) : infinity);
+    block.atomic_max(seating.span, is_whole ? with_bits_of<UInt64>(span_of(seating, members)) : infinite_span);
   }
 
  private:
