@@ -106,7 +106,8 @@ struct Dynamics {
   template <class Out>
   static void depart(const State& state, Word cell, const Site<T>& site, const Number* numbers, const Links* links,
                      const Out& out) {
-    const Condition now = condition(state, cell, site, numbers);
+    // Not const, or GCC would keep it in memory.
+    Condition now = condition(state, cell, site, numbers);
     if constexpr (Model::flows) {
       send_flow(state, now, cell, numbers, out);
       open_outlets(now, cell, numbers, links, out);
@@ -123,6 +124,14 @@ struct Dynamics {
                                                    });
       }
     }
+  }
+
+  // The same as depart(), where no lane is fluid.
+  template <class Out>
+  static void depart_from_solids(Word cell, const Site<T>& site, const Number* numbers, const Out& out) {
+    unroll<C::size>([&]<int I>() { out.set(I, T{}); });
+    if constexpr (Model::flows && Solids<Model, T>::any_is_active) Solids<Model, T>::push(cell, site, numbers, out);
+    if constexpr (Model::scalars > 0) Solids<Model, T>::send_values(cell, site, numbers, out);
   }
 
   // `f` is what streamed in, and `sent` is the `out` that this cell's own depart() filled.

@@ -65,6 +65,8 @@ struct Fluids {
       last_rate = rate;
       last_miss = miss;
       rate = minimum(maximum(rate - step, splat<T>(1 / longest_tau)), splat<T>(2));
+      // Further turns would change nothing.
+      if (!any(rate != last_rate)) break;
     }
   }
 

@@ -55,7 +55,11 @@ class RowRings {
     }
   };
 
-  RowRings(void* scratch, int rows) : first_(static_cast<Real*>(scratch) + pitch), rows_(rows) {}
+  RowRings(void* scratch, int rows) : first_(static_cast<Real*>(scratch) + pitch), rows_(rows) {
+    unroll<3>([&]<int Ring>() { reciprocals_[Ring] = (UInt64{1} << 40) / length(Ring) + 1; });
+  }
+
+  [[nodiscard]] int rows() const { return S::dimensions == 3 ? rows_ : 1; }
 
   // How many rows a step runs behind the one before it.
   [[nodiscard]] int lag() const { return S::dimensions == 3 ? rows_ + 1 : 1; }
@@ -70,20 +74,20 @@ class RowRings {
     constexpr int mirrored = S::mirrored(Direction, Axes);
     constexpr int rows_back = S::dimensions == 3 ? unmirrored_shift<S>(Direction, Axes, 1) : 0;
     constexpr int planes_back = unmirrored_shift<S>(Direction, Axes, S::dimensions - 1);
-    return row(step, number - rows_back - planes_back * rows_).of(mirrored) - S::c(Direction, 0);
+    return row(step, number - rows_back - planes_back * rows()).of(mirrored) - S::c(Direction, 0);
   }
 
   [[nodiscard]] Neighbourhood around(int step, int number) const {
-    Neighbourhood rows{.own = row(step, number)};
+    Neighbourhood found{.own = row(step, number)};
     unroll<3>([&]<int K>() {
       const int level = number - (S::dimensions == 3 ? K - 1 : 0);
-      rows.by_row_shift[K] = {slot<0>(step, level + rows_), slot<1>(step, level), slot<2>(step, level - rows_)};
+      found.by_row_shift[K] = {slot<0>(step, level + rows()), slot<1>(step, level), slot<2>(step, level - rows())};
     });
-    return rows;
+    return found;
   }
 
  private:
-  [[nodiscard]] int length(int ring) const { return 2 * lag() + 1 - (ring == 2 ? 0 : rows_); }
+  [[nodiscard]] int length(int ring) const { return 2 * lag() + 1 - (ring == 2 ? 0 : rows()); }
 
   template <int Ring>
   [[nodiscard]] Real* slot(int step, int number) const {
@@ -93,11 +97,13 @@ class RowRings {
       before += (step + (Other < Ring ? 1 : 0)) * length(Other) * directions;
     });
     constexpr int directions = count_in_ring(Ring);
-    return first_ + static_cast<Int64>(before + number % length(Ring) * directions) * pitch;
+    const int laps = static_cast<int>(number * reciprocals_[Ring] >> 40);
+    return first_ + static_cast<Int64>(before + (number - laps * length(Ring)) * directions) * pitch;
   }
 
   Real* first_;
   int rows_;
+  Array<UInt64, 3> reciprocals_;  // of the lengths, times 2^40, since a short row would spend its time dividing
 };
 
 }  // namespace sim::lattice

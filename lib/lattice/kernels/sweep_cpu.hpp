@@ -61,30 +61,45 @@ class CpuSweep {
         arguments_(arguments),
         numbers_(numbers),
         tile_(tile),
-        rows_(tile.size[1] + 2 * rim_rows),
-        rings_(block.scratch, rows_) {
+        rings_(block.scratch, tile.size[1] + 2 * rim_rows) {
     for (int across = 0; across < Rings::pitch; ++across) {
       centres_[across] = static_cast<Real>(arguments.extent.original(tile.first[0] - Steps + across, 0)) + Real(0.5);
     }
   }
 
   void march() {
+    const int rows = rings_.rows();
     const int planes = tile_.size[2] + 2 * Steps;
-    for (int front = 0; front < planes * rows_; ++front) {
-      aim_prefetch(front + 1);
+    for (int front = 0, down = 0, deep = 0; front < planes * rows; ++front) {
+      const int next_down = down + 1 < rows ? down + 1 : 0;
+      const int next_deep = next_down == 0 ? deep + 1 : deep;
+      aim_prefetch(next_down, next_deep);
       unroll<Steps + 1>([&]<int Step>() {
-        const int number = front - Step * rings_.lag();
-        const int down = number % rows_;
-        const int deep = number / rows_;
-        const int inset = smaller(smaller(deep, planes - 1 - deep), D == 3 ? smaller(down, rows_ - 1 - down) : Steps);
-        if (number >= 0 && inset >= Step) {
-          take_row<Step>({number, tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps, inset >= Steps});
+        const int inset = smaller(smaller(deep, planes - 1 - deep), D == 3 ? smaller(down, rows - 1 - down) : Steps);
+        const Place place{front - Step * rings_.lag(), tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps,
+                          inset >= Steps};
+        if (inset >= Step && !is_behind_wall(place)) {
+          take_row<Step>(place);
         } else {
-          for (int across = 0; across < tile_.size[0]; across += lanes) prefetch_share<Step>(ahead_, across);
+          for (int across = 0; across < tile_.size[0] + 2 * Steps - Step; across += lanes)
+            prefetch_share<Step>(ahead_, across);
         }
+        deep -= D == 3 && down == 0 ? 2 : 1;
+        if constexpr (D == 3) down = (down == 0 ? rows : down) - 1;
       });
+      down = next_down;
+      deep = next_deep;
     }
     if (Steps == 1 && arguments_.measures) statistics_.report(block_, *arguments_.tally);
+  }
+
+  // No fluid takes anything from the second layer of ghosts.
+  [[nodiscard]] bool is_behind_wall(const Place& place) const {
+    const Extent& extent = arguments_.extent;
+    const auto is_far = [&](int index, int axis) {
+      return extent.periodic[axis] == 0 && (index < -1 || index > extent.size[axis]);
+    };
+    return is_far(place.plane, D - 1) || (D == 3 && is_far(place.row, 1));
   }
 
   // Brings a row to time `Step`, then starts its next step or stores it.
@@ -99,11 +114,10 @@ class CpuSweep {
     Real* const stored = &FieldAccessor<Real>(field, held).get();
     const Ahead ahead = ahead_;
     const Site<Real> row_site = centre_of<Real>(arguments_.extent.original(start));
-    const auto numbers = numbers_[Step];
+    auto numbers = numbers_[Step];
 
-    const typename Rings::Neighbourhood from =
-        rings_.around(larger(Step - 1, 0), Step == 0 ? rings_.lag() : place.number);
-    const typename Rings::Row to = rings_.row(smaller(Step, Steps - 1), place.number);
+    typename Rings::Neighbourhood from = rings_.around(larger(Step - 1, 0), Step == 0 ? rings_.lag() : place.number);
+    typename Rings::Row to = rings_.row(smaller(Step, Steps - 1), place.number);
     Array<const Real*, S::size> sources{};
     if constexpr (Step > 0 && mirrors_rows) sources = find_sources(from, Step - 1, place);
     // The last step starts at the tile's own first column, so that its stores are aligned.
@@ -111,10 +125,16 @@ class CpuSweep {
     for (int across = Step == Steps ? Steps : 0; across < end; across += lanes) {
       const int column = first_column + across;
       const auto cell = convert<Word>(load_vector<Vector<int, lanes>>(words + across));
-      if (Model::has_solid_masks && !any(!is_buried(cell) && lane_numbers<Word>() + across < end)) continue;
+      const Word is_in_row = lane_numbers<Word>() < end - across;
+      const bool has_fluid = any(!Cells::is_solid(cell) && is_in_row);
+      if (Model::has_solid_masks && !has_fluid && !any(!is_buried(cell) && is_in_row)) continue;
       const Site<T> site{load_vector<T>(centres_.items + across), splat<T>(row_site.position[1]),
                          splat<T>(row_site.position[2])};
       prefetch_share<Step>(ahead, across);
+      if (Step < Steps && !has_fluid) {
+        Cells::depart_from_solids(cell, site, numbers.items, Sent{to, across});
+        continue;
+      }
       State state;
       if constexpr (Step == 0) {
         state = load(field, stored, column);
@@ -163,11 +183,12 @@ class CpuSweep {
     });
   }
 
-  void aim_prefetch(int number) {
-    const Cell start =
-        cell_at<D>(tile_.first[0], tile_.first[1] + number % rows_ - rim_rows, tile_.first[2] + number / rows_ - Steps);
+  void aim_prefetch(int down, int deep) {
+    const Cell start = cell_at<D>(tile_.first[0], tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps);
     ahead_ = {&FieldAccessor<const Real>(arguments_.source, arguments_.extent.wrapped(start)).get(),
               &FieldAccessor<const int>(arguments_.words, start).get(), arguments_.source.component_stride};
+    // The rim before the tile is on lines of its own.
+    if (arguments_.extent.size[0] > lanes) unroll<Steps + 1>([&]<int Step>() { prefetch_share<Step>(ahead_, -lanes); });
   }
 
   // Each step fetches its share of the next row, so that waiting for memory overlaps with all of the work.
@@ -209,10 +230,9 @@ class CpuSweep {
   void store(const State& state, const FieldView& field, Real* row, int column) const {
     const int count = smaller(lanes, tile_.first[0] + tile_.size[0] - column);
     if (Model::layout == Layout::zyxf || field.stride[1] < lanes) {
-      for (int i = 0; i < count; ++i) {
-        Real* cell = row + (column + i) * field.stride[0];
-        unroll<Cells::components>([&]<int K>() { cell[K * field.component_stride] = state[K][i]; });
-      }
+      constexpr int stride = Model::layout == Layout::zyxf ? Cells::components : 1;
+      unroll<Cells::components>(
+          [&]<int K>() { store_lanes<stride>(row + column * stride + K * field.component_stride, state[K], count); });
     } else if (arguments_.bypass_cache) {
       unroll<Cells::components>([&]<int K>() { stream_vector(row + K * field.component_stride + column, state[K]); });
     } else {
@@ -244,7 +264,6 @@ class CpuSweep {
   const Arguments& arguments_;
   const Numbers& numbers_;
   Tile tile_;
-  int rows_;
   Rings rings_;
   Ahead ahead_{};
   Array<Real, Rings::pitch> centres_{};  // of the tile's columns

@@ -29,6 +29,19 @@ inline void store_vector(ScalarOf<T>* destination, T value) {
   *reinterpret_cast<Unaligned*>(destination) = value;
 }
 
+// Stores the first `count` lanes.
+template <int Stride, class T>
+inline void store_lanes(ScalarOf<T>* destination, T value, int count) {
+#ifdef __AVX512F__
+  if constexpr (Stride == 1) {
+    const int words = (1 << count * sizeof(ScalarOf<T>) / 4) - 1;
+    return __builtin_ia32_storedqusi512_mask(reinterpret_cast<int*>(destination),
+                                             __builtin_bit_cast(Vector<int, 16>, value), words);
+  }
+#endif
+  for (int i = 0; i < count; ++i) destination[i * Stride] = value[i];
+}
+
 // Stores past the cache, which saves reading the line first. `destination` must be aligned to the vector.
 template <class T>
 inline void stream_vector(ScalarOf<T>* destination, T value) {
