@@ -78,13 +78,6 @@ SURVEY = {
         fix table all ave/time 25 1 25 c_g[*] mode vector""",
         (0.4, 0.7),
     ),
-    "network": (
-        LJ.format(WCA, 0.005)
-        + """\nbond_style harmonic\nbond_coeff 1 25 1.1\nspecial_bonds lj 0 1 1\npair_coeff * * 1 1 1.25
-        fix bath all langevin 1 1 0.5 1\ncomm_modify cutoff 3\nfix end all bond/break 1 1 0 prob 0.0017 1
-        fix form all bond/create 1 1 1 1.25 1 iparam 3 1 jparam 3 1 prob 0.025 1""",
-        (0.3, 0.5),
-    ),
 }
 
 
@@ -92,10 +85,7 @@ def run_sim(options: argparse.Namespace, scenario: Path, sets: list[str], folder
     """Leaves its output in `out`, and its last state in `start.data`."""
     flags = [part for each in [*sets, "output={snapshots: true}"] for part in ("--set", each)]
     flags += ["--backend", "cpu", "--cpu-threads", str(options.cores), "--quiet"]
-    done = subprocess.run([options.sim, "--config", scenario, "--output", folder / "out", *flags], check=False)
-    # A run of no steps may miss its expectations.
-    if done.returncode > 1:
-        done.check_returncode()
+    subprocess.run([options.sim, "--config", scenario, "--output", folder / "out", *flags], check=True)
     subprocess.run(
         [options.sim, "export", folder / "out", "--output", folder / "start.data"],
         check=True,
@@ -108,13 +98,8 @@ def lammps_seconds(
 ) -> float:
     """With the best of the skins. Time that other programs had its cores for is left out."""
     style = re.findall(r"Atoms # (\w+)", (folder / "start.data").read_text())[0]
-    reading = f"atom_style {style}\nread_data start.data"
-    if "bond/create" in script:
-        reading = (
-            f"atom_style bond\nread_data start.data extra/bond/types 1 extra/bond/per/atom 3 extra/special/per/atom 30"
-        )
     (folder / "in.lammps").write_text(
-        f"units lj\n{reading}\nfix move all nve\nneighbor ${{skin}} bin\n{script}\n"
+        f"units lj\natom_style {style}\nread_data start.data\nfix move all nve\nneighbor ${{skin}} bin\n{script}\n"
         f"neigh_modify every 1 delay 0 check yes\nrun {steps}\n"
     )
     ranks = ["mpirun", "-n", str(options.cores)] if options.cores > 1 else []
@@ -143,7 +128,7 @@ def compare(name: str, case: Case, options: argparse.Namespace) -> str:
 
 def survey_seconds(name: str, run: dict[str, Any], options: argparse.Namespace) -> float:
     with tempfile.TemporaryDirectory() as temporary:
-        sets = [f"parameters.n={survey_cases.CASES[name].cpu[0]}", "time.steps=0"]
+        sets = [f"parameters.n={survey_cases.CASES[name].cpu[0]}", "time.steps=0", "expect=[]"]
         run_sim(options, survey_cases.scenario_of(name), sets, Path(temporary))
         return lammps_seconds(options, *SURVEY[name], run["steps"], Path(temporary))
 

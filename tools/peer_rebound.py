@@ -149,6 +149,7 @@ def survey_seconds(name: str, run: dict[str, Any], sim: Path) -> float:
     for first in range(0, sample, together):
         simulation = simulation_of(starts[first : first + together], integrator, dt, run["steps"])
         if name == "chaos_map":
+            simulation.integrator.safe_mode = 1
             simulation.init_megno()
         if name == "early_stops":
             simulation.exit_max_distance = 20

@@ -25,7 +25,7 @@ TOOLS = Path(__file__).parent
 MACHINES = {"cuda": (3350, 67000), "cpu": (40, 200)}
 HEADING = (
     f"{'case':17}{'elements':>9} {'':2}{'whole':>6}{'check':>6}{'setup':>6}{'step':>6}{'obs':>6}{'out':>6}"
-    f"{'hostMB':>7}{'planMB':>7}{'M/s':>9}{'floor':>9}{'share':>6}{'us/step small, large':>21}  x10: time, memory"
+    f"{'hostMB':>7}{'planMB':>7}{'M/s':>10}{'floor':>8}{'share':>6}{'us/step small, large':>21}  x10: time, memory"
 )
 
 
@@ -154,7 +154,7 @@ def describe(name: str, small: Measurement, large: Measurement, floor: float) ->
     lines = [
         f"{name:17}{large.elements:9.3g} {small.precision[0]}{large.precision[0]}"
         f"{large.cost.seconds:6.2f}{check}{phases}"
-        f"{large.cost.megabytes:7.0f}{large.planned_megabytes:7.0f}{large.rate / 1e6:9.1f}{floor / 1e6:9.0f}"
+        f"{large.cost.megabytes:7.0f}{large.planned_megabytes:7.0f}{large.rate / 1e6:10.1f}{floor / 1e6:8.0f}"
         f"{large.rate / floor:6.0%} {steps}  {tenfold(small.cost.seconds, large.cost.seconds):>9}"
         f"{tenfold(small.cost.megabytes, large.cost.megabytes):>8}"
     ]

@@ -63,7 +63,7 @@ CASES = {
     "bluff_body": Case((3e7, 150), (1e6, 50), cells(10, 450), input=("lattice.masks.body.stl", "bluff_body.stl")),
     "watched_flow": Case((1e7, 300), (1e6, 60), MOMENTS),
     "filmed_flow": Case((1e7, 300), (1e6, 100), MOMENTS, then=VIEWS),
-    "excitable_sheet": Case((2e7, 500), (1e6, 200), cells(2, 25)),
+    "excitable_sheet": Case((2e7, 500), (1e6, 200), cells(2 * 2, 2 * 25)),  # users' fields are doubles
     "droplet": Case((1e5, 2000), (4e4, 200), particles(50)),
     "colloids": Case((5e5, 300), (1.9e5, 60), particles(3)),
     "long_cutoff": Case((5e5, 100), (2e4, 30), particles(760)),
