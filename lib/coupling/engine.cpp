@@ -50,8 +50,6 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
     reject_edits(context.stages.front());
   }
 
-  [[nodiscard]] bool can_split() const override { return !exchange_; }
-
   [[nodiscard]] std::optional<double> particle_share() const {
     if (!exchange_) return std::nullopt;
     return particle_updates_ / std::max(static_cast<double>(fluid_.state->step) * static_cast<double>(size()), 1.0);
@@ -120,6 +118,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
     queue_fluid_step_ = &queue_step;
     particle_updates_ += particles_.advance((end - fluid_.state->step) * sides_.substeps, false);
     fluid_.state->take_back_to(end);
+    exchange_->reject_escapes();
   }
 
   void before_step(std::int64_t step) override {

@@ -18,15 +18,18 @@ Exchange::Exchange(const lattice::Host& fluid, const particles::Immersion& parti
     rules_.emplace_back(particles, stage, fluid.kernels[stage]->model());
   if (const std::vector<std::string> names = scalar_names(first); !names.empty())
     first_scalar_field_ = field_number(particles, names.front());
+  // The halo has room for this, for a step of up to a cell, and for the widest footprint.
+  constexpr double cells_strayed = lattice::guest_layers - 2.5;
+  particles.fix_domains(method().grid.blocks, cells_strayed * method().grid.spacing);
 }
 
 std::size_t Exchange::impulse_bytes() const {
-  return std::ranges::any_of(rules_, &Rules::pushes_fluid) ? method().grid.cells() * 4 * method().real_bytes() : 0;
+  return std::ranges::any_of(rules_, &Rules::pushes_fluid) ? held_cells() * 4 * method().real_bytes() : 0;
 }
 
 std::size_t Exchange::secretion_bytes() const {
   const std::size_t words = std::ranges::any_of(rules_, &Rules::secretes) ? method().scalar_offsets.size() + 1 : 0;
-  return method().grid.cells() * words * sizeof(UInt64);
+  return held_cells() * words * sizeof(UInt64);
 }
 
 double Exchange::memory() const {
@@ -41,7 +44,9 @@ std::string Exchange::describe() const {
          (substeps_ > 1 ? fmt::format(", with {} particle steps to each of the fluid's", substeps_) : "");
 }
 
-bool Exchange::is_crowded() const {
+bool Exchange::sweeps_cells() const {
+  // No particle here has a claim on what other ranks' leave.
+  if (parallel::is_split()) return true;
   // Looking at a cell in order costs about a quarter of looking at one out of order.
   const double touches = particles_.state().count * std::pow(rules().points, method().grid.dimensions());
   return 4 * touches > static_cast<double>(method().grid.cells());
@@ -67,7 +72,11 @@ Program Exchange::program(std::size_t stage) const {
     if (is_needed)
       program.entries.push_back({task, fmt::format("coupling::ForEachBead<coupling::{}<Model, Rules>>", task)});
   }
-  if (rules.pushes_fluid) program.entries.push_back({"SweepImpulses", "coupling::SweepImpulses<Model, Rules>"});
+  for (const auto& [task, is_needed] :
+       {std::pair{"SweepImpulses", rules.pushes_fluid}, {"SweepSecretions", rules.secretes}}) {
+    if (is_needed)
+      program.entries.push_back({task, fmt::format("coupling::ForEachCell<coupling::{}<Model, Rules>>", task)});
+  }
   return program;
 }
 
@@ -82,6 +91,7 @@ void Exchange::start() {
   secretions_ = device().allocate(secretion_bytes());
   peaks_ = device().allocate(method().scalar_offsets.size() * sizeof(UInt64));
   trapped_ = device().allocate(sizeof(UInt64));
+  escaped_ = device().allocate(sizeof(UInt64));
   begin_stage(0);
   // Lists that need more room may have called a halt at step 0 already.
   const lattice::Gate gate = gate_at(particles_.state(), -1);
@@ -101,16 +111,40 @@ void Exchange::before_step(const lattice::Gate& gate) {
   if (rules().method == Method::immersed_boundary) {
     particles_.queue_forces(gate.step);
     queue("Transmit", gate);
-    queue(impulse_taker(), gate);
+    hand_over("Impulses", impulses_, gate);
   }
   queue("Follow", gate);
 }
 
 void Exchange::after_step(const lattice::Gate& gate) {
   queue("Respond", gate);
-  if (rules().method == Method::friction) queue(impulse_taker(), gate);
+  if (rules().method == Method::friction && rules().pushes_fluid) hand_over("Impulses", impulses_, gate);
   if ((gate.step + 1) % substeps_ != 0) return;
-  for (const char* task : {"FindPeaks", "Secrete", "TakeSecretions", "Sample"}) queue(task, gate);
+  if (rules().secretes) {
+    queue("FindPeaks", gate);
+    agree_on_peaks();
+    queue("Secrete", gate);
+    hand_over("Secretions", secretions_, gate);
+  }
+  queue("Sample", gate);
+}
+
+void Exchange::hand_over(const std::string& kind, const Buffer& deposits, const lattice::Gate& gate) {
+  lattice::State& cells = *fluid_.state;
+  const lattice::Grid& grid = method().grid;
+  const auto words = static_cast<int>(deposits.size() / sizeof(UInt64) / held_cells());
+  cells.halos.fold(lattice::CellArray::over(grid.extent().held_cells(), deposits.data(), words, sizeof(UInt64), 1),
+                   grid.halo_layers);
+  queue((sweeps_cells() ? "Sweep" : "Take") + kind, gate);
+  cells.halos.refresh(lattice::CellArray::of(cells.present), grid.halo_layers);
+}
+
+void Exchange::agree_on_peaks() {
+  if (!parallel::is_split()) return;
+  std::vector<UInt64> peaks =
+      particles::download_values<UInt64>(device(), peaks_.data(), method().scalar_offsets.size());
+  parallel::max_each(peaks);
+  device().upload(peaks_.data(), std::as_bytes(std::span(peaks)));
 }
 
 void Exchange::queue(const std::string& task, const lattice::Gate& gate) {
@@ -131,10 +165,11 @@ void Exchange::queue(const std::string& task, const lattice::Gate& gate) {
       .fluid = {cells.present.view(), cells.geometry.words(), cells.geometry.masks(), method().grid.extent()},
       .gate = gate,
       .impulses = impulses_.data(),
-      .footprints = is_crowded() ? nullptr : footprints_.data<particles::Record<int>>(),
+      .footprints = sweeps_cells() ? nullptr : footprints_.data<particles::Record<int>>(),
       .secretions = secretions_.data(),
       .peaks = peaks_.data<UInt64>(),
       .trapped = trapped_.data<UInt64>(),
+      .escaped = escaped_.data<UInt64>(),
       .cells_per_tick = {tick[0] / units.length, tick[1] / units.length, tick[2] / units.length},
       .dt = stage.dt(),
       .speed_unit = units.velocity(),
@@ -147,16 +182,26 @@ void Exchange::queue(const std::string& task, const lattice::Gate& gate) {
   std::ranges::copy(fluid_.kernels[stage_]->numbers(cells.step, 0), std::back_inserter(numbers));
   numbers.resize(round_up(numbers.size(), sizeof(double)));
   const LaunchShape shape =
-      particles::shape_for_items(device(), task == "SweepImpulses" ? method().grid.cells() : std::max(beads.count, 1));
+      particles::shape_for_items(device(), task.starts_with("Sweep") ? held_cells() : std::max(beads.count, 1));
   kernel->second.queue({shape, bytes_of(arguments), std::move(numbers)});
+}
+
+void Exchange::reject_escapes() const {
+  if (!parallel::is_split()) return;
+  const UInt64 found = particles::download_values<UInt64>(device(), escaped_.data(), 1).front();
+  if (found == 0) return;
+  throw RunError(
+      fmt::format("by step {} particle {} has crossed more than a cell in one step, which is too fast for a lattice on "
+                  "several ranks. "
+                  "Use a smaller time.dt, or more particles.coupling.substeps.",
+                  fluid_.state->step, found - 1));
 }
 
 void Exchange::reject_trapped(const lattice::Gate& gate) {
   queue("FindTrapped", gate);
-  UInt64 found = 0;
-  device().download(std::as_writable_bytes(std::span(&found, 1)), trapped_.data());
+  const UInt64 found = parallel::max(particles::download_values<UInt64>(device(), trapped_.data(), 1).front());
   if (found == 0) return;
-  const particles::Point& place = particles_.creation().configuration.positions[found - 1];
+  const particles::Point place = particles_.creation().configuration.position_of(static_cast<int>(found - 1));
   particles_.physics(0).stage()["particles"]["create"].fail(
       fmt::format("puts particle {} at ({:.6g}, {:.6g}, {:.6g}), inside a solid mask of the lattice. Move it, or keep "
                   "its group out with 'where'.",

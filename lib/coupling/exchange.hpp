@@ -19,6 +19,8 @@ class Exchange {
   // Before the fluid's step, if there is one.
   void before_step(const lattice::Gate& gate);
   void after_step(const lattice::Gate& gate);
+  // Throws if a particle has got beyond the cells that its rank holds.
+  void reject_escapes() const;
   void keep(io::StateArchive& archive) { archive.buffer("peaks of secretion", device(), peaks_); }
 
  private:
@@ -27,11 +29,15 @@ class Exchange {
   [[nodiscard]] const Rules& rules() const { return rules_[stage_]; }
   [[nodiscard]] std::size_t impulse_bytes() const;
   [[nodiscard]] std::size_t secretion_bytes() const;
-  [[nodiscard]] bool is_crowded() const;
-  [[nodiscard]] const char* impulse_taker() const { return is_crowded() ? "SweepImpulses" : "TakeImpulses"; }
+  [[nodiscard]] Int64 held_cells() const { return method().grid.extent().held_cells().count(); }
+  // Whether what particles leave is found by looking at every cell, rather than through their claims.
+  [[nodiscard]] bool sweeps_cells() const;
   [[nodiscard]] Program program(std::size_t stage) const;
   // Does nothing if the stage has no need of the task.
   void queue(const std::string& task, const lattice::Gate& gate);
+  // Gives the fluid the "Impulses" or "Secretions" in a buffer.
+  void hand_over(const std::string& kind, const Buffer& deposits, const lattice::Gate& gate);
+  void agree_on_peaks();
   void reject_trapped(const lattice::Gate& gate);
 
   const lattice::Host& fluid_;
@@ -46,6 +52,7 @@ class Exchange {
   Buffer secretions_;
   Buffer peaks_;
   Buffer trapped_;
+  Buffer escaped_;
 };
 
 // The gate of one of the particles' steps.

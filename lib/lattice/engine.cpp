@@ -47,7 +47,7 @@ class LatticeEngine : public sets::Engine {
   }
 
   [[nodiscard]] std::vector<sets::Fact> facts() const override { return plan_.facts(state_.geometry); }
-  [[nodiscard]] bool can_split() const override { return !plan_.method().has_guest; }
+  [[nodiscard]] bool can_split() const override { return true; }
   [[nodiscard]] Int64 size() const override { return grid().cells(); }
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
     return {{"lattice", device_.target().backend, steppers_[stage].launch_shape()}};
@@ -190,10 +190,10 @@ class LatticeEngine : public sets::Engine {
   void refresh_for_kernels() {
     state_.halos.refresh(CellArray::of(state_.present), kernel_layers);
     if (fields_.names().empty()) return;
-    const auto [first, size] = std::pair(cells_with_user_fields(grid()).first, cells_with_user_fields(grid()).extent);
-    FieldView view{.stride = {1, size[0], Int64{size[0]} * size[1]}, .component_stride = fields_.columns().stride};
-    view.origin = static_cast<double*>(fields_.column(0)) - view.offset(first);
-    state_.halos.refresh({view, static_cast<int>(fields_.names().size()), sizeof(double)}, formula::halo);
+    state_.halos.refresh(
+        CellArray::over(cells_with_user_fields(grid()), fields_.column(0), static_cast<int>(fields_.names().size()),
+                        sizeof(double), fields_.columns().stride),
+        formula::halo);
   }
 
   void march_to(Int64 last, bool observed) {

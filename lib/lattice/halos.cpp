@@ -60,20 +60,37 @@ std::map<int, Neighbour> find_neighbours(const Grid& grid, int layers) {
   return neighbours;
 }
 
+CellArray CellArray::over(const FieldRange& cells, void* start, int components, std::size_t element_bytes,
+                          Int64 component_stride) {
+  const Int64 cell = component_stride == 1 ? components : 1;
+  FieldView view{.stride = {cell, cell * cells.extent[0], cell * cells.extent[0] * cells.extent[1]},
+                 .component_stride = component_stride};
+  view.origin = static_cast<std::byte*>(start) - view.offset(cells.first) * static_cast<Int64>(element_bytes);
+  return {view, components, element_bytes};
+}
+
 void Halos::send(const CellArray& array, int layers) {
   if (!parallel::is_split()) return;
   Passage& passage = passage_for(array, layers);
-  passage.exchange.start([&] { copy(passage.out, array, true); });
+  passage.exchange.start([&] { copy(passage.out, array, Packing::pack); });
 }
 
 void Halos::receive(const CellArray& array, int layers) {
   if (!parallel::is_split()) return;
   Passage& passage = passage_for(array, layers);
-  passage.exchange.finish([&] { copy(passage.in, array, false); });
+  passage.exchange.finish([&] { copy(passage.in, array, Packing::unpack); });
 }
 
-Halos::Passage& Halos::passage_for(const CellArray& array, int layers) {
-  const std::array<Int64, 6> key{layers,
+void Halos::fold(const CellArray& array, int layers) {
+  if (!parallel::is_split()) return;
+  Passage& passage = passage_for(array, layers, true);
+  passage.exchange.start([&] { copy(passage.out, array, Packing::take); });
+  passage.exchange.finish([&] { copy(passage.in, array, Packing::add); });
+}
+
+Halos::Passage& Halos::passage_for(const CellArray& array, int layers, bool folds) {
+  const std::array<Int64, 7> key{layers,
+                                 folds ? 1 : 0,
                                  array.components,
                                  static_cast<Int64>(array.element_bytes),
                                  array.view.stride[1],
@@ -86,7 +103,8 @@ Halos::Passage& Halos::passage_for(const CellArray& array, int layers) {
   std::vector<parallel::Route> routes;
   std::vector<std::vector<FieldRange>> sent;
   std::vector<std::vector<FieldRange>> received;
-  for (const auto& [rank, neighbour] : find_neighbours(grid_, layers)) {
+  for (auto& [rank, neighbour] : find_neighbours(grid_, layers)) {
+    if (folds) std::swap(neighbour.sent, neighbour.received);
     routes.push_back({rank, rank, bytes_in(neighbour.sent, array), bytes_in(neighbour.received, array)});
     sent.push_back(neighbour.sent);
     received.push_back(neighbour.received);
@@ -127,9 +145,9 @@ Halos::Side Halos::lay_out(const CellArray& array, const std::vector<std::vector
   return side;
 }
 
-void Halos::copy(const Side& side, const CellArray& array, bool packs) const {
+void Halos::copy(const Side& side, const CellArray& array, Packing packing) const {
   PackingArguments arguments = side.arguments;
-  arguments.packs = packs;
+  arguments.packing = packing;
   arguments.field = static_cast<UInt32*>(array.view.origin);
   LaunchShape shape = device_.shape_for(arguments.words);
   // A core streams through one long run faster than through many short ones.

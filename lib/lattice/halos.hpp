@@ -22,6 +22,9 @@ struct CellArray {
   int components;
   std::size_t element_bytes;
 
+  // Of cells with no padding between them. Their components lie together if `component_stride` is 1.
+  static CellArray over(const FieldRange& cells, void* start, int components, std::size_t element_bytes,
+                        Int64 component_stride);
   static CellArray of(const Field& field) {
     return {field.view(), field.shape().components, field.shape().element_bytes};
   }
@@ -41,6 +44,8 @@ class Halos {
     send(array, layers);
     receive(array, layers);
   }
+  // The other way: adds the halo's 8-byte integers to the cells that it stands for, and leaves zeros.
+  void fold(const CellArray& array, int layers);
 
  private:
   struct Side {
@@ -54,16 +59,16 @@ class Halos {
     Side in;
   };
 
-  Passage& passage_for(const CellArray& array, int layers);
+  Passage& passage_for(const CellArray& array, int layers, bool folds = false);
   [[nodiscard]] Side lay_out(const CellArray& array, const std::vector<std::vector<FieldRange>>& boxes,
                              const std::vector<std::byte*>& parcels) const;
-  void copy(const Side& side, const CellArray& array, bool packs) const;
+  void copy(const Side& side, const CellArray& array, Packing packing) const;
 
   Device& device_;
   Grid grid_;
   Program program_;
   Kernel copy_;
-  std::map<std::array<Int64, 6>, Passage> passages_;  // by all that their layout depends on
+  std::map<std::array<Int64, 7>, Passage> passages_;  // by all that their layout depends on
 };
 
 }  // namespace sim::lattice

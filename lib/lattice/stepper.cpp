@@ -90,12 +90,19 @@ Report Stepper::advance(State& state, Int64 steps, bool measured) {
     const Int64 first = state.step;
     const Int64 end = std::min(last, first + (marcher_->trial_steps() > 0 ? marcher_->trial_steps() : longest_run));
     const bool measures = measured && end == last;
-    try {
+    const auto queue = [&] {
       if (!marcher_->queue(state, end, measures) && measures) queue_measure(state, first);
-    } catch (const RunError&) {
-      // A flow that diverges takes its guest with it, and is the cause to report.
-      if (report = collect(state, first); report.fault) return report;
-      throw;
+    };
+    if (state.guest == nullptr) {
+      queue();
+    } else {
+      try {
+        parallel::together(queue);
+      } catch (const Error&) {
+        // A flow that diverges takes its guest with it, and is the cause to report.
+        if (report = collect(state, first); report.fault) return report;
+        throw;
+      }
     }
     report = collect(state, first);
   }

@@ -241,6 +241,9 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
     state_.send_status();
   }
   ++version_;
+  // One process has no limit on its skin.
+  tables.pop_back();
+  if (skin_ > widest_skin) rebuild(tables, true);
 }
 
 Int64 Neighbours::steps_left() const {

@@ -214,6 +214,11 @@ def test_particles_bounce_off_solids_read_scalars_and_secrete(sim):
         assert list(file["VTKHDF/PointData"]) == ["food"]
 
 
+def test_few_particles_among_many_cells_secrete_as_much(sim):
+    table = sim.run(DISH, "box.size=[12, 12]", "time.steps=40").table()
+    assert table["signal_total"] == pytest.approx(1e-9 * 210 * table["time"], rel=1e-9, abs=0)
+
+
 def test_fluid_goes_on_when_the_last_particle_has_left(sim):
     falling = ["particles.coupling={friction: 1e-9}", "particles.create.0.velocity=[0, -2]"]
     run = sim.run(SHEAR, *falling, "particles.faces.y-.type=remove", "observe.values.left=particles.count")

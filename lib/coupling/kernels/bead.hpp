@@ -20,6 +20,7 @@ struct ExchangeArguments {
   void* secretions;
   UInt64* peaks;    // the bits of the largest amount of each scalar that one particle has yet given in a step
   UInt64* trapped;  // one more than the id of a particle that starts in a solid
+  UInt64* escaped;  // likewise, of one that has got beyond the cells that its rank holds
   Array<double, 3> cells_per_tick;
   double dt;  // of the particles
   double speed_unit;
@@ -91,6 +92,7 @@ struct Meeting {
   using Real = typename Model::Real;
   using Arguments = ExchangeArguments<typename Rules::Real>;
   static constexpr int D = Model::Stencil::dimensions;
+  static constexpr int points = Rules::points;
   using Vector = Array<double, D>;
 
   struct Numbers {
@@ -113,8 +115,29 @@ struct ForEachBead {
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     if (!arguments.gate.is_open()) return;
     block.for_each_run(arguments.particles.store.count, [&](Int64 first, Int64 end) {
-      for (auto slot = static_cast<int>(first); slot < end; ++slot)
-        Task{{arguments, numbers, {arguments, slot}}}.act(block);
+      for (auto slot = static_cast<int>(first); slot < end; ++slot) {
+        const Task task{{arguments, numbers, {arguments, slot}}};
+        if (!arguments.particles.store.is_split || arguments.fluid.template holds<Task::points>(task.bead.place())) {
+          task.act(block);
+        } else {
+          block.atomic_max(arguments.escaped, static_cast<UInt64>(task.bead.id()) + 1);
+        }
+      }
+    });
+  }
+};
+
+// Runs `Task::act(arguments, numbers, number)` for each cell that this rank holds.
+template <class Task>
+struct ForEachCell {
+  using Arguments = typename Task::Arguments;
+  using Numbers = typename Task::Numbers;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
+    if (!arguments.gate.is_open()) return;
+    block.for_each_run(arguments.fluid.extent.held_cells().count(), [&](Int64 first, Int64 end) {
+      for (Int64 number = first; number < end; ++number) Task::act(arguments, numbers, number);
     });
   }
 };

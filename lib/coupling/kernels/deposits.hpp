@@ -22,6 +22,12 @@ struct Deposits {
   void claim(int slot) const { *static_cast<volatile Word*>(words + Count) = static_cast<Word>(slot); }
   [[nodiscard]] bool is_claimed_by(int slot) const { return words[Count] == static_cast<Word>(slot); }
 
+  [[nodiscard]] bool is_empty() const {
+    Word bits = 0;
+    unroll<Count>([&]<int K>() { bits |= words[K]; });
+    return bits == 0;
+  }
+
   [[nodiscard]] Word take(int which) const {
     const Word amount = words[which];
     words[which] = 0;

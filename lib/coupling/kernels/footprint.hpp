@@ -22,6 +22,11 @@ inline Real cell_weight(Real r) {
   }
 }
 
+template <int Points>
+inline int first_touched(double place) {
+  return static_cast<int>(::floor(place - (Points - 1) / 2.0));
+}
+
 // The cells that a point touches, `Points` of them along each axis.
 template <int D, int Points, class Real>
 struct Footprint {
@@ -32,7 +37,7 @@ struct Footprint {
 
   explicit Footprint(const Place& place) {
     unroll<D>([&]<int A>() {
-      first[A] = static_cast<int>(::floor(place[A] - (Points - 1) / 2.0));
+      first[A] = first_touched<Points>(place[A]);
       const auto past_first = static_cast<Real>(place[A] - (first[A] + 0.5));
       unroll<Points>([&]<int I>() { weights[A][I] = cell_weight<Points>(larger(past_first - I, I - past_first)); });
     });
@@ -68,6 +73,24 @@ struct FluidView {
   FieldView words;
   FieldView masks;
   lattice::Extent extent;
+
+  [[nodiscard]] Cell held_cell(Int64 number) const {
+    return lattice::shifted(lattice::numbered_cell(number, extent.held), extent.first_held);
+  }
+
+  // Whether this rank holds all the cells that a point touches.
+  template <int Points>
+  [[nodiscard]] bool holds(const Place& place) const {
+    bool is_held = true;
+    unroll<3>([&]<int A>() {
+      const bool is_periodic = extent.periodic[A] != 0;
+      if (extent.is_cut[A] == 0 || (is_periodic && extent.held[A] >= extent.size[A])) return;
+      const int first = first_touched<Points>(place[A]);
+      const int offset = (is_periodic ? extent.nearest_image(first, A) : first) - extent.first_held[A];
+      is_held &= offset >= 0 && offset + Points <= extent.held[A];
+    });
+    return is_held;
+  }
 };
 
 // One cell of a footprint. Beyond a face of the box it is the mirror image of a cell inside.
@@ -87,14 +110,15 @@ class Contact {
     unroll<D>([&]<int A>() {
       const int size = fluid.extent.size[A];
       const int mirrored = cell[A] < 0 ? -1 - cell[A] : 2 * size - 1 - cell[A];
-      cell_[A] = wrap((faces_ >> 2 * A & 3) != 0 ? mirrored : cell[A], size);
+      cell_[A] = fluid.extent.nearest_image((faces_ >> 2 * A & 3) != 0 ? mirrored : cell[A], A);
     });
     if constexpr (Model::has_solid_masks || Model::fluids > 1)
       word_ = FieldAccessor<const int>(fluid.words, cell_).get();
   }
 
   [[nodiscard]] bool is_fluid() const { return !Cells::is_solid(word_); }
-  [[nodiscard]] Int64 number() const { return lattice::cell_number(cell_, fluid_.extent.size); }
+  // Among the cells that this rank holds.
+  [[nodiscard]] Int64 number() const { return lattice::number_within(fluid_.extent.held_cells(), cell_); }
 
   // How the velocity here follows that of the cell inside, and so what share of a push reaches that cell.
   [[nodiscard]] Real share(int axis) const {
@@ -103,7 +127,7 @@ class Contact {
   }
 
   [[nodiscard]] Vector velocity(const Real* numbers) const {
-    const lattice::Site<Real> centre = lattice::centre_of<Real>(cell_);
+    const lattice::Site<Real> centre = lattice::centre_of<Real>(fluid_.extent.original(cell_));
     if (!is_fluid()) return lattice::Solids<Model, Real>::drive(word_, centre, numbers).velocity;
     Vector found = Cells::condition(state(), word_, centre, numbers).flow.velocity;
     if (faces_ == 0) return found;
@@ -168,7 +192,7 @@ class Contact {
 
   [[nodiscard]] Vector wall_velocity(const Real* numbers) const {
     Cell ghost = cell_;
-    lattice::Site<Real> on_wall = lattice::centre_of<Real>(cell_);
+    lattice::Site<Real> on_wall = lattice::centre_of<Real>(fluid_.extent.original(cell_));
     unroll<D>([&]<int A>() {
       if (((faces_ & ~Model::mirror_faces) >> 2 * A & 3) == 0) return;
       ghost[A] = outside_[A] < 0 ? -1 : fluid_.extent.size[A];

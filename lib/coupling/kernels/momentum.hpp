@@ -91,7 +91,9 @@ struct Drag : Meeting<Model, Rules> {
   [[nodiscard]] bool is_in_solid(const Place& place) const {
     const lattice::Extent& extent = arguments.fluid.extent;
     Cell cell{};
-    unroll<D>([&]<int A>() { cell[A] = smaller(static_cast<int>(place[A]), extent.size[A] - 1); });
+    unroll<D>([&]<int A>() {
+      cell[A] = extent.wrapped(extent.nearest_image(smaller(static_cast<int>(place[A]), extent.size[A] - 1), A), A);
+    });
     const PaintedSite site{{place}, FieldAccessor<const UInt8>(arguments.fluid.masks, cell).get()};
     return Rules::template solid<double>(site, numbers.rules.items)[0] != 0;
   }
@@ -143,22 +145,13 @@ struct TakeImpulses : Drag<Model, Rules> {
 
 // The same to the bit, and faster where the particles touch much of the fluid.
 template <class Model, class Rules>
-struct SweepImpulses {
+struct SweepImpulses : Meeting<Model, Rules> {
+  using Base = Meeting<Model, Rules>;
   using Real = typename Model::Real;
-  using Arguments = typename Meeting<Model, Rules>::Arguments;
-  using Numbers = typename Meeting<Model, Rules>::Numbers;
-  static constexpr int D = Model::Stencil::dimensions;
 
-  template <class Block>
-  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
-    if (!arguments.gate.is_open()) return;
-    const Cell& size = arguments.fluid.extent.size;
-    block.for_each_run(Int64{size[0]} * size[1] * size[2], [&](Int64 first, Int64 end) {
-      for (Int64 number = first; number < end; ++number) {
-        Impulse<Real>(arguments.impulses, number).template take_all<D>([&](const Array<Real, D>& impulse) {
-          Contact<Model>(arguments.fluid, lattice::numbered_cell(number, size)).add_momentum(impulse);
-        });
-      }
+  static void act(const typename Base::Arguments& arguments, const typename Base::Numbers& /*numbers*/, Int64 cell) {
+    Impulse<Real>(arguments.impulses, cell).template take_all<Base::D>([&](const Array<Real, Base::D>& impulse) {
+      Contact<Model>(arguments.fluid, arguments.fluid.held_cell(cell)).add_momentum(impulse);
     });
   }
 };

@@ -19,8 +19,18 @@ struct Bathing : Meeting<Model, Rules> {
     return Rules::template secreted<double>(this->bead, this->numbers.rules.items);
   }
 
-  [[nodiscard]] double count_size(int scalar) const {
-    return particles::with_bits_of<double>(this->arguments.peaks[scalar]) / counts_per_peak;
+  static double count_size(const typename Base::Arguments& all, int scalar) {
+    return particles::with_bits_of<double>(all.peaks[scalar]) / counts_per_peak;
+  }
+
+  static void hand_over(const typename Base::Arguments& all, const typename Base::Numbers& given,
+                        const Secretions& held, const Cell& cell) {
+    const Contact<Model> contact(all.fluid, cell);
+    const auto velocity = contact.velocity(given.fluid.items);
+    unroll<Model::scalars>([&]<int K>() {
+      const double amount = static_cast<double>(static_cast<Int64>(held.take(K))) * count_size(all, K);
+      contact.template add_scalar<K>(static_cast<typename Model::Real>(amount), velocity);
+    });
   }
 
   // Calls visit(contact, weight).
@@ -76,9 +86,11 @@ struct Secrete : Bathing<Model, Rules> {
       const typename Bathing<Model, Rules>::Secretions held(this->arguments.secretions, contact.number());
       unroll<Model::scalars>([&]<int K>() {
         if (amounts[K] == 0) return;
-        held.add(block, K, static_cast<UInt64>(static_cast<Int64>(::rint(weight * amounts[K] / this->count_size(K)))));
+        held.add(block, K,
+                 static_cast<UInt64>(
+                     static_cast<Int64>(::rint(weight * amounts[K] / this->count_size(this->arguments, K)))));
       });
-      held.claim(this->bead.slot());
+      if (this->arguments.footprints != nullptr) held.claim(this->bead.slot());
     });
   }
 };
@@ -89,13 +101,19 @@ struct TakeSecretions : Bathing<Model, Rules> {
   void act(const Block& /*block*/) const {
     this->for_each_wetted([&](const Contact<Model>& contact, double /*weight*/) {
       const typename Bathing<Model, Rules>::Secretions held(this->arguments.secretions, contact.number());
-      if (!held.is_claimed_by(this->bead.slot())) return;
-      const auto velocity = Contact<Model>(this->arguments.fluid, contact.cell()).velocity(this->numbers.fluid.items);
-      unroll<Model::scalars>([&]<int K>() {
-        const double amount = static_cast<double>(static_cast<Int64>(held.take(K))) * this->count_size(K);
-        contact.template add_scalar<K>(static_cast<typename Model::Real>(amount), velocity);
-      });
+      if (held.is_claimed_by(this->bead.slot())) this->hand_over(this->arguments, this->numbers, held, contact.cell());
     });
+  }
+};
+
+// The same, and faster where the particles touch much of the fluid.
+template <class Model, class Rules>
+struct SweepSecretions : Bathing<Model, Rules> {
+  using Base = Bathing<Model, Rules>;
+
+  static void act(const typename Base::Arguments& arguments, const typename Base::Numbers& numbers, Int64 cell) {
+    const typename Base::Secretions held(arguments.secretions, cell);
+    if (!held.is_empty()) Base::hand_over(arguments, numbers, held, arguments.fluid.held_cell(cell));
   }
 };
 

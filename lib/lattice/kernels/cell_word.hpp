@@ -135,6 +135,12 @@ struct Extent {
     });
     return cell;
   }
+  // The periodic image that is nearest to this rank's cells.
+  [[nodiscard]] constexpr int nearest_image(int index, int axis) const {
+    const int lowest = periodic[axis] != 0 ? first_held[axis] + larger(held[axis] - size[axis], 0) / 2 : 0;
+    return lowest + wrap(index - lowest, size[axis]);
+  }
+  [[nodiscard]] constexpr FieldRange held_cells() const { return {first_held, held, 0, 1}; }
   // A cell whose state can be read. It is the right one unless it lies beyond a wall or the halo.
   [[nodiscard]] constexpr int wrapped(int index, int axis) const {
     return first_held[axis] + wrap(index - first_held[axis], held[axis]);

@@ -14,10 +14,13 @@ struct PackedBox {
   UInt32 planes;
 };
 
+// `take` packs and leaves zeros. `add` unpacks by adding 8-byte integers, and its boxes may overlap.
+enum class Packing { pack, unpack, take, add };
+
 struct PackingArguments {
   const PackedBox* boxes;
   int count;
-  bool packs;  // or else unpacks
+  Packing packing;
   Int64 words;
   UInt32* parcel;
   UInt32* field;
@@ -56,14 +59,29 @@ struct CopyBoxes {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
     for_each_packed_run(block, arguments, [&](UInt32* packed, UInt32* held, Int64 words) {
-      UInt32* const to = arguments.packs ? packed : held;
-      const UInt32* const from = arguments.packs ? held : packed;
-#ifdef __CUDACC_RTC__
-      *to = *from;
-#else
-      __builtin_memcpy(to, from, words * sizeof(UInt32));
-#endif
+      if (arguments.packing == Packing::add) return add(block, held, packed, words);
+      if (arguments.packing == Packing::unpack) return copy(held, packed, words);
+      copy(packed, held, words);
+      for (Int64 i = 0; arguments.packing == Packing::take && i < words; ++i) held[i] = 0;
     });
+  }
+
+ private:
+  static void copy(UInt32* to, const UInt32* from, [[maybe_unused]] Int64 words) {
+#ifdef __CUDACC_RTC__
+    *to = *from;
+#else
+    __builtin_memcpy(to, from, words * sizeof(UInt32));
+#endif
+  }
+
+  // An integer goes with the run that holds its first word.
+  template <class Block>
+  static void add(const Block& block, UInt32* to, const UInt32* from, Int64 words) {
+    for (Int64 i = reinterpret_cast<UInt64>(from) % sizeof(UInt64) == 0 ? 0 : 1; i < words; i += 2) {
+      const UInt64 amount = from[i] | UInt64{from[i + 1]} << 32;
+      if (amount != 0) block.atomic_add(reinterpret_cast<UInt64*>(to + i), amount);
+    }
   }
 };
 
