@@ -21,9 +21,11 @@ Program turnover_program(const State& state) {
   add({"FlagSurvivors", "CloseRanks", "FlagMothers", "Divide"}, "<" + state.real_name() + ">");
   if (!state.is_split) return program;
   program.headers.emplace_back("particles/kernels/roaming.hpp");
-  add({"CarryWords", "CarryRecords", "Collect", "Renumber", "IssueTickets", "QueueByRank", "Weigh", "Enrol",
-       "LocateTerms", "FindMembers", "GroupTerms", "SeatTerms"},
+  add({"Collect", "Renumber", "IssueTickets", "QueueByRank", "Weigh", "Enrol", "LocateTerms", "FindMembers",
+       "GroupTerms", "SeatTerms"},
       "");
+  program.entries.push_back({"CarryWords", "particles::Carry<int>"});
+  program.entries.push_back({"CarryRecords", "particles::Carry<particles::Record<int>>"});
   add({"CountLaps"}, "<" + state.real_name() + ">");
   return program;
 }

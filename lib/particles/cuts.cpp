@@ -35,6 +35,13 @@ std::string Cuts::describe() const {
   return fmt::format("{}", fmt::join(std::span(counts).first(state_.box.dimensions), " x "));
 }
 
+double Cuts::swelling(double width) const {
+  double factor = 1;
+  for (int axis = 0; axis < state_.box.dimensions; ++axis)
+    factor *= count(axis) * std::min(1.0 / count(axis) + 2 * width / state_.box.size.at(axis), 1.0);
+  return factor;
+}
+
 Region Cuts::own_domain() const {
   Region domain{};
   for (int axis = 0; axis < 3; ++axis) {

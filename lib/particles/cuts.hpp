@@ -16,6 +16,8 @@ class Cuts {
   [[nodiscard]] bool are_fixed() const { return are_fixed_; }
   [[nodiscard]] std::string describe() const;
 
+  // How much larger an even domain is with ghosts this wide.
+  [[nodiscard]] double swelling(double width) const;
   [[nodiscard]] Region own_domain() const;
   Array<Slabs, 3> slabs();
 

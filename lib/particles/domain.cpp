@@ -93,7 +93,7 @@ void Domain::sort_own(int slots) {
   move(state_.lane(state_.next_velocities), state_.lane(state_.velocities));
   state_.flip();
   state_.count = sorted_ = world_.sorter.count_sorted();
-  if (state_.count > state_.own_room) state_.own_room = round_up(state_.count + state_.count / 16, slot_group);
+  if (state_.count > state_.own_room) state_.own_room = room_to_spare(state_.count);
   for (const Cargo& cargo : {state_.column_lanes(), population_.belongings()}) {
     for (const Lane& lane : cargo) {
       const std::size_t item_bytes = lane.words * sizeof(int);
@@ -115,7 +115,7 @@ void Domain::clear(const Buffer& records, int first, int end) {
 void Domain::gather_ghosts(double width) {
   state_.ghost_width = width / state_.status.scale;
   const int count = ghosts_.plan({state_.spots(), state_.tags(state_.velocities), state_.count, width});
-  population_.reserve_slots(Int64{state_.covered()} + count);
+  population_.reserve_slots(state_.covered() + count);
   state_.ghosts = count;
   const Cargo present{state_.lane(state_.positions), state_.lane(state_.velocities)};
   const Cargo next{state_.lane(state_.next_positions), state_.lane(state_.next_velocities)};

@@ -121,15 +121,20 @@ std::vector<std::string> ParticleEngine::summary() const {
 double ParticleEngine::memory() const {
   const State& state = world_.state;
   double lists = 0;
+  double cutoff = 0;
   for (std::size_t stage = 0; stage < physics_.size(); ++stage) {
     const Pairs& pairs = physics_[stage].pairs;
+    cutoff = std::max(cutoff, pairs.longest);
     lists = std::max(lists, world_.neighbours.memory(pairs, paces_[stage].fastest) +
                                 LinkTable::memory(state, pairs.excluded_up_to * state.count));
   }
-  double bytes = state.memory() + world_.sorter.memory() + lists + properties_.user_fields.memory();
+  double bytes = state.memory() + world_.sorter.memory() + properties_.user_fields.memory();
   for (const int part : term_parts) bytes += TermStore::memory(state, part, configuration().terms.at(part));
-  return bytes + static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) +
-                                                     (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
+  constexpr double usual_reach = 1.3;  // in cutoffs
+  if (const Domain* domain = world_.neighbours.domain) bytes *= domain->cuts.swelling(usual_reach * cutoff);
+  return bytes + lists +
+         static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) +
+                                             (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
 }
 
 Program ParticleEngine::origins_program() const {

@@ -103,8 +103,8 @@ void Population::recount(int count) {
   viewpoint_.are_chains_listed = false;
 }
 
-void Population::reserve_slots(Int64 slots) {
-  if (slots > state_.padded) resize(static_cast<int>(round_up<Int64>(slots + slots / 8, slot_group)));
+void Population::reserve_slots(int slots) {
+  if (slots > state_.padded) resize(room_to_spare(slots));
 }
 
 void Population::make_room(Int64 count, Int64 total) {

@@ -30,7 +30,7 @@ class Population {
   // The arrays by id, but for the fates.
   [[nodiscard]] Cargo belongings() const;
   // For a rank's own particles and its ghosts.
-  void reserve_slots(Int64 slots);
+  void reserve_slots(int slots);
 
  private:
   struct ById {

@@ -30,6 +30,9 @@ std::vector<Wanted> download_as(Device& device, const void* source, std::size_t 
   return {values.begin(), values.end()};
 }
 
+// Slots for a count that goes up and down.
+inline int room_to_spare(int count) { return round_up(count + count / 16, slot_group); }
+
 // 0, 1, 2...
 Buffer upload_counting(Device& device, int count);
 

@@ -186,7 +186,9 @@ def test_each_rank_keeps_its_share_of_a_file(sim):
     for name in ("last.xyz", "last.data"):
         assert sim.command("export", earlier.folder, "--output", name).returncode == 0
     data = (sim.folder / "last.data").read_text().split("\n\n")
-    shuffled = [part if "Atoms" not in data[i - 1] else "\n".join(part.split("\n")[::-1]) for i, part in enumerate(data)]
+    shuffled = [
+        part if "Atoms" not in data[i - 1] else "\n".join(part.split("\n")[::-1]) for i, part in enumerate(data)
+    ]
     sim.write("\n\n".join(shuffled), "last.data")
     sim.write("id,type,chain,x,y,mass\n70,A,8,1,1,2\n3,B,8,2,7,3\n12,A,-1,9,2,4\n5,A,4,11,9,5\n", "named.csv")
     sim.write("x,y\n1,2\n3,4\n5,6\n7,8\n", "plain.csv")
@@ -196,7 +198,8 @@ box: {{size: [12.1, 9.3]}}
 time: {{dt: 0.01, steps: 0}}
 particles:
   types: {{A: {{}}}}
-  create: [{{file: named.csv}}, {{file: last.data}}, {{file: {earlier.folder}}}, {{file: last.xyz}}, {{file: plain.csv, type: A}}]
+  create: [{{file: named.csv}}, {{file: last.data}}, {{file: {earlier.folder}}},
+           {{file: last.xyz}}, {{file: plain.csv, type: A}}]
   bonds: {{link: {bond}, 1: {bond}}}
   angles: {{bend: {angle}, 1: {angle}}}
 output: {{save: [velocity, force]}}

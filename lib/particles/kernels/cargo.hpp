@@ -35,22 +35,25 @@ struct CarryArguments {
 template <class Piece>
 struct Carry {
   using Arguments = CarryArguments;
-  static int items(const Arguments& carry) { return carry.count; }
+  using Numbers = double;
 
   template <class Block>
-  static void run(const Block& /*block*/, const Arguments& carry, int item) {
-    const int target = carry.to.number(item);
-    if (target < 0) return;
-    auto* to = reinterpret_cast<Piece*>(carry.to.rows.row(target));
-    const auto* from = reinterpret_cast<const Piece*>(carry.from.rows.row(carry.from.number(item)));
-    to[0] = from[0];
-    for (int piece = 1; piece < carry.words / static_cast<int>(sizeof(Piece) / sizeof(int)); ++piece)
-      to[piece] = from[piece];
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    // A copy, which the stores cannot be taken to change.
+    const Arguments carry = arguments;
+    const int pieces = carry.words / static_cast<int>(sizeof(Piece) / sizeof(int));
+    block.for_each_run(carry.count, [&](Int64 first, Int64 end) {
+      for (int piece = 0; piece < pieces; ++piece) {
+        for (auto item = static_cast<int>(first); item < end; ++item) {
+          const int target = carry.to.number(item);
+          if (target < 0) continue;
+          reinterpret_cast<Piece*>(carry.to.rows.row(target))[piece] =
+              reinterpret_cast<const Piece*>(carry.from.rows.row(carry.from.number(item)))[piece];
+        }
+      }
+    });
   }
 };
-
-using CarryWords = Carry<int>;
-using CarryRecords = Carry<Record<int>>;
 
 struct RenumberArguments {
   Strided ids;
