@@ -12,14 +12,20 @@
 namespace sim::lattice {
 namespace {
 
+State empty_state(Device& device, const Plan& plan) {
+  const Method& method = plan.method();
+  Geometry geometry(device, method.grid, plan.models().front().physics(), method.directions);
+  Halos halos(device, method.grid, geometry.program());
+  return {std::move(geometry), std::move(halos)};
+}
+
 class LatticeEngine : public sets::Engine {
  public:
   explicit LatticeEngine(const sets::EngineContext& context)
       : device_(context.device),
         stages_(context.stages),
         plan_(context),
-        state_{Geometry(device_, grid(), plan_.models().front().physics(), plan_.method().directions),
-               Halos(device_, grid(), state_.geometry.program())},
+        state_(empty_state(device_, plan_)),
         fields_(stages_.front()["lattice"]["fields"], cells_with_user_fields(grid()).count(), true,
                 {"velocity", "mask", "solid"}),
         watch_(plan_, context),

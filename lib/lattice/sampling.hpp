@@ -7,7 +7,7 @@ namespace sim::lattice {
 // Evaluates formulas on the host at a few thousand places and times, spread evenly over a region.
 class Sampler {
  public:
-  Sampler(const Grid& grid, Int64 steps) : grid_(grid), steps_(steps) {}
+  Sampler(Grid grid, Int64 steps) : grid_(std::move(grid)), steps_(steps) {}
 
   [[nodiscard]] Sampler within(const Expression& where) const;
   [[nodiscard]] Sampler on_face(int face) const;

@@ -62,7 +62,9 @@ def test_an_immersed_ring_in_single_precision(sim):
 
 
 def test_a_capsule_that_spans_the_cuts(sim):
-    capsule = "{type: A, sphere: {radius: 1.2, subdivisions: 2}, translate: [1, 0.1, 4], membrane: {shear: 1, volume: 2}}"
+    capsule = (
+        "{type: A, sphere: {radius: 1.2, subdivisions: 2}, translate: [1, 0.1, 4], membrane: {shear: 1, volume: 2}}"
+    )
     settings = [
         f"particles.create=[{capsule}]",
         "particles.coupling={method: immersed_boundary}",

@@ -163,7 +163,10 @@ def test_each_rank_starts_from_its_part_of_an_earlier_run(sim):
     ("settings", "complaint"),
     [
         (["lattice.viscosity=1e-6", "time.dt=0.04", "time.steps=5000"], "the flow diverged at step"),
-        (["time.dt=0.002", "lattice.faces.y+.velocity.0=10*t", "lattice.viscosity=0.2", "time.steps=500"], "no longer incompressible"),
+        (
+            ["time.dt=0.002", "lattice.faces.y+.velocity.0=10*t", "lattice.viscosity=0.2", "time.steps=500"],
+            "no longer incompressible",
+        ),
     ],
 )
 def test_a_flow_that_fails_is_reported_alike(sim, settings, complaint):
