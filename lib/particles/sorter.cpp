@@ -44,13 +44,19 @@ Program Sorter::program() const {
 }
 
 // A rank's table has room for its ghosts' bins too, and for folds that come out even.
-Int64 Sorter::most_bins(int count) const {
-  return std::min((state_.is_split ? Int64{5} * count / parallel::size() : Int64{2} * count) + 4096, most_particles);
+Int64 Sorter::usual_bins() const {
+  const Int64 count = state_.total;
+  return std::min((state_.is_split ? 5 * count / parallel::size() : 2 * count) + 4096, most_particles);
+}
+
+// Clumps that fold onto each other crowd their bins, so a table may be larger while that takes only some megabytes.
+Int64 Sorter::most_bins() const {
+  return std::max(usual_bins(), std::min<Int64>(Int64{8} * state_.total / parallel::size(), 1 << 22));
 }
 
 double Sorter::memory() const {
   const double tables = state_.is_split ? 3.1 : 2.1;
-  return sizeof(int) * (tables * static_cast<double>(most_bins(state_.total)) + 3.0 * state_.padded);
+  return sizeof(int) * (tables * static_cast<double>(usual_bins()) + 3.0 * state_.padded);
 }
 
 void Sorter::fit_tables() {
@@ -59,9 +65,9 @@ void Sorter::fit_tables() {
     const Program all = program();
     for (const Program::Entry& entry : all.entries) kernels_[entry.name] = device.kernel(all, entry.name);
   }
-  if (tallies_.size() > most_bins(state_.total) * sizeof(int)) return;
+  if (tallies_.size() > bins_.count() * sizeof(int)) return;
   device.await();
-  const Int64 runs = most_bins(state_.is_split ? state_.total + state_.total / 8 : state_.padded) / sum_fan + 1;
+  const Int64 runs = std::min(Int64{bins_.count()} * 3 / 2, most_bins() * 5 / 4) / sum_fan + 1;
   for (Buffer* bins : {&tallies_, &firsts_}) *bins = device.allocate(runs * sum_fan * sizeof(int));
   if (state_.is_split) ghost_firsts_ = device.allocate(firsts_.size());
   sums_ = device.allocate((runs + 2 * (runs / sum_fan + 1)) * sizeof(int));
@@ -75,14 +81,15 @@ void Sorter::fit_tickets() {
 }
 
 void Sorter::choose_bins(const Mixture& mixture, double skin) {
-  fit_tables();
-  bins_ = {.large_types = mixture.large_types, .first = firsts_.data<int>()};
-  const Int64 most = most_bins(state_.total);
+  bins_ = {.large_types = mixture.large_types};
+  const Int64 most = most_bins();
   if (mixture.large_types != 0)
     bins_.grids[1] = choose_grid(mixture.bin_width(1) + skin, mixture.large_count, most / 4);
   bins_.grids[0] =
       choose_grid(mixture.bin_width(0) + skin, state_.total - mixture.large_count, most - bins_.grids[1].count());
   bins_.grids[1].start = bins_.grids[0].count();
+  fit_tables();
+  bins_.first = firsts_.data<int>();
 }
 
 SortArguments<AnyReal> Sorter::arguments() const {

@@ -32,7 +32,8 @@ class Sorter {
   [[nodiscard]] BinRange range(const std::array<double, 2>& in_each_grid) const;
 
  private:
-  [[nodiscard]] Int64 most_bins(int count) const;
+  [[nodiscard]] Int64 usual_bins() const;
+  [[nodiscard]] Int64 most_bins() const;
   [[nodiscard]] BinGrid choose_grid(double reach, double count, Int64 most) const;
   [[nodiscard]] double bins_for_domain(int axis, double across, double reach) const;
   void fit_tables();
