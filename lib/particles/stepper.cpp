@@ -204,10 +204,11 @@ LaunchShape Stepper::shape() const {
 }
 
 std::vector<sets::Placement> Stepper::placements() const {
-  std::vector<sets::Placement> all{{"particles", deployment_.target.backend, shape()}};
+  const LaunchShape own = persistent_launch_.value_or(shape());
+  std::vector<sets::Placement> all{{"particles", deployment_.target.backend, own}};
   for (int part = 0; part < part_count; ++part) {
     if (!physics_.has(part)) continue;
-    all.push_back({part_names.at(part), deployment_.target.backend, shape()});
+    all.push_back({part_names.at(part), deployment_.target.backend, own});
     for (const auto& detached : detached_) {
       if (detached->part == part) all.back() = {part_names.at(part), detached->where.target.backend, detached->shape()};
     }
@@ -273,6 +274,7 @@ void Stepper::queue_closing(Int64 step, bool is_staggered) {
 }
 
 void Stepper::queue_step(Int64 step, bool is_staggered) {
+  persistent_launch_.reset();
   StepArguments<AnyReal> common = arguments(step, is_staggered);
   if (physics_.integrators.baths.empty()) {
     world_.refresh(physics_.pairs.temperature ? Ghosts::motion : Ghosts::positions);
@@ -289,7 +291,8 @@ void Stepper::queue_step(Int64 step, bool is_staggered) {
 void Stepper::queue_persistent_steps(Int64 step, Int64 steps, bool is_staggered) {
   if (arrivals_.size() == 0) load_kernels();
   const PersistentArguments<AnyReal> all{arguments(step, is_staggered), step + steps, arrivals_.data<UInt32>()};
-  kernel("steps").queue({spread_.persistent_shape().value(), bytes_of(all), model_.numbers(step)});
+  persistent_launch_ = spread_.persistent_shape();
+  kernel("steps").queue({persistent_launch_.value(), bytes_of(all), model_.numbers(step)});
 }
 
 void Stepper::queue_baths(const StepArguments<AnyReal>& common) {

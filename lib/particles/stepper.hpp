@@ -96,6 +96,7 @@ class Stepper {
   Buffer tables_;
   Buffer sums_;
   Buffer arrivals_;
+  std::optional<LaunchShape> persistent_launch_;  // if the last steps were taken so
 };
 
 // The farthest that a particle can go in a step and still be followed.
