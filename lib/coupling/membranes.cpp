@@ -38,7 +38,11 @@ Membranes::Membranes(const particles::Immersion& particles)
     if (!surface.entry["membrane"].is_given()) continue;
     triangles_ += std::ssize(surface.triangles) * surface.copies();
     for (int copy = 0; copy < surface.copies(); ++copy) {
-      copy > 0 && parallel::is_split() ? membranes_.push_back(Membrane(membranes_.back())) : add(surface, copy);
+      if (copy > 0 && parallel::is_split()) {
+        membranes_.push_back(membranes_.back());
+      } else {
+        add(surface, copy);
+      }
       membranes_.back().first_id = surface.first_of(copy);
     }
   }

@@ -38,7 +38,8 @@ class FixedDatasets {
 
   // `values` gives a vector with `each` values for each of this rank's share.
   template <class Values>
-  void add(const std::string& path, io::Shape shape, int each, std::function<parallel::Share()> share, Values values) {
+  void add(const std::string& path, io::Shape shape, int each, const std::function<parallel::Share()>& share,
+           const Values& values) {
     using T = typename std::remove_cvref_t<decltype(values())>::value_type;
     const io::Type type = std::is_same_v<T, double> ? io::Type::float64
                           : sizeof(T) == 4          ? io::Type::int32
