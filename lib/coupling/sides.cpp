@@ -118,13 +118,15 @@ Sides::Sides(const scenario::Stages& whole, const scenario::Option& schema)
     if (stage["lattice"].is_given()) fluid.emplace_back(fluid_tree(stage), schema).set_dt(stage.dt());
     particles.emplace_back(particle_tree(stage), schema).set_dt(stage.dt() / substeps);
     reject_parameters_of_step(stage, particles.back());
+    begin_stage(particles.size() - 1);
   }
 }
 
 void Sides::begin_stage(std::size_t stage) {
-  const auto first_step = static_cast<std::int64_t>(-whole_[stage].timed_scope(1).look_up("stage_time", {}).evaluate());
+  const auto first_step = whole_[stage].first_step();
   if (!fluid.empty()) fluid[stage].begin_at(first_step);
   particles[stage].begin_at(first_step * substeps);
+  if (const auto& origin = whole_[stage].origin()) particles[stage].set_origin({origin->step * substeps, origin->time});
 }
 
 Node fluid_tree(const scenario::Stage& stage) {

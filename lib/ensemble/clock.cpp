@@ -78,10 +78,10 @@ sets::StepLimit choose_tick(const scenario::Stages& stages) {
 }
 
 Clock::Clock(const scenario::Stages& stages, Int64 most_steps)
-    : most_steps_(most_steps),
-      dt_(stages.front().dt()),
+    : stages_(stages),
+      most_steps_(most_steps),
       is_dt_given_(stages.front()["time"]["dt"].is_given()),
-      duration_(static_cast<double>(most_steps) * dt_) {
+      duration_(scenario::time_at(stages, most_steps)) {
   const Setting end = stages.front()["time"]["end"];
   if (end.is_given()) duration_ = end.number(stages.front().constants());
   if (is_dt_given_) return;
@@ -91,7 +91,7 @@ Clock::Clock(const scenario::Stages& stages, Int64 most_steps)
 
 double Clock::time(Int64 step) const {
   if (has_ended(step)) return duration_;
-  if (is_dt_given_) return static_cast<double>(step) * dt_;
+  if (is_dt_given_) return scenario::time_at(stages_, step);
   // As a share of the run in lowest terms, a moment has the same bits whatever the tick. Dividing last keeps them when
   // a round duration is extended.
   const Int64 common = std::gcd(step, most_steps_);

@@ -13,12 +13,15 @@ class Clock {
   Clock(const scenario::Stages& stages, Int64 most_steps);
 
   [[nodiscard]] double time(Int64 step) const;
+  [[nodiscard]] double origin(std::size_t stage) const {
+    return stages_[stage].origin().value_or(scenario::Stage::Origin{}).time;
+  }
   [[nodiscard]] double duration() const { return duration_; }
   [[nodiscard]] bool has_ended(Int64 step) const { return step == most_steps_; }
 
  private:
+  const scenario::Stages& stages_;
   Int64 most_steps_;
-  double dt_;
   bool is_dt_given_;
   double duration_;
 };

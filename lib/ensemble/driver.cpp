@@ -34,11 +34,12 @@ double Driver::memory(const Model& model) const {
   return static_cast<double>(roster_.population.held() * sizeof(Int64) + event_capacity(model) * sizeof(Event));
 }
 
-void Driver::begin(const Model& model, double time) {
+void Driver::begin(const Model& model, double time, double origin) {
   const bool is_first = model_ == nullptr;
   advance_ = device_.kernel(model.program(), "advance");
   if (!is_first && model.continues(*model_)) {
     model_ = &model;
+    rules_.origin = origin;
     return;
   }
   if (is_first) {
@@ -69,7 +70,10 @@ void Driver::begin(const Model& model, double time) {
   arguments.next_sample = next_sample == times.end() ? never : *next_sample;
   arguments.old_constants = old_constants;
   run_chore("reopen", arguments);
+  // A run that is about to be restored is still at time 0.
+  rules_.origin = std::min(origin, time);
   reach(state_.systems(), time, false);
+  rules_.origin = origin;
 }
 
 double Driver::advance(double time) {

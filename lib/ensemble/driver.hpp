@@ -17,7 +17,8 @@ class Driver {
   [[nodiscard]] double memory(const Model& model) const;
 
   // Goes on with this model. Unless it continues the last, the systems start afresh from how they are shown at `time`.
-  void begin(const Model& model, double time);
+  // Its fixed steps count from the time `origin`.
+  void begin(const Model& model, double time, double origin);
   // Returns the steps that all systems took together.
   double advance(double time);
   // Makes the checks that belong at the end of a run.

@@ -99,7 +99,7 @@ class EnsembleEngine : public sets::Engine {
 
   void begin_stage(std::size_t stage) override {
     stage_ = stage;
-    driver_.begin(models_[stage], clock_.time(step_));
+    driver_.begin(models_[stage], clock_.time(step_), clock_.origin(stage));
   }
 
   double advance(Int64 steps, bool /*observed*/) override {

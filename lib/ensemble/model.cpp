@@ -40,7 +40,7 @@ double read_tolerance(const scenario::Stage& stage, const MethodKind& method) {
 // All that `continues` compares by value.
 auto numbers_of(const Rules& rules) {
   const Monitors& monitors = rules.monitors;
-  return bytes_of(rules.constants, rules.tolerance, monitors.ejection_distance, monitors.max_distance,
+  return bytes_of(rules.constants, rules.dt, rules.tolerance, monitors.ejection_distance, monitors.max_distance,
                   monitors.min_distance, monitors.hill_radii, monitors.actions, rules.energy_limit, rules.step_budget);
 }
 

@@ -46,7 +46,7 @@ const Distribution* find_distribution(std::string_view name) {
 std::vector<std::string> callable_names() {
   std::vector<std::string> names;
   for (const Function& function : functions()) {
-    if (is_name(function.name)) names.emplace_back(function.name);
+    if (is_name(function.name) && function.name != "negate") names.emplace_back(function.name);
   }
   for (const Distribution& distribution : distributions) names.emplace_back(distribution.name);
   return names;
@@ -80,6 +80,8 @@ Binder::Binder(std::string_view place, Extension extension)
 
 Expression Binder::bind(const Syntax& syntax, const Scope& scope) {
   if (syntax.kind == Syntax::Kind::number) return syntax.number;
+  if (syntax.kind == Syntax::Kind::name && (syntax.name == "true" || syntax.name == "false"))
+    return {syntax.name == "true" ? 1.0 : 0.0, Type::condition};
   if (syntax.kind == Syntax::Kind::name) return scope.look_up(syntax.name, syntax.position);
   if (extension_) {
     if (std::optional<Expression> special = extension_(syntax, scope, *this)) return *special;
@@ -102,7 +104,9 @@ Expression Binder::bind_condition(const Syntax& syntax, const Scope& scope) {
 }
 
 Expression Binder::bind_call(const Syntax& call, const Scope& scope) {
-  const Function* function = find_function(call.name == "^" ? "pow" : call.name);
+  static const std::map<std::string_view, std::string_view> other_spellings{{"^", "pow"}, {"ln", "log"}, {"mod", "%"}};
+  const auto other = other_spellings.find(call.name);
+  const Function* function = find_function(other != other_spellings.end() ? other->second : call.name);
   if (function == nullptr) {
     throw InputError(call.position,
                      fmt::format("unknown function '{}'. {}", call.name, suggest(call.name, callable_names())));

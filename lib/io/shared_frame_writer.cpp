@@ -7,10 +7,12 @@ namespace sim::io {
 const FrameFormat& SharedFrameWriter::make_room(const Shape& widths) {
   Shape room = room_for(widths, written_);
   parallel::broadcast_list(room);
-  if (room == format_.widths) return format_;
+  // A file that was resumed may be narrower than this run's first guess.
+  const bool must_widen = parallel::is_root() && room != file_.format().widths;
+  if (!parallel::any(must_widen) && room == format_.widths) return format_;
   flush();
   segments_.clear();
-  if (parallel::is_root() && room != file_.format().widths) file_.widen(room);
+  if (must_widen) file_.widen(room);
   return format_ = format_.resized(room);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "formula/rewrite.hpp"
+
 #include "lattice/kernels/fluids.hpp"
 #include "lattice/kernels/solids.hpp"
 
@@ -21,6 +23,10 @@ std::string constant(const char* name, Value value) {
 }
 
 bool is_sheared(const Fluid& fluid) { return uses_slot(fluid.viscosity, slot::shear_rate); }
+bool reads_velocity(const Fluid& fluid) {
+  const auto& [x, y, z] = fluid.acceleration;
+  return formula::reads(fluid.viscosity + fluid.smagorinsky + fluid.drag + x + y + z, "element.velocity");
+}
 bool has_eddies(const Fluid& fluid) { return !fluid.smagorinsky.is_zero(); }
 bool is_porous(const Fluid& fluid) { return !fluid.drag.is_zero(); }
 
@@ -128,7 +134,8 @@ std::string Model::declare_fluids(formula::Emitter& emitter) const {
       constant("forced",
                fluids_where([](const Fluid& fluid) { return !is_zero(fluid.acceleration) || is_porous(fluid); }) != 0) +
       constant("is_porous", fluids_where(is_porous) != 0) + constant("has_eddies", fluids_where(has_eddies) != 0) +
-      constant("depends_on_shear", depends_on_shear()) + constant("fluids", physics_.fluids.size()) +
+      constant("depends_on_shear", depends_on_shear()) +
+      constant("depends_on_velocity", fluids_where(reads_velocity) != 0) + constant("fluids", physics_.fluids.size()) +
       constant("regularized_fluids", with(Collision::regularized)) +
       constant("cumulant_fluids", with(Collision::cumulant)) + constant("bgk_fluids", with(Collision::bgk)) +
       constant("trt_fluids", with(Collision::trt)) + constant("mrt_fluids", with(Collision::mrt));

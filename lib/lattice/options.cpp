@@ -67,14 +67,15 @@ Option boundary_values(std::string doc) { return named("values", std::move(doc),
 Option scalars() {
   return named(
       "scalars", "Named fields that the flow carries, such as a temperature or a concentration.",
-      section("", "",
-              {number("diffusivity", "May vary in space and time, and with the scalars."),
-               number("initial", "May vary in space, and draw random numbers.").defaults_to("0").fixed(),
-               number("source", "The rate at which it is made. May vary as the diffusivity does.").defaults_to("0"),
-               boundary_values("Holds it at a value on each face or solid mask named. May vary in space and time."),
-               named("secrete",
-                     "The amount that each particle of a type adds in a unit of time. A formula of the particle.",
-                     number("", ""))}));
+      section(
+          "", "",
+          {number("diffusivity", "May vary in space and time, and with the velocity, `shear_rate` and the scalars."),
+           number("initial", "May vary in space, and draw random numbers.").defaults_to("0").fixed(),
+           number("source", "The rate at which it is made. May vary as the diffusivity does.").defaults_to("0"),
+           boundary_values("Holds it at a value on each face or solid mask named. May vary in space and time."),
+           named("secrete",
+                 "The amount that each particle of a type adds in a unit of time. A formula of the particle.",
+                 number("", ""))}));
 }
 
 Option two_phases() {
@@ -110,8 +111,9 @@ Option options() {
   return section(
       "lattice", "Flow by the lattice Boltzmann method.",
       {number("spacing", "The width of a cell. It must divide each side of the box.").fixed(),
-       number("viscosity",
-              "The kinematic viscosity. May vary in space and time, and with `shear_rate` and the scalars."),
+       number(
+           "viscosity",
+           "The kinematic viscosity. May vary in space and time, and with the velocity, `shear_rate` and the scalars."),
        number("density", "The density of the fluid at rest.").defaults_to("1").fixed(),
        number("max_speed",
               "The highest speed that you expect. The time step is derived from it unless `time.dt` is given.")
@@ -135,8 +137,9 @@ Option options() {
               "How many steps one pass over memory takes. It changes no result; `0` is a slow reference.",
               {"auto", "0", "1", "2", "3", "4"})
            .defaults_to("auto"),
-       numbers("acceleration",
-               "The body force for each unit of mass. May vary in space and time, and with the scalars.")
+       numbers(
+           "acceleration",
+           "The body force for each unit of mass. May vary in space and time, and with the velocity and the scalars.")
            .defaults_to("[0, 0, 0]"),
        section("initial", "The state at time 0.",
                {numbers("velocity", "May vary in space, and draw random numbers.").defaults_to("[0, 0, 0]"),

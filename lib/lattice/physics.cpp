@@ -33,7 +33,8 @@ class Reader {
     grid.define_position(at_start_, true);
     grid.define_position(in_fluid_, false);
     grid.define_position(on_wall_, false);
-    in_fluid_.explain("shear_rate", "can be used only in a viscosity");
+    define_flow(in_fluid_, grid, dt);
+    in_fluid_.explain("shear_rate", "can be used only in a viscosity, and in a scalar's source or diffusivity");
   }
 
   Physics read() && {
@@ -43,9 +44,9 @@ class Reader {
     for (const Setting& mask : lattice_["masks"].items()) add_mask(mask);
     read_initial();
     read_temperature();
+    vary_flow();
     transport_.read(physics_, at_start_, on_wall_, everywhere_);
     transport_.define_scalars(in_fluid_);
-    vary_shear_rate();
 
     add_fluid(lattice_, everywhere_);
     const std::vector<Setting> masks = lattice_["masks"].items();
@@ -74,7 +75,7 @@ class Reader {
   }
 
   // Over the rates that a channel flow as wide as the box has away from its middle, in lattice units.
-  void vary_shear_rate() {
+  void vary_flow() {
     const Setting max_speed = lattice_["max_speed"];
     const double speed = max_speed.is_given() ? max_speed.positive(constants_) : physics_.scales.speed;
     double width = *std::ranges::max_element(grid_.box.size);
@@ -83,6 +84,9 @@ class Reader {
     }
     const double rate = speed > 0 ? speed / width * dt_ : 1e-4;
     everywhere_.vary(slot::shear_rate, {rate, 8 * rate});
+    const double fastest = speed * dt_ / grid_.spacing;
+    for (int axis = 0; axis < grid_.dimensions(); ++axis)
+      everywhere_.vary(slot::first_velocity + axis, {-fastest, fastest});
   }
 
   void add_fluid(const Setting& owner, const Sampler& sampler) {
@@ -93,8 +97,7 @@ class Reader {
     }
     const auto own = [&](const char* key) { return owner[key].is_given() ? owner[key] : lattice_[key]; };
     formula::Scope sheared(&in_fluid_);
-    sheared.define("shear_rate", "the cell's own",
-                   Expression::variable("element.shear_rate", slot::shear_rate) * (1 / dt_));
+    define_shear_rate(sheared, dt_);
     const auto collision = std::ranges::find(collision_names, own("collision").text()) - collision_names.begin();
     Fluid fluid{own("viscosity").expression(sheared),
                 scenario::read_vector(own("acceleration"), grid_.dimensions(), in_fluid_),
@@ -241,6 +244,28 @@ bool uses_slot(const Expression& expression, int slot) {
   return expression->varies_by_element && std::ranges::any_of(expression->arguments, [&](const Expression& argument) {
            return uses_slot(argument, slot);
          });
+}
+
+void define_flow(formula::Scope& scope, const Grid& grid, double dt) {
+  const std::vector<std::string> taken = scope.names();
+  const auto define = [&](const std::string& name, const Expression& value) {
+    if (std::ranges::count(taken, name) == 0) scope.define(name, "the cell's own", value);
+  };
+  VectorFormula u;
+  for (int axis = 0; axis < 3; ++axis) {
+    if (axis < grid.dimensions())
+      u.at(axis) = Expression::variable(fmt::format("element.velocity[{}]", axis), slot::first_velocity + axis) *
+                   (grid.spacing / dt);
+    define(std::string("u") + scenario::axis_names.at(axis), u.at(axis));
+  }
+  define("speed", Expression::call("sqrt", {u[0] * u[0] + u[1] * u[1] + u[2] * u[2]}));
+  for (const char* name : {"pressure", "density", "vorticity"})
+    scope.explain(name,
+                  "is not known within a step. A kernel over cells can read it, and change the velocity or a scalar.");
+}
+
+void define_shear_rate(formula::Scope& scope, double dt) {
+  scope.define("shear_rate", "the cell's own", Expression::variable("element.shear_rate", slot::shear_rate) * (1 / dt));
 }
 
 bool Boundary::is_active() const {

@@ -31,11 +31,15 @@ struct Range {
 namespace slot {
 constexpr int draws = 3;
 constexpr int file_value = 4;
-constexpr int shear_rate = 5;
-constexpr int first_scalar = 6;
+constexpr int first_velocity = 5;
+constexpr int shear_rate = 8;
+constexpr int first_scalar = 9;
 }  // namespace slot
 
 bool uses_slot(const Expression& expression, int slot);
+// What the formulas that act within a step see of a cell's flow.
+void define_flow(formula::Scope& scope, const Grid& grid, double dt);
+void define_shear_rate(formula::Scope& scope, double dt);
 
 struct Fluid {
   Expression viscosity;

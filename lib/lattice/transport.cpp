@@ -79,11 +79,14 @@ void TransportReader::read(Physics& physics, const formula::Scope& at_start, con
   formula::Scope in_fluid = stage_.timed_scope(dt_, 0.5);
   grid_.define_position(in_fluid, false);
   define_scalars(in_fluid);
+  formula::Scope in_flow(&in_fluid);
+  define_flow(in_flow, grid_, dt_);
+  if (physics.flows) define_shear_rate(in_flow, dt_);
   for (std::size_t i = 0; i + (has_phase_ ? 1 : 0) < settings_.size(); ++i) {
     ScalarField& scalar = physics.scalars[i];
-    scalar.diffusivity = settings_[i]["diffusivity"].expression(in_fluid);
+    scalar.diffusivity = settings_[i]["diffusivity"].expression(in_flow);
     physics.scales.diffusivity.include(everywhere.positive_range(scalar.diffusivity, settings_[i]["diffusivity"]));
-    scalar.source = settings_[i]["source"].expression(in_fluid);
+    scalar.source = settings_[i]["source"].expression(in_flow);
     const double change = everywhere.range(scalar.source, settings_[i]["source"]).magnitude();
     // With nothing else to go by, its range is what the source makes while the flow crosses the box.
     if (const Setting speed = stage_["lattice"]["max_speed"]; scalar.range == 0 && speed.is_given())

@@ -50,7 +50,7 @@ sets::Writable ParticleEditor::writable_position(int axis) const {
       is_periodic ? "within a million lengths of the box" : "inside the box, which is not periodic along that axis"};
 }
 
-void ParticleEditor::extend(formula::Abilities& abilities, formula::Scope& own, formula::Scope& others) const {
+void ParticleEditor::extend(formula::Abilities& abilities, formula::Scope& /*own*/, formula::Scope& others) const {
   abilities.longest_reach = engine_.world_.state.longest_reach();
   abilities.can_divide = true;
   others.define("r", "the distance to it", Expression::variable("element.distance()"));
@@ -58,7 +58,6 @@ void ParticleEditor::extend(formula::Abilities& abilities, formula::Scope& own, 
     others.define(std::string("d") + scenario::axis_names.at(axis), "the way to it",
                   Expression::variable(fmt::format("element.gap[{}]", axis)));
   }
-  engine_.properties_.define_type_names(own);
 }
 
 void ParticleEditor::expect(const formula::Procedure& procedure) {

@@ -99,8 +99,9 @@ void StageElements::define_particle(formula::Scope& scope) const {
   for (int axis = 0; axis < 3; ++axis) {
     const std::string letter = scenario::axis_names.at(axis);
     scope.define("f" + letter, meaning, member("force", axis));
-    scope.define(letter + "_unwrapped", meaning, member("unwrapped", axis));
+    scope.define(letter + "_unwrapped", meaning, unwrapped_variable(axis));
   }
+  properties_.define_type_names(scope);
 }
 
 void StageElements::define_term(int part, formula::Scope& scope) const {

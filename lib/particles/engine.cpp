@@ -327,7 +327,10 @@ std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) {
 }
 
 sets::StepLimit largest_step(const scenario::Stages& stages) {
-  stages.front()["time"]["dt"].fail("is missing; particles need a time step, as in 'time: {dt: 0.005, steps: 1000}'");
+  const scenario::Stage& first = stages.front();
+  if (first["time"]["steps"].is_given() && first["time"]["steps"].number(first.constants()) == 0)
+    return {1e-9, "no step is taken"};
+  first["time"]["dt"].fail("is missing; particles need a time step, as in 'time: {dt: 0.005, steps: 1000}'");
 }
 
 }  // namespace sim::particles

@@ -99,8 +99,7 @@ std::string explain_loss(const World& world, const Physics& physics, int id, std
   const std::vector<double> force = record_of(state, state.next_positions, state.download_slots()[id]);
   const double strength = std::sqrt(force[0] * force[0] + force[1] * force[1] + force[2] * force[2]);
   const std::vector<Int64> labels = state.download_labels();
-  std::string text =
-      fmt::format("at step {} (t = {:.6g}), ", state.step, static_cast<double>(state.step) * physics.stage().dt());
+  std::string text = fmt::format("at step {} (t = {:.6g}), ", state.step, physics.stage().time(state.step));
   if (!std::isfinite(strength)) {
     text += fmt::format("the force on particle {} is not a number.", labels[id]);
   } else if (face) {

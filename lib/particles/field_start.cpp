@@ -28,7 +28,6 @@ FieldStart::FieldStart(const Properties& properties, const sets::Elements& parti
   on_host("chain", chain_slot);
   for (int axis = 0; axis < 3; ++axis)
     on_host(std::string(scenario::axis_names.at(axis)) + "_unwrapped", unwrapped_slot + axis);
-  properties.define_type_names(scope);
 
   for (const scenario::Setting& entry : entries_) {
     const scenario::Setting value = std::ssize(values_) < properties.species_count ? entry["initial"] : entry;

@@ -39,6 +39,11 @@ Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Con
   formula::Scope scope(&timed);
   properties.define_particle(stage_number, scope);
   properties.user_fields.define(scope);
+  properties.define_type_names(scope);
+  for (int axis = 0; axis < 3; ++axis)
+    scope.define(std::string(scenario::axis_names.at(axis)) + "_unwrapped", "the particle's own",
+                 unwrapped_variable(axis));
+  scope.explain("chain", "is not known here; copy it to a field, as in 'fields: {molecule: chain}', and use that");
   for (const Setting& entry : stage["particles"]["forces"].items()) {
     add_force(scenario::read_vector(entry["force"], box.dimensions, scope),
               is_of(read_types(entry["types"], configuration.type_names)));

@@ -169,7 +169,7 @@ Integrators::Integrators(const scenario::Stage& stage, std::size_t stage_number,
   if (std::ranges::count(follows_main, true) > 0) {
     std::ranges::replace(cases, std::vector<std::size_t>{}, std::vector{rules.size()});
     rules.push_back(reader.read(main, follows_main));
-  } else if (main.is_given() && own_integrator) {
+  } else if (main.is_given() && !main["method"].is("verlet") && own_integrator) {
     main.fail("moves nothing, since every type is fixed or has its own integrator; remove it");
   }
   if (pressure && own_integrator)

@@ -28,6 +28,8 @@ class Side {
   Side(const scenario::Stage& stage, std::size_t stage_number, const Properties& properties, const Setting& entry,
        std::array<int, 2> types, bool is_second)
       : dt_(stage.dt()) {
+    if (entry["potential"].is_given() && entry["potential"].is("dpd") && !stage["time"]["dt"].is_given())
+      stage["time"]["dt"].fail("is missing; the noise of dpd depends on it");
     const formula::Scope timed = stage.timed_scope(stage.dt());
     formula::Scope scope(&timed);
     scope.set_draws(std::nullopt);

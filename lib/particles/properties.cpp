@@ -18,6 +18,7 @@ Expression position_variable(int axis) { return Expression::variable(fmt::format
 Expression velocity_variable(int axis) {
   return Expression::variable(fmt::format("element.velocity({})", axis), 3 + axis);
 }
+Expression unwrapped_variable(int axis) { return Expression::variable(fmt::format("element.unwrapped({})", axis)); }
 Expression id_variable() { return Expression::variable("element.id()", id_slot); }
 Expression type_variable() { return Expression::variable("element.type()", id_slot + 1); }
 

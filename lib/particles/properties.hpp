@@ -13,6 +13,7 @@ constexpr int id_slot = 6;
 
 Expression position_variable(int axis);
 Expression velocity_variable(int axis);
+Expression unwrapped_variable(int axis);
 Expression id_variable();
 Expression type_variable();
 // Lets formulas in `scope` see the id, and draw for each particle. They draw anew each step if the scope has steps.

@@ -21,7 +21,8 @@ void make_canonical(Node& node, const scenario::Option& option) {
   if (option.kind == scenario::Option::Kind::file) node.text.clear();
   if (!option.holds_others()) return;
   for (Node& child : node.children) make_canonical(child, *option.child(child.key));
-  if (option.kind == scenario::Option::Kind::section) {
+  // Within an engine's section an empty map can switch something on, as `relativity: {}` does.
+  if (&option == &schema() || &option == schema().child("compute")) {
     std::erase_if(node.children,
                   [](const Node& child) { return child.kind == Node::Kind::map && child.children.empty(); });
   }

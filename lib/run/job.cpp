@@ -87,9 +87,14 @@ std::vector<sets::Fact> Job::facts() const {
   const bool may_end_early =
       std::ranges::any_of(stages_, [](const Stage& stage) { return stage.observer.has_until(); });
   std::vector<sets::Fact> all = engine_->facts();
-  all.insert(all.begin() + 1, {{"dt", fmt::format("{:.8g} ({})", timeline.dt, timeline.dt_reason)},
+  std::string dts = fmt::format("{:.8g} ({})", timeline.stage_dts.front(), timeline.dt_reason);
+  for (std::size_t i = 1; i < timeline.stage_dts.size(); ++i) {
+    if (timeline.stage_dts[i] != timeline.stage_dts[i - 1])
+      dts += fmt::format("; {:.8g} from stage {}", timeline.stage_dts[i], i);
+  }
+  all.insert(all.begin() + 1, {{"dt", dts},
                                {"steps", fmt::format("{}{}, to t = {:.8g}", may_end_early ? "at most " : "",
-                                                     timeline.steps(), timeline.time(timeline.steps()))}});
+                                                     timeline.steps(), scenario_.planned_end())}});
   all.push_back({"memory", fmt::format("{}, or {:.1f} bytes an element{}", format_bytes(memory_of_all_),
                                        memory_of_all_ / static_cast<double>(engine_->size()),
                                        memory_ > free_on_device_ ? "; too much for this machine, which has " +

@@ -17,7 +17,7 @@ Judge::Judge(const scenario::Stage& stage, std::size_t stage_number, const Obser
   for (const Observer::Column& column : observer.columns()) define_column(formulas_.scope(), column);
   for (const Setting& result : stage["results"].items()) {
     // A step's time may fall a rounding error short of the time that was meant.
-    const double from = result["from"].number(stage.constants()) - 1e-6 * timeline.dt;
+    const double from = result["from"].number(stage.constants()) - 1e-6 * std::ranges::min(timeline.stage_dts);
     const auto value = [this, index = series_.size()](const formula::Context&) {
       return reduce_series(series_[index].reduce, series_[index].samples);
     };
@@ -70,8 +70,12 @@ Judge::Expectation Judge::read_expectation(const Setting& settings) {
     if (tolerance.is_given()) tolerance.fail("goes with 'equals', not with 'between'");
     const std::vector<Setting> ends = settings["between"].items();
     if (ends.size() != 2) settings["between"].fail("needs two numbers: [least, greatest]");
-    expectation.first = formulas_.bind(ends[0]);
-    expectation.second = formulas_.bind(ends[1]);
+    const auto read_end = [&](const Setting& end) {
+      constexpr double infinity = std::numeric_limits<double>::infinity();
+      return end.is(".inf") ? infinity : end.is("-.inf") ? -infinity : formulas_.bind(end);
+    };
+    expectation.first = read_end(ends[0]);
+    expectation.second = read_end(ends[1]);
     const Expression width = expectation.second - expectation.first;
     if (width.is_constant() && width->value < 0) settings["between"].fail("must give the lesser number first");
     return expectation;

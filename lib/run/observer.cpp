@@ -30,6 +30,7 @@ ObservableScope::ObservableScope(const scenario::Stage& stage, std::size_t stage
   engine.define_observables(stage_number, timed_, measurements_);
   for (const Setting& value : stage["observe"]["values"].items())
     timed_.explain(value.name(), "is not defined yet; a value may use only those above it");
+  timed_.explain("time", "is written 't' in a formula");
   const sets::Set first = engine.sets(stage_number).front();
   formula::Scope variables;
   first.elements->define_variables(variables);

@@ -40,7 +40,7 @@ Recorder::Recorder(Job& job, Outcome& outcome, const std::filesystem::path& fold
 }
 
 void Recorder::observed(const Outcome& so_far, const std::vector<double>& values) {
-  std::vector<double> row{job_.scenario().timeline().time(so_far.step)};
+  std::vector<double> row{job_.scenario().time(so_far.step)};
   row.insert(row.end(), values.begin(), values.end());
   observables_.write_row(so_far.step, row);
 
@@ -57,7 +57,7 @@ void Recorder::snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int
   if (const io::Shape widths = sampler.widths(); !widths.empty())
     sampler.set_format(streams_[stream]->make_room(widths));
   const auto sample = [&](const auto& destination) {
-    sampler.sample(job_.device(), staging_, step, job_.scenario().timeline().time(step), destination);
+    sampler.sample(job_.device(), staging_, step, job_.scenario().time(step), destination);
   };
   streams_[stream]->write({sample, sample});
 }

@@ -27,7 +27,7 @@ ExitStatus report_finished(const OutputFolder& folder) {
 
 bool has_same_physics(const RecordSummary& earlier, const Scenario& scenario) {
   const std::size_t stages = earlier.stage_steps.size();
-  return stages > 0 && stages <= scenario.timeline().stage_steps.size() &&
+  return stages > 0 && stages == earlier.clock.stage_dts.size() && stages <= scenario.timeline().stage_steps.size() &&
          earlier.digests.inputs == scenario.digests().inputs &&
          earlier.digests.physics == scenario.physics_digest(stages);
 }
@@ -36,9 +36,10 @@ bool has_same_physics(const RecordSummary& earlier, const Scenario& scenario) {
 bool carries_on(const RecordSummary& earlier, const Timeline& timeline, const OutputFolder& folder) {
   const std::size_t last = earlier.stage_steps.size() - 1;
   const bool has_more_stages = last + 1 < timeline.stage_steps.size();
-  if (timeline.dt != earlier.clock.dt || (has_more_stages && timeline.dt > timeline.longest_dt * (1 + 1e-9))) {
+  if (!std::ranges::equal(earlier.clock.stage_dts, std::span(timeline.stage_dts).first(last + 1)) ||
+      (has_more_stages && timeline.stage_dts.front() > timeline.longest_dt * (1 + 1e-9))) {
     log::warning(fmt::format("the run in {} cannot go on: its time step of {:.8g} does not suit the new end",
-                             folder.path().string(), earlier.clock.dt));
+                             folder.path().string(), earlier.clock.stage_dts.back()));
     return false;
   }
   const Int64 added = timeline.stage_steps[last] - earlier.stage_steps[last];

@@ -40,7 +40,6 @@ void read_run(const Json& record, RecordSummary& summary) {
   summary.steps = record.value("steps", Int64{0});
   summary.time = record.value("time", 0.0);
   summary.seconds = record.value("seconds", Json::object()).value("total", 0.0);
-  summary.clock.dt = record.value("dt", 0.0);
   const Json results = record.value("results", Json::object());
   for (const auto& result : results.items()) summary.results.push_back({result.key(), number_in(result.value())});
   for (const Json& verdict : record.value("expectations", Json::array())) {
@@ -80,7 +79,7 @@ std::optional<RecordSummary> parse_record(const std::string& text) {
         .build = identity.value("build", ""),
         .digests = {identity.value("settings", ""), identity.value("physics", ""), identity.value("inputs", "")},
         .stage_steps = identity.value("stage_steps", std::vector<Int64>{}),
-        .clock = {.first_steps = identity.value("first_steps", Int64{0})},
+        .clock = {identity.value("stage_dts", std::vector<double>{}), identity.value("first_steps", Int64{0})},
         .members = record.value("members", std::size_t{0})};
     if (record.contains("exit_status")) summary.exit_status = record["exit_status"].get<ExitStatus>();
     read_run(record, summary);
@@ -111,8 +110,8 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
   record["stages"] = describe_stages(job, outcome);
   record["steps"] = outcome.step;
   record["resumed_at"] = outcome.resumed_at;
-  record["dt"] = scenario.timeline().dt;
-  record["time"] = scenario.timeline().time(outcome.step);
+  record["dt"] = scenario.timeline().stage_dts.front();
+  record["time"] = scenario.time(outcome.step);
   record["seconds"] = {{"total", times.total},
                        {"setup", times.setup},
                        {"compile", times.compile},
@@ -140,6 +139,7 @@ void write_record(const std::filesystem::path& folder, const Job& job, const Out
                         {"physics", scenario.digests().physics},
                         {"inputs", scenario.digests().inputs},
                         {"stage_steps", scenario.timeline().stage_steps},
+                        {"stage_dts", scenario.timeline().stage_dts},
                         {"first_steps", scenario.timeline().first_steps}};
   if (parallel::is_root()) replace_file(folder / record_name, text_of(record));
 }

@@ -76,11 +76,30 @@ Scenario::Scenario(Request request, Node tree, const std::optional<EarlierClock>
     }
   }
   timeline_ = plan_timeline(trees, *engine_, earlier);
-  for (Node& stage : trees) stages_.emplace_back(std::move(stage), schema()).set_dt(timeline_.dt);
+  for (std::size_t i = 0; i < trees.size(); ++i)
+    stages_.emplace_back(std::move(trees[i]), schema()).set_dt(timeline_.stage_dts[i]);
+  place_stages(0, 0);
+  planned_end_ = time(timeline_.steps());
   std::ranges::for_each(stages_, reject_idle_placements);
   checkpoint_period_ = read_checkpoint_period((*this)["output"]["checkpoint"]);
   comparison_ = read_comparison(stages_.front());
   digests_ = {settings_digest(tree_), physics_digest(stages_.size()), hash_inputs()};
+}
+
+void Scenario::place_stages(std::size_t first, Int64 step) {
+  for (std::size_t i = first; i < stages_.size(); step += timeline_.stage_steps[i++]) {
+    if (i == 0) continue;
+    const scenario::Stage& before = stages_[i - 1];
+    if (stages_[i].dt() != before.dt()) {
+      stages_[i].set_origin({step, before.time(step)});
+    } else if (const auto& origin = before.origin()) {
+      stages_[i].set_origin(*origin);
+    }
+  }
+}
+
+double Scenario::time(Int64 step) const {
+  return timeline_.end && step == timeline_.steps() ? *timeline_.end : scenario::time_at(stages_, step);
 }
 
 DeviceRequest Scenario::device_request() const {

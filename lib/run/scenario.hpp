@@ -44,6 +44,10 @@ class Scenario {
   [[nodiscard]] const EngineKind& engine() const { return *engine_; }
   [[nodiscard]] const Timeline& timeline() const { return timeline_; }
   [[nodiscard]] scenario::Stages& stages() { return stages_; }
+  // From this stage on, moves the clocks to a start at `step`. An `until` may have made that earlier than planned.
+  void place_stages(std::size_t first, Int64 step);
+  [[nodiscard]] double time(Int64 step) const;
+  [[nodiscard]] double planned_end() const { return planned_end_; }
   // A key as it stands when the run begins.
   scenario::Setting operator[](std::string_view key) const { return stages_.front()[key]; }
 
@@ -76,6 +80,7 @@ class Scenario {
   Comparison comparison_;
   Timeline timeline_;
   scenario::Stages stages_;
+  double planned_end_ = 0;
 };
 
 }  // namespace sim::run

@@ -16,12 +16,12 @@ using scenario::Option;
 
 Option time_options() {
   return section(
-             "time", "The clock.",
-             {number("dt", "The time step."),
-              number("steps", "How many steps to take. With 0, the run only observes and writes.").instead_of("end"),
-              number("end", "When to stop, in place of `steps`. The time step is shortened to land on it.")
-                  .instead_of("steps")})
-      .fixed();
+      "time", "The clock.",
+      {number("dt", "The time step. A stage may change it, but not a lattice's."),
+       number("steps", "How many steps to take. With 0, the run only observes and writes.").instead_of("end").fixed(),
+       number("end", "When to stop, in place of `steps`. The time step is shortened to land on it.")
+           .instead_of("steps")
+           .fixed()});
 }
 
 Option compute_options() {

@@ -60,6 +60,7 @@ class TimeLoop {
   void begin_stage() {
     outcome_.stages.emplace_back();
     job_.scenario().stages()[number()].begin_at(outcome_.step);
+    job_.scenario().place_stages(number(), outcome_.step);
     if (number() > 0) job_.engine().begin_stage(number());
     // This first check only gives change() something to compare with.
     until_holds(stage());
@@ -145,7 +146,7 @@ class TimeLoop {
       job_.engine().check();
       for (const Observer::Column& column : stage.observer.columns())
         values.push_back(column.value.evaluate({.step = static_cast<double>(outcome_.step)}));
-      const double time = job_.scenario().timeline().time(outcome_.step);
+      const double time = job_.scenario().time(outcome_.step);
       job_.judge().record(stage.observer, outcome_.step, time);
       job_.tables().record(std::max<std::size_t>(outcome_.stages.size(), 1) - 1, outcome_.step, time);
     }
@@ -189,6 +190,9 @@ void keep_run(io::StateArchive& archive, Job& job, Outcome& outcome) {
     throw io::StateMismatch("it is of a stage that this run does not have");
   const std::size_t stage = outcome.stages.size() - 1;
   if (archive.is_restoring()) {
+    Int64 first_step = 0;
+    for (std::size_t i = 0; i <= stage; first_step += outcome.stages[i++].steps)
+      job.scenario().place_stages(i, first_step);
     job.scenario().stages()[stage].begin_at(outcome.step - outcome.stages.back().steps);
     if (stage > 0) job.engine().begin_stage(stage);
   }

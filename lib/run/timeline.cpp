@@ -44,12 +44,25 @@ std::vector<Length> read_lengths(const scenario::Stages& stages) {
   return lengths;
 }
 
-bool divides_all(double dt, const std::vector<Length>& lengths) {
+double read_dt(const scenario::Stage& stage) { return stage["time"]["dt"].positive(stage.constants()); }
+
+// A lattice's time step stays, even if a stage changes what it was worked out from.
+bool has_own_dt(const scenario::Stage& stage, const scenario::Stage& first) {
+  const Setting dt = stage["time"]["dt"];
+  const Setting first_dt = first["time"]["dt"];
+  if (dt.is_given() && !first_dt.is_given()) dt.fail("can be changed by a stage only if the first has one too");
+  if (!first["lattice"].is_given()) return first_dt.is_given();
+  if (first_dt.is_given() && dt.text() != first_dt.text())
+    dt.fail("is fixed for the whole run of a lattice. Give the shortest that any stage needs.");
+  return false;
+}
+
+bool divides_all(double dt, std::span<const Length> lengths) {
   return std::ranges::all_of(lengths, [&](const Length& length) { return is_whole(length.duration.value_or(0) / dt); });
 }
 
 // The longest step up to `dt` that divides all durations. If none is close, it divides the first.
-double fit_step(double dt, const std::vector<Length>& lengths) {
+double fit_step(double dt, std::span<const Length> lengths) {
   if (divides_all(dt, lengths)) return dt;
   const double first =
       std::ranges::find_if(lengths, [](const Length& length) { return length.duration > 0; })->duration.value_or(0);
@@ -68,22 +81,28 @@ Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKin
   // Lengths may use dt, and dt is then fitted to them, so these stages are only a draft.
   scenario::Stages stages;
   for (const scenario::Node& tree : trees) stages.emplace_back(tree, schema());
-  const Setting time = stages.front()["time"];
-  const sets::StepLimit limit = time["dt"].is_given()
-                                    ? sets::StepLimit{time["dt"].positive(stages.front().constants()), "given"}
+  const sets::StepLimit limit = stages.front()["time"]["dt"].is_given()
+                                    ? sets::StepLimit{read_dt(stages.front()), "given"}
                                     : engine.largest_step(stages);
-  for (scenario::Stage& stage : stages) stage.set_dt(limit.dt);
+  for (scenario::Stage& stage : stages)
+    stage.set_dt(&stage != &stages.front() && has_own_dt(stage, stages.front()) ? read_dt(stage) : limit.dt);
 
   const std::vector<Length> lengths = read_lengths(stages);
-  Timeline timeline{fit_step(limit.dt, lengths), limit.reason};
-  if (timeline.dt != limit.dt) timeline.dt_reason += ", then shortened to land on the end";
-  if (earlier && earlier->dt != timeline.dt && earlier->dt > 0 && divides_all(earlier->dt, lengths))
-    timeline = {earlier->dt, "as before the run was extended"};
-  timeline.longest_dt = limit.dt;
-  if (time["end"].is_given()) timeline.end = lengths[0].duration;
-  for (const Length& length : lengths) {
-    timeline.stage_steps.push_back(length.duration ? std::llround(*length.duration / timeline.dt) : length.steps);
+  Timeline timeline{.dt_reason = limit.reason, .longest_dt = limit.dt};
+  // Stages that follow each other with one time step are fitted together.
+  for (std::size_t first = 0, end = 0; first < stages.size(); first = end) {
+    while (end < stages.size() && stages[end].dt() == stages[first].dt()) ++end;
+    const std::span own = std::span(lengths).subspan(first, end - first);
+    const double fitted = fit_step(stages[first].dt(), own);
+    const double kept = earlier && first < earlier->stage_dts.size() ? earlier->stage_dts[first] : fitted;
+    const double dt = divides_all(kept, own) ? kept : fitted;
+    if (first == 0 && fitted != limit.dt) timeline.dt_reason += ", then shortened to land on the end";
+    if (first == 0 && dt != fitted) timeline.dt_reason = "as before the run was extended";
+    timeline.stage_dts.resize(end, dt);
+    for (const Length& length : own)
+      timeline.stage_steps.push_back(length.duration ? std::llround(*length.duration / dt) : length.steps);
   }
+  if (stages.front()["time"]["end"].is_given()) timeline.end = lengths[0].duration;
   timeline.first_steps = earlier ? earlier->first_steps : timeline.steps();
   return timeline;
 }
@@ -91,17 +110,21 @@ Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKin
 Cadence::Cadence(const Setting& section, const scenario::Stage& stage, Int64 fallback) : Cadence(fallback) {
   if (section["every"].is_given())
     stride_ = static_cast<double>(section["every"].integer(stage.constants(), 1, most_steps));
-  if (section["interval"].is_given())
-    stride_ = std::clamp<double>(section["interval"].positive(stage.constants()) / stage.dt(), 1, most_steps);
+  if (!section["interval"].is_given()) return;
+  stride_ = std::clamp<double>(section["interval"].positive(stage.constants()) / stage.dt(), 1, most_steps);
+  if (stage.origin()) clock_ = &stage;
 }
 
+double Cadence::shift() const { return clock_ == nullptr ? 0 : clock_->time(0) / clock_->dt(); }
+
 Int64 Cadence::count_until(Int64 step) const {
-  return static_cast<Int64>(std::floor((static_cast<double>(step) + 0.5) / stride_));
+  return static_cast<Int64>(std::floor((static_cast<double>(step) + 0.5 + shift()) / stride_));
 }
 
 Int64 Cadence::next_after(Int64 step) const {
   // Starting a step early leaves rounding no say.
-  Int64 next = std::max(step + 1, static_cast<Int64>(static_cast<double>(count_until(step) + 1) * stride_) - 1);
+  Int64 next =
+      std::max(step + 1, static_cast<Int64>(static_cast<double>(count_until(step) + 1) * stride_ - shift()) - 1);
   while (count_until(next) == count_until(step)) ++next;
   return next;
 }

@@ -12,20 +12,19 @@ constexpr Int64 most_steps = Int64{1} << 52;
 
 // What a run must keep when it is resumed or extended.
 struct EarlierClock {
-  double dt = 0;
+  std::vector<double> stage_dts;
   Int64 first_steps = 0;
 };
 
 struct Timeline {
-  double dt = 0;
-  std::string dt_reason;
+  std::vector<double> stage_dts;
+  std::string dt_reason;           // of the first
   std::vector<Int64> stage_steps;  // at most
   std::optional<double> end;
-  double longest_dt = 0;  // before it was fitted to the end
+  double longest_dt = 0;  // the first, before it was fitted to the end
   Int64 first_steps = 0;  // as planned before any extension
 
   [[nodiscard]] Int64 steps() const { return std::accumulate(stage_steps.begin(), stage_steps.end(), Int64{0}); }
-  [[nodiscard]] double time(Int64 step) const { return end && step == steps() ? *end : static_cast<double>(step) * dt; }
 };
 
 // From the scenario's tree in each stage. An `earlier` time step is kept if it lands on every end.
@@ -45,7 +44,11 @@ class Cadence {
   [[nodiscard]] Int64 next_after(Int64 step) const;
 
  private:
+  // What a step's number must be moved by, to be the time in units of this stage's steps.
+  [[nodiscard]] double shift() const;
+
   double stride_;
+  const scenario::Stage* clock_ = nullptr;  // only for an interval of time
 };
 
 }  // namespace sim::run

@@ -35,12 +35,31 @@ formula::Scope Stage::timed_scope(double dt, double offset) const {
   const Expression steps = Expression::step() + offset;
   const Expression first_step =
       Expression::uniform([this](const formula::Context&) { return static_cast<double>(first_step_); });
+  Expression time = steps * dt;
+  if (origin_) {
+    const auto of_origin = [this](auto Origin::* part) {
+      return Expression::uniform([this, part](const formula::Context&) { return static_cast<double>(*origin_.*part); });
+    };
+    // Formulas are tried at step 0 before the run.
+    time = of_origin(&Origin::time) + Expression::call("max", {steps - of_origin(&Origin::step), 0}) * dt;
+  }
   formula::Scope scope(&constants_);
   scope.define("step", "the step number", Expression::step());
-  scope.define("t", "the time", steps * dt);
+  scope.define("t", "the time", time);
   scope.define("stage_time", "the time since the stage began", (steps - first_step) * dt);
   scope.set_draws(formula::DrawKey{.seed = seed_, .step = Expression::step()});
   return scope;
+}
+
+double Stage::time(std::int64_t step) const {
+  const Origin from = origin_.value_or(Origin{});
+  return from.time + static_cast<double>(step - from.step) * dt_;
+}
+
+double time_at(const Stages& stages, std::int64_t step) {
+  const auto has_begun = [step](const Stage& stage) { return stage.origin().value_or(Stage::Origin{}).step < step; };
+  const auto last = std::find_if(stages.rbegin(), stages.rend(), has_begun);
+  return last == stages.rend() ? 0 : last->time(step);
 }
 
 void Stage::set_dt(double dt) {

@@ -11,6 +11,12 @@ namespace sim::scenario {
 // The scenario as it stands during one stage, with the names that all its formulas can see.
 class Stage {
  public:
+  // Where the time step last changed.
+  struct Origin {
+    std::int64_t step = 0;
+    double time = 0;
+  };
+
   Stage(Node tree, const Option& schema);
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
@@ -28,6 +34,11 @@ class Stage {
   // Also evaluates every parameter, so that a bad one is reported even if nothing uses it.
   void set_dt(double dt);
   void begin_at(std::int64_t step) { first_step_ = step; }
+  [[nodiscard]] std::int64_t first_step() const { return first_step_; }
+  // Only once the time step has changed. It must be set before formulas are bound, and may be moved later.
+  [[nodiscard]] const std::optional<Origin>& origin() const { return origin_; }
+  void set_origin(const Origin& origin) { origin_ = origin; }
+  [[nodiscard]] double time(std::int64_t step) const;
 
  private:
   double parameter_value(const Setting& parameter);
@@ -40,8 +51,12 @@ class Stage {
   double seed_ = 0;
   double dt_ = 0;
   std::int64_t first_step_ = 0;
+  std::optional<Origin> origin_;
 };
 
 using Stages = std::deque<Stage>;
+
+// Whichever stage that step belongs to.
+double time_at(const Stages& stages, std::int64_t step);
 
 }  // namespace sim::scenario

@@ -64,6 +64,7 @@ struct Rules {
   Monitors monitors;
   double dt;
   double dt_to_four_thirds;
+  double origin;  // the time from which steps of dt count
   double tolerance;
   double step_factor;  // an adaptive step, in units of the shortest time scale
   double duration;     // of the whole run

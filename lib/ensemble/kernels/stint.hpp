@@ -26,14 +26,14 @@ class Stint {
     const Real steps = read(field::steps);
     const Real to_audit = steps_between_audits * (1 + whole(steps / steps_between_audits)) - steps;
     steps_left_ = minimum(to_audit, rules_.step_budget - steps);
-    if constexpr (!Model::is_adaptive) first_tick_ = whole(time_ / rules_.dt + 0.5);
+    if constexpr (!Model::is_adaptive) first_tick_ = whole((time_ - rules_.origin) / rules_.dt + 0.5);
     if constexpr (has_signature) signature_ = read(field::signature);
     if constexpr (Model::has_megno) megno_ = {read(field::megno_growth), read(field::megno_sum), tangent_squared()};
   }
 
   // Returns the turns that it took, from 1 to `most`.
   int run(int most, Foresight& foresight) {
-    const Real ticks_left = ::floor(arguments_.target / rules_.dt + 0.5) - first_tick_;
+    const Real ticks_left = ::floor((arguments_.target - rules_.origin) / rules_.dt + 0.5) - first_tick_;
     const Real allowed = Model::is_adaptive ? steps_left_ : minimum(steps_left_, ticks_left);
     const auto is_due = [&] {
       return active_ && (taken_ >= allowed || (Model::is_adaptive ? time_ >= arguments_.target : Mask{}));
@@ -99,7 +99,9 @@ class Stint {
   }
 
   [[nodiscard]] Real read(int which) const { return team_.read(arguments_.sheets.records, which); }
-  [[nodiscard]] Real now() const { return Model::is_adaptive ? time_ : (first_tick_ + taken_) * rules_.dt; }
+  [[nodiscard]] Real now() const {
+    return Model::is_adaptive ? time_ : rules_.origin + (first_tick_ + taken_) * rules_.dt;
+  }
 
   [[nodiscard]] Real signature() const {
     const typename State::Inertial all = state_.inertial(now());

@@ -78,6 +78,12 @@ struct Dynamics {
       const auto offsets = Model::template scalar_offsets<T>(site, numbers);
       unroll<Model::scalars>([&]<int K>() { now.local.scalar[K] = scalar<K>(state).value() + offsets[K]; });
     }
+    // The velocity holds half of the step's force, so a force that follows it is taken again from a first guess.
+    if constexpr (Model::depends_on_velocity) {
+      now.local.velocity = Fluids<Model, T>::flow_of(now.moments, Fluid{}).velocity;
+      now.local.velocity =
+          Fluids<Model, T>::flow_of(now.moments, Fluids<Model, T>::given(cell, now.local, numbers)).velocity;
+    }
     now.fluid = Fluids<Model, T>::given(cell, now.local, numbers);
     now.flow = Fluids<Model, T>::flow_of(now.moments, now.fluid);
     if constexpr (Model::phase >= 0) {
@@ -203,9 +209,11 @@ struct Dynamics {
   // Sources are taken at the middle of the step, so that reactions are second-order accurate.
   template <class Out>
   static void send_scalars(const State& state, const Condition& now, const Number* numbers, const Out& out) {
-    const auto rates = Model::template scalar_rates<T>(now.local, numbers);
-    const auto first_guess = Model::template scalar_sources<T>(now.local, numbers);
     Local<Model, T> middle = now.local;
+    middle.velocity = now.flow.velocity;
+    if constexpr (Model::flows) middle.shear_rate = now.strain() * now.fluid.even_rate;
+    const auto rates = Model::template scalar_rates<T>(middle, numbers);
+    const auto first_guess = Model::template scalar_sources<T>(middle, numbers);
     unroll<Model::scalars>([&]<int K>() { middle.scalar[K] += splat<T>(0.5) * first_guess[K]; });
     const auto sources = Model::template scalar_sources<T>(middle, numbers);
     unroll<Model::scalars>([&]<int K>() {

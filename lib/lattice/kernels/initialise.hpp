@@ -46,7 +46,7 @@ struct Initialise {
                                             const double* numbers) {
     const Values& wanted = samples[2 * D];
     const Tensor<D, double> strain = strain_rate(samples);
-    Local<Model, double> local{site, {}, magnitude(strain) + least_shear};
+    Local<Model, double> local{site, {}, magnitude(strain) + least_shear, part_of<0, D>(wanted)};
     unroll<Model::scalars>([&]<int K>() { local.scalar[K] = wanted[first_scalar + K]; });
     const typename Cells::Fluid fluid = Fluids<Model, double>::given(cell, local, numbers);
 

@@ -15,6 +15,7 @@ struct PlainModel {
   static constexpr bool is_porous = false;
   static constexpr bool has_eddies = false;
   static constexpr bool depends_on_shear = false;
+  static constexpr bool depends_on_velocity = false;
   static constexpr bool is_thermal = false;
 
   static constexpr int fluids = 1;
@@ -94,6 +95,7 @@ template <class Model, class T>
 struct Local : Site<T> {
   Array<T, larger(Model::scalars, 1)> scalar;
   T shear_rate;
+  Array<T, Model::Stencil::dimensions> velocity;
 };
 
 template <class Model, class Word>

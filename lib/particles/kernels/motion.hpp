@@ -44,6 +44,17 @@ struct Body : Surroundings<Model, L> {
     const Geometry& geometry = this->store.geometry;
     return convert<U>(convert<typename L::Wide>(place[axis]) * (geometry.tick[axis] * scale) + geometry.origin[axis]);
   }
+
+  [[nodiscard]] U unwrapped(int axis) const {
+    const Store<typename Model::Real>& all = this->store;
+    const double side = all.geometry.tick[axis] * scale * (sizeof(typename Model::Real) == 4 ? 0x1p32 : 0x1p64);
+    const auto shift = [&](auto own, auto slot) {
+      const auto at = static_cast<Int64>(slot);
+      const int crossed = crossing(all.positions[at].words[axis], all.anchors[at].words[axis]);
+      return static_cast<decltype(own)>((all.images[static_cast<Int64>(own)][axis] + crossed) * side);
+    };
+    return position(axis) + per_lane(shift, index(), convert<U>(L::counting_from(first)));
+  }
 };
 
 template <class Model, class L>
