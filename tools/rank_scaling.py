@@ -14,7 +14,7 @@ ROOT = Path(__file__).parents[1]
 # Each scenario with its size, and the steps that take one core a second or two.
 CASES = {
     "cavity": (["parameters.N=256"], 24),
-    "lennard_jones": (["parameters.n=40"], 40),
+    "lennard_jones": (["parameters.n=80"], 8),
     "planets": (["ensemble.systems=65536"], 600),
     "oscillators": (["parameters.N=1e7"], 40),
 }

@@ -102,8 +102,9 @@ void Membranes::add(const particles::Surface& surface, int copy) {
 }
 
 double Membranes::memory() const {
-  return static_cast<double>(vertices_.size() * (sizeof(Vertex) + sizeof(Vector3)) + corners_.size() * sizeof(Corner) +
-                             hinges_.size() * sizeof(Hinge) + patches_.size() * sizeof(Patch));
+  return static_cast<double>(vertices_.size() * (sizeof(Vertex) + sizeof(Vector3)) +
+                             corners_.size() * (sizeof(Corner) + sizeof(double)) + hinges_.size() * sizeof(Hinge) +
+                             patches_.size() * sizeof(Patch));
 }
 
 std::string Membranes::describe() const {
@@ -120,7 +121,7 @@ Program Membranes::program() const {
     }
     return program;
   }
-  for (const char* pass : {"LocateVertices", "MeasurePatches", "PullVertices"})
+  for (const char* pass : {"LocateVertices", "MeasureCorners", "MeasurePatches", "PullVertices"})
     program.entries.push_back(
         {pass, fmt::format("particles::ForEach<coupling::{}<{}>>", pass, particles_.state().real_name())});
   return program;
@@ -137,6 +138,7 @@ void Membranes::start() {
                 .hinges = upload(hinges_),
                 .patches = upload(patches_),
                 .places = upload(std::vector<Vector3>(vertices_.size())),
+                .corner_volumes = upload(std::vector<double>(corners_.size())),
                 .vertex_count = static_cast<int>(vertices_.size() - 1),
                 .patch_count = static_cast<int>(patches_.size()),
                 .first_field = first_field_};
@@ -171,8 +173,8 @@ void Membranes::queue(const lattice::Gate& gate) const {
   arguments.particles = particles_.view();
   arguments.gate = gate;
   for (const auto& [pass, items] :
-       {std::pair("LocateVertices", arguments.vertex_count), std::pair("MeasurePatches", arguments.patch_count),
-        std::pair("PullVertices", arguments.vertex_count)}) {
+       {std::pair("LocateVertices", arguments.vertex_count), std::pair("MeasureCorners", arguments.vertex_count),
+        std::pair("MeasurePatches", arguments.patch_count), std::pair("PullVertices", arguments.vertex_count)}) {
     passes_.at(pass).queue({particles::shape_for_items(device, items), bytes_of(arguments)});
   }
 }

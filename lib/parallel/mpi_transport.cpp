@@ -122,6 +122,10 @@ class MpiTransport : public Transport {
       int is_done = 0;
       MPI_Testall(as_count(requests.size()), requests.data(), &is_done, MPI_STATUSES_IGNORE);
       if (is_done != 0) break;
+#ifdef __x86_64__
+      // The rank that is awaited may be the other thread of this core.
+      for (int i = 0; i < 8; ++i) __builtin_ia32_pause();
+#endif
       if (turn % 64 != 0) continue;
       if (has_alarm()) throw Interrupted{};
       // A long wait is for a compiler or a disk, which may need this core.

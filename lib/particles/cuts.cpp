@@ -7,7 +7,8 @@
 namespace sim::particles {
 
 Cuts::Cuts(const State& state) : state_(state) {
-  parallel::Partition::Request request{.size = state.box.size, .periodic = state.box.periodic};
+  // A cut across x breaks the rows of bins, along which slots run.
+  parallel::Partition::Request request{.size = state.box.size, .periodic = state.box.periodic, .cost = {1.25, 1, 1}};
   if (state.box.dimensions == 2) request.size[2] = request.narrowest[2] = 1;
   adopt(parallel::Partition::choose(request).value());
 }

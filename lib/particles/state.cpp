@@ -5,6 +5,9 @@
 #include <numeric>
 #include <utility>
 
+#include "core/stopwatch.hpp"
+#include "parallel/exchange.hpp"
+
 namespace sim::particles {
 namespace {
 
@@ -181,6 +184,7 @@ void State::fetch_status() {
   auto events = std::bit_cast<std::array<int, sizeof(Events) / sizeof(int)>>(status.events);
   std::array<UInt64, 2 + events.size()> words{static_cast<UInt64>(never - status.halt), status.lost};
   std::ranges::copy(events, words.begin() + 2);
+  const ScopedTimer timer(parallel::traffic().waiting);
   parallel::max_each(words);
   status.halt = never - static_cast<Int64>(words[0]);
   status.lost = words[1];

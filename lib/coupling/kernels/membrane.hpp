@@ -102,6 +102,7 @@ struct MembraneArguments {
   const Hinge* hinges;
   Patch* patches;
   Vector3* places;
+  double* corner_volumes;
   int vertex_count;
   int patch_count;
   int first_field;
@@ -136,6 +137,19 @@ struct LocateVertices {
 };
 
 template <class Real>
+struct MeasureCorners {
+  using Arguments = MembraneArguments<Real>;
+  static int items(const Arguments& all) { return all.gate.is_open() ? all.vertex_count : 0; }
+
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& all, int vertex) {
+    const auto place_of = [&](int other) { return all.places[other]; };
+    for (Int64 i = all.vertices[vertex].first_corner; i < all.vertices[vertex + 1].first_corner; ++i)
+      all.corner_volumes[i] = corner_volume(all.places[vertex], wedge_at(place_of, vertex, all.corners[i]));
+  }
+};
+
+template <class Real>
 struct MeasurePatches {
   using Arguments = MembraneArguments<Real>;
   static int items(const Arguments& all) { return all.gate.is_open() ? all.patch_count : 0; }
@@ -143,12 +157,10 @@ struct MeasurePatches {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& all, int number) {
     Patch& patch = all.patches[number];
-    const auto place_of = [&](int vertex) { return all.places[vertex]; };
+    const Int64 end = all.vertices[patch.end_vertex].first_corner;
     double volume = 0;
-    for (int vertex = patch.first_vertex; vertex < patch.end_vertex; ++vertex) {
-      for (Int64 i = all.vertices[vertex].first_corner; i < all.vertices[vertex + 1].first_corner; ++i)
-        volume += corner_volume(all.places[vertex], wedge_at(place_of, vertex, all.corners[i]));
-    }
+#pragma unroll 8
+    for (Int64 i = all.vertices[patch.first_vertex].first_corner; i < end; ++i) volume += all.corner_volumes[i];
     patch.volume = volume;
   }
 };
