@@ -6,9 +6,9 @@
 #include <memory>
 
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "ensemble/elements.hpp"
 #include "ensemble/kernels/system_element.hpp"
-#include "ensemble/parallel.hpp"
 #include "ensemble/variables.hpp"
 #include "sets/user_fields.hpp"
 

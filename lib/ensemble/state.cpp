@@ -1,7 +1,7 @@
 #include "ensemble/state.hpp"
 
 #include "core/kernels/random.hpp"
-#include "ensemble/parallel.hpp"
+#include "core/threads.hpp"
 
 namespace sim::ensemble {
 namespace {

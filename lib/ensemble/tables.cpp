@@ -5,8 +5,8 @@
 #include <tuple>
 
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "ensemble/kernels/system_element.hpp"
-#include "ensemble/parallel.hpp"
 #include "io/csv_writer.hpp"
 
 namespace sim::ensemble {
@@ -18,15 +18,6 @@ constexpr std::pair<int, const char*> advice[] = {
     {cause::step_budget, "these would take more steps than ensemble.limits.steps allows"},
     {cause::energy_limit, "the energy error passed ensemble.limits.energy_error; use shorter steps, or gauss_radau"},
     {cause::unresolved, "time.dt was too long for a close passage; use a shorter one, or gauss_radau"}};
-
-// The lines are made side by side, and joined into parts of so many each.
-std::vector<std::string> make_parts(Int64 count, Int64 in_part, const std::function<std::string(Int64)>& line) {
-  std::vector<std::string> lines(count);
-  for_each_in_parallel(count, [&](Int64 i) { lines[i] = line(i) + "\n"; });
-  std::vector<std::string> parts(parallel::max(divide_up(count, in_part)));
-  for (Int64 i = 0; i < count; ++i) parts[i / in_part] += lines[i];
-  return parts;
-}
 
 // With what only the rank of its system knows.
 struct ListedEvent : Event {
@@ -50,7 +41,7 @@ std::vector<ListedEvent> sort_among_ranks(std::vector<ListedEvent> events) {
       return std::min(static_cast<int>(share * parallel::size()), parallel::size() - 1);
     });
   }
-  std::ranges::sort(events, {}, [](const Event& e) { return std::tie(e.time, e.system, e.cause, e.body, e.other); });
+  sort_in_parallel(events, [](const Event& e) { return std::tie(e.time, e.system, e.cause, e.body, e.other); });
   return events;
 }
 
@@ -69,6 +60,7 @@ void Tables::write_events(const std::vector<Event>& events) {
   event_count_ += count;
   if (count == 0) return events_.append_in_turns({});  // the header, even if there is no event
   std::vector<ListedEvent> listed;
+  listed.reserve(events.size());
   for (const Event& event : events) {
     const Int64 place = deal::place_of(event.system);
     listed.push_back(population.is_filed
@@ -76,20 +68,25 @@ void Tables::write_events(const std::vector<Event>& events) {
                          : ListedEvent{event, static_cast<double>(event.system), event.time});
   }
   listed = sort_among_ranks(std::move(listed));
-  const auto line = [&](const ListedEvent& event) {
-    std::string row = fmt::to_string(event.id);
-    io::append_cell(row, event.shown_time);
-    row += "," + cause_cells_[event.cause];
-    for (const signed char body : {event.body, event.other})
-      row += body < 0 ? "," : "," + io::csv_cell(population.body_names[static_cast<unsigned char>(body)]);
-    io::append_cell(row, event.value);
-    return row;
+  std::vector<std::string> body_cells;
+  std::ranges::transform(population.body_names, std::back_inserter(body_cells), io::csv_cell);
+  const auto write_event = [&](std::string& text, const ListedEvent& event) {
+    io::append_number(text, event.id);
+    io::append_cell(text, event.shown_time);
+    text.append(",").append(cause_cells_[event.cause]);
+    for (const signed char body : {event.body, event.other}) {
+      text += ',';
+      if (body >= 0) text += body_cells[static_cast<unsigned char>(body)];
+    }
+    io::append_cell(text, event.value);
   };
   // A rank must know the length of the text before its own, so only one alone can take it in pieces.
   const Int64 piece = parallel::is_split() ? count : 1 << 16;
   for (Int64 first = 0; first < count; first += piece) {
-    const Int64 lines = std::min(piece, std::ssize(listed) - first);
-    events_.append_in_turns(make_parts(lines, piece, [&](Int64 i) { return line(listed[first + i]); }));
+    const std::vector<std::string> parts =
+        io::make_rows(std::min(piece, std::ssize(listed) - first), 1024,
+                      [&](std::string& text, Int64 i) { write_event(text, listed[first + i]); });
+    events_.append_in_turns(parallel::is_split() ? std::vector{join(parts, "")} : parts);
   }
 }
 
@@ -100,7 +97,11 @@ void Tables::write_systems(Device& device, const State& state, const Constants& 
   state.download(device, [&](const Sheet& sheet, Int64 count) {
     const auto record = [&](Int64 i) { return Record{sheet.row(i), roster_.layout.bodies}; };
     for (Int64 i = 0; i < count; ++i) ++statuses[static_cast<int>(record(i)[field::status])];
-    file.append_in_turns(make_parts(count, Sheet::tile, [&](Int64 i) { return row_of(record(i), constants); }));
+    std::vector<std::string> parts =
+        io::make_rows(count, parallel::is_split() ? Sheet::tile : 256,
+                      [&](std::string& text, Int64 i) { write_row(text, record(i), constants); });
+    parts.resize(parallel::max(parts.size()));
+    file.append_in_turns(parts);
   });
   file.sync();
   events_.sync();
@@ -141,9 +142,10 @@ std::string Tables::header() const {
   return join(names, ",");
 }
 
-std::string Tables::row_of(const Record& record, const Constants& constants) const {
+void Tables::write_row(std::string& row, const Record& record, const Constants& constants) const {
   const SystemView<Record> view{record, constants};
-  std::string row = fmt::format("{},{}", record[field::id], cause_cells_[static_cast<int>(record[field::status])]);
+  io::append_number(row, record[field::id]);
+  row.append(",").append(cause_cells_[static_cast<int>(record[field::status])]);
   io::append_cell(row, view.time());
   io::append_cell(row, view.energy_error());
   if (roster_.has_megno()) io::append_cell(row, view.megno());
@@ -155,7 +157,6 @@ std::string Tables::row_of(const Record& record, const Constants& constants) con
          {record.mass(body), orbit.a(), orbit.e(), orbit.inc(), orbit.node(), orbit.arg_peri(), orbit.mean_anomaly()})
       io::append_cell(row, value);
   }
-  return row;
 }
 
 }  // namespace sim::ensemble

@@ -19,7 +19,7 @@ class Tables {
 
  private:
   [[nodiscard]] std::string header() const;
-  [[nodiscard]] std::string row_of(const Record& record, const Constants& constants) const;
+  void write_row(std::string& row, const Record& record, const Constants& constants) const;
 
   const Roster& roster_;
   std::filesystem::path folder_;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "core/kernels/array.hpp"
 #include "core/text.hpp"
@@ -77,6 +78,11 @@ class Emitter::Body {
     if (emitter_.arithmetic_ == Arithmetic::quick ||
         (emitter_.arithmetic_ == Arithmetic::vector && has_vector_form(*expression->function))) {
       if (std::optional<std::string> code = quick_code(expression)) return *code;
+    }
+    if (const std::string_view name = expression->function->name;
+        emitter_.arithmetic_ == Arithmetic::lane && (name == "pow" || name == "exp")) {
+      return fmt::format("quick::as_lane([](auto... v) {{ return quick::{}(v...); }}, {})", name,
+                         join(locals_for(expression->arguments)));
     }
     return call_code(*expression->function, locals_for(expression->arguments));
   }
@@ -202,6 +208,14 @@ std::string Emitter::function(std::string_view name, const std::vector<Expressio
       "  template <class T, class Element, class Number>\n"
       "  static Array<T, {}> {}({}const Element& element, const Number* numbers) {{\n{}  }}\n",
       results.size(), name, tag(overload), Body(*this).returning(results));
+}
+
+std::string Emitter::function(Arithmetic arithmetic, std::string_view name, const std::vector<Expression>& results,
+                              int overload) {
+  const Arithmetic usual = std::exchange(arithmetic_, arithmetic);
+  std::string code = function(name, results, overload);
+  arithmetic_ = usual;
+  return code;
 }
 
 bool Emitter::suits_single_precision() const {

@@ -18,13 +18,17 @@ class Emitter {
  public:
   // Quick arithmetic fuses products with sums, multiplies by reciprocals, and calls the functions of quick_math.hpp.
   // Each operation may then be a few units off in the last place. Vector arithmetic is plain, but for those of
-  // the functions whose values are not expected to be whole.
-  enum class Arithmetic { plain, vector, quick };
+  // the functions whose values are not expected to be whole. Lane arithmetic is plain, but for powers and exponentials,
+  // which a scalar and a vector both take from the vector library.
+  enum class Arithmetic { plain, vector, quick, lane };
 
   explicit Emitter(Arithmetic arithmetic = Arithmetic::plain) : arithmetic_(arithmetic) {}
 
   // A static member function, `Array<T, N> name<T>([Index<overload>,] element, numbers)`.
   std::string function(std::string_view name, const std::vector<Expression>& results, int overload = -1);
+
+  std::string function(Arithmetic arithmetic, std::string_view name, const std::vector<Expression>& results,
+                       int overload = -1);
 
   // Likewise `Array<T, N> name<T>([Index<overload>,] element, numbers, draws)`, whose results may read the procedure's
   // locals.

@@ -80,6 +80,15 @@ bool reads(const Expression& formula, std::string_view code) {
   return substitute(formula, erased).node() != formula.node();
 }
 
+bool calls_library(const Expression& formula) {
+  const auto erased = [](const Expression& part) {
+    const Function* function = part->varies_by_element ? part->function : nullptr;
+    return function != nullptr && function->code.empty() && function->name != "sqrt" ? std::optional<Expression>(0)
+                                                                                     : std::nullopt;
+  };
+  return substitute(formula, erased).node() != formula.node();
+}
+
 bool same_shape(const Expression& a, const Expression& b) {
   if (a.is_constant() || b.is_constant()) return a.is_constant() && b.is_constant();
   if (a->arguments.empty()) return a.same_as(b);

@@ -15,6 +15,9 @@ bool mentions(const Expression& formula, const Expression& part);
 // Whether it has a variable whose C++ has this in it.
 bool reads(const Expression& formula, std::string_view code);
 
+// Whether each element must call a function of the C library, other than a square root.
+bool calls_library(const Expression& formula);
+
 // Whether the two differ in nothing but constants.
 bool same_shape(const Expression& a, const Expression& b);
 // One formula that equals variants[choices[index]]. The variants must have the same shape. Constants that differ

@@ -1,8 +1,11 @@
 #include "io/csv_writer.hpp"
 
-#include <fmt/format.h>
+#include <fmt/compile.h>
 
+#include <array>
 #include <cmath>
+
+#include "core/threads.hpp"
 
 namespace sim::io {
 namespace {
@@ -24,9 +27,29 @@ void CsvWriter::write_row(std::int64_t step, const std::vector<double>& values) 
   file_.append(row + "\n");
 }
 
+void append_number(std::string& text, double value) {
+  std::array<char, 32> digits{};
+  const char* end = fmt::format_to(digits.data(), FMT_COMPILE("{}"), std::isnan(value) ? std::abs(value) : value);
+  text.append(digits.data(), end - digits.data());
+}
+
 void append_cell(std::string& row, double value) {
   row += ',';
-  row += std::isnan(value) ? "nan" : fmt::to_string(value);
+  append_number(row, value);
+}
+
+std::vector<std::string> make_rows(std::int64_t count, std::int64_t in_part, const RowWriter& write) {
+  std::vector<std::string> parts(divide_up(count, in_part));
+  const auto make_part = [&](std::int64_t part) {
+    std::string text;
+    for (std::int64_t row = part * in_part; row < std::min(count, (part + 1) * in_part); ++row) {
+      write(text, row);
+      text += '\n';
+    }
+    parts[part] = std::move(text);
+  };
+  for_each_in_parallel(std::ssize(parts), make_part, divide_up<std::int64_t>(1000, in_part) + 1);
+  return parts;
 }
 
 std::string csv_cell(std::string text) {

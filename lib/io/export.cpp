@@ -43,4 +43,18 @@ std::vector<std::string> component_names(const std::string& field, std::size_t c
   return components == 1 ? std::vector{field} : std::vector{field + "_x", field + "_y", field + "_z"};
 }
 
+void append_numbers(std::string& text, char separator, std::span<const double> values) {
+  for (const double value : values) append_number(text += separator, value);
+}
+
+void TextSink::print_rows(std::size_t count, const RowWriter& write) {
+  constexpr std::size_t at_once = 1 << 16;
+  flush();
+  for (std::size_t first = 0; first < count; first += at_once) {
+    const auto shifted = [&](std::string& text, std::size_t row) { write(text, first + row); };
+    for (const std::string& part : make_rows(static_cast<std::int64_t>(std::min(at_once, count - first)), 512, shifted))
+      write_(part);
+  }
+}
+
 }  // namespace sim::io

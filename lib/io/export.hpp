@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "io/csv_writer.hpp"
+
 // What all exports share.
 namespace sim::io {
 
@@ -27,6 +29,9 @@ inline std::span<const double> share_of(const std::vector<double>& values, std::
   return std::span(values).subspan(values.size() / count * element, values.size() / count);
 }
 
+// Each value, after a separator.
+void append_numbers(std::string& text, char separator, std::span<const double> values);
+
 // Text that is handed on a piece at a time. Numbers read back exactly.
 class TextSink {
  public:
@@ -37,6 +42,9 @@ class TextSink {
     fmt::format_to(fmt::appender(held_), format, std::forward<Values>(values)...);
     if (held_.size() > 1 << 20) flush();
   }
+
+  // Rows are made on all cores.
+  void print_rows(std::size_t count, const RowWriter& write);
 
   void flush() {
     write_({held_.data(), held_.size()});

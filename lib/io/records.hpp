@@ -44,6 +44,7 @@ class Records {
   [[nodiscard]] bool at_line_end() const { return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
   [[nodiscard]] bool at_delimiter() const;
   void skip_padding();
+  void read_plain_words();
   std::string_view read_cell();
   std::optional<std::string_view> read_quoted_cell();
 

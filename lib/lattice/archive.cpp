@@ -75,13 +75,17 @@ void Archive::export_slice(std::size_t frame, Slice slice, io::TextSink& sink) c
   const std::size_t count = extent[0] * extent[1] * extent[2];
   std::vector<std::vector<double>> values;
   for (const std::string& field : fields) values.push_back(read(field, frame, slice));
-  for (std::size_t i = 0; i < count; ++i) {
-    Index cell{i % extent[0], i / extent[0] % extent[1], i / extent[0] / extent[1]};
-    cell.at(slice.axis) = slice.layer;
-    sink.print("{},{},{},{}", times[frame], centre(0, cell[0]), centre(1, cell[1]), centre(2, cell[2]));
-    for (const std::vector<double>& field : values) sink.print(",{}", fmt::join(io::share_of(field, i, count), ","));
-    sink.print("\n");
+  const std::string time = fmt::to_string(times[frame]);
+  std::array<std::vector<std::string>, 3> places;
+  for (int axis = 0; axis < 3; ++axis) {
+    for (std::size_t i = 0; i < extent.at(axis); ++i)
+      places.at(axis).push_back(fmt::format(",{}", centre(axis, axis == slice.axis ? slice.layer : i)));
   }
+  sink.print_rows(count, [&](std::string& text, std::size_t i) {
+    text.append(time).append(places[0][i % extent[0]]).append(places[1][i / extent[0] % extent[1]]);
+    text.append(places[2][i / extent[0] / extent[1]]);
+    for (const std::vector<double>& field : values) io::append_numbers(text, ',', io::share_of(field, i, count));
+  });
 }
 
 }  // namespace sim::lattice

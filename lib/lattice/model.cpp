@@ -140,7 +140,7 @@ std::string Model::declare_fluids(formula::Emitter& emitter) const {
       constant("cumulant_fluids", with(Collision::cumulant)) + constant("bgk_fluids", with(Collision::bgk)) +
       constant("trt_fluids", with(Collision::trt)) + constant("mrt_fluids", with(Collision::mrt));
   for (int i = 0; i < std::ssize(physics_.fluids); ++i)
-    code += emitter.function("fluid", fluid_values(physics_.fluids[i]), i);
+    code += emitter.function(formula::Emitter::Arithmetic::lane, "fluid", fluid_values(physics_.fluids[i]), i);
   return code;
 }
 
@@ -210,8 +210,8 @@ std::string Model::declare_scalars(formula::Emitter& emitter) const {
   }
   std::string code = constant("scalars", physics_.scalars.size());
   code += emitter.function("scalar_offsets", {method_.scalar_offsets.begin(), method_.scalar_offsets.end()});
-  code += emitter.function("scalar_rates", rates);
-  code += emitter.function("scalar_sources", sources);
+  code += emitter.function(formula::Emitter::Arithmetic::lane, "scalar_rates", rates);
+  code += emitter.function(formula::Emitter::Arithmetic::lane, "scalar_sources", sources);
   if (!physics_.surface_tension) return code;
   return code + constant("phase", physics_.scalars.size() - 1) +
          emitter.function("surface_tension", {*physics_.surface_tension * (1 / (3 * units.pressure() * units.length))});

@@ -27,7 +27,9 @@ formula::Context Sampler::draw(int sample, std::vector<double>& variables) const
   // Multiples of these, modulo 1, fill a four-dimensional cube evenly.
   constexpr std::array<double, 4> strides{0.8566748838545029, 0.7338918566271260, 0.6287067210378087,
                                           0.5385972572236101};
-  const auto pick = [&](double stride, double count) { return std::floor(std::fmod(sample * stride, 1) * count); };
+  const auto pick = [&](double stride, double count) {
+    return std::floor((sample * stride - std::floor(sample * stride)) * count);
+  };
   variables.resize(ranges_.size());
   for (int axis = 0; axis < 3; ++axis) variables[axis] = pick(strides.at(axis), grid_.size[axis]) + 0.5;
   if (face_ >= 0) variables[face_ / 2] = face_ % 2 == 0 ? 0 : grid_.size[face_ / 2];

@@ -4,6 +4,7 @@
 
 #include "lattice/kernels/row_rings.hpp"
 #include "lattice/kernels/tile_thread.hpp"
+#include "parallel/world.hpp"
 
 namespace sim::lattice {
 namespace {
@@ -103,7 +104,11 @@ bool is_faster_sparse(const Method& method, const Target& target, double fluid_c
 }
 
 int best_steps_per_sweep(const Method& method, const Target& target) {
-  if (target.backend == Backend::cpu) return usual_fused_steps;
+  if (target.backend == Backend::cpu) {
+    // A third step saves more traffic than its rim costs once the state has left the caches. Halos are two deep.
+    constexpr std::size_t cache_bytes = std::size_t{64} << 20;
+    return !parallel::is_split() && method.state_shape().bytes() > cache_bytes ? 3 : usual_fused_steps;
+  }
   // Fusing halves the traffic, which is no gain once the rim more than doubles the work.
   const SweepShape fused = shape_for_gpu(method, target, usual_fused_steps, 0);
   return 2 * fused.columns * fused.rows >= fused.threads ? usual_fused_steps : 1;

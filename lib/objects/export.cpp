@@ -26,12 +26,12 @@ void export_csv(const std::filesystem::path& path, const std::string& time, io::
         columns.push_back(file.has(dataset) ? file.read_rows(dataset, frame, 1) : std::vector<double>{});
       }
       const std::size_t count = std::ranges::max_element(columns, {}, &std::vector<double>::size)->size();
-      for (std::size_t id = 0; id < count; ++id) {
-        sink.print("{},{},{}", times[frame], group, id);
+      const std::string start = fmt::format("{},{},", times[frame], group);
+      sink.print_rows(count, [&](std::string& text, std::size_t id) {
+        text.append(start).append(std::to_string(id));
         for (const std::vector<double>& column : columns)
-          column.empty() ? sink.print(",") : sink.print(",{}", column[id]);
-        sink.print("\n");
-      }
+          column.empty() ? text.push_back(',') : io::append_cell(text, column[id]);
+      });
     }
   }
 }

@@ -18,6 +18,7 @@ Archive::Archive(const std::filesystem::path& path) : path_(path), in_(path) {
 
 parallel::Slice Archive::deal(std::size_t frame) {
   is_dealt_ = parallel::is_split();
+  last_rows_.reset();
   return rows(frame);
 }
 
@@ -44,7 +45,10 @@ parallel::Slice Archive::filled_rows(const std::string& path, std::optional<std:
 }
 
 parallel::Slice Archive::rows(std::size_t frame) const {
-  return has("id") ? filled_rows(group + "id/value", frame) : filled_rows(group + "species", std::nullopt);
+  if (!last_rows_ || last_rows_->first != frame)
+    last_rows_ = {frame,
+                  has("id") ? filled_rows(group + "id/value", frame) : filled_rows(group + "species", std::nullopt)};
+  return last_rows_->second;
 }
 
 Cast Archive::cast(std::size_t frame) const {

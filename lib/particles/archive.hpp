@@ -49,6 +49,7 @@ class Archive {
   io::Hdf5Reader in_;
   std::size_t width_;
   bool is_dealt_ = false;
+  mutable std::optional<std::pair<std::size_t, parallel::Slice>> last_rows_;  // with their frame
 };
 
 }  // namespace sim::particles

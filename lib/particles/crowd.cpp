@@ -17,15 +17,28 @@ Crowd::Crowd(const scenario::Box& box, double distance, const std::vector<Point>
 
 bool Crowd::has_room(const Point& point) const {
   const Cell centre = cell_of(point);
-  // The point's own cell comes first, since a clash is likeliest there.
-  for (int turn = 0; turn < (box_.dimensions == 3 ? 27 : 9); ++turn) {
-    const std::array<Int64, 3> steps{0, 1, -1};
-    const Cell cell{centre[0] + steps[turn % 3], centre[1] + steps[turn / 3 % 3], centre[2] + steps[turn / 9]};
-    for (int other = newest_[bucket_of(cell)]; other >= 0; other = older_[other]) {
+  // The point's own cell comes first, since a clash is likeliest there. All are read before any is followed, so that
+  // the waits for memory overlap.
+  const std::array<Int64, 3> steps{0, 1, -1};
+  std::array<int, 27> newest{};
+  int found = 0;
+  for (int k = 0; k < (box_.dimensions == 3 ? 3 : 1); ++k) {
+    for (const Int64 j : steps) {
+      const UInt64 row = row_of({0, centre[1] + j, centre[2] + steps[k]});
+      for (const Int64 i : steps) {
+        newest[found] = newest_[(row + wrapped(centre[0] + i, 0)) & (newest_.size() - 1)];
+        found += newest[found] >= 0 ? 1 : 0;
+      }
+    }
+  }
+  for (const int first : std::span(newest).first(found)) __builtin_prefetch(&points_[first]);
+  for (const int first : std::span(newest).first(found)) {
+    for (int other = first; other >= 0; other = older_[other]) {
       double square = 0;
       for (int axis = 0; axis < box_.dimensions; ++axis) {
         double gap = point[axis] - points_[other][axis];
-        if (box_.periodic[axis]) gap -= box_.size[axis] * std::rint(gap / box_.size[axis]);
+        if (box_.periodic[axis] && 2 * std::abs(gap) > box_.size[axis])
+          gap -= box_.size[axis] * std::rint(gap / box_.size[axis]);
         square += gap * gap;
       }
       // Neighbours along a chain may be exactly this far apart.
@@ -55,12 +68,15 @@ Crowd::Cell Crowd::cell_of(const Point& point) const {
   return cell;
 }
 
-// Cells along x share a cache line, and rows are scattered.
-std::size_t Crowd::bucket_of(const Cell& cell) const {
-  const auto wrapped = [&](int axis) {
-    return static_cast<UInt64>(wrap(static_cast<int>(cell[axis]), static_cast<int>(cells_[axis])));
-  };
-  return (wrapped(0) + ((wrapped(1) + cells_[1] * wrapped(2)) * 0x9E3779B97F4A7C15ULL >> 24)) & (newest_.size() - 1);
+UInt64 Crowd::wrapped(Int64 index, int axis) const {
+  return wrap(static_cast<int>(index), static_cast<int>(cells_[axis]));
 }
+
+// Cells along x share a cache line, and rows are scattered.
+UInt64 Crowd::row_of(const Cell& cell) const {
+  return (wrapped(cell[1], 1) + cells_[1] * wrapped(cell[2], 2)) * 0x9E3779B97F4A7C15ULL >> 24;
+}
+
+std::size_t Crowd::bucket_of(const Cell& cell) const { return (row_of(cell) + cell[0]) & (newest_.size() - 1); }
 
 }  // namespace sim::particles

@@ -18,6 +18,8 @@ class Crowd {
   using Cell = std::array<Int64, 3>;
 
   [[nodiscard]] Cell cell_of(const Point& point) const;
+  [[nodiscard]] UInt64 wrapped(Int64 index, int axis) const;
+  [[nodiscard]] UInt64 row_of(const Cell& cell) const;
   [[nodiscard]] std::size_t bucket_of(const Cell& cell) const;
 
   const scenario::Box& box_;

@@ -26,10 +26,9 @@ Columns read_columns(const Archive& archive, std::size_t frame) {
   return columns;
 }
 
-void end_row(const Columns& columns, std::size_t id, std::size_t count, std::string_view between, io::TextSink& sink) {
+void append_columns(std::string& text, char separator, const Columns& columns, std::size_t id, std::size_t count) {
   for (const std::vector<double>& values : columns)
-    sink.print("{}{}", between, fmt::join(io::share_of(values, id, count), between));
-  sink.print("\n");
+    io::append_numbers(text, separator, io::share_of(values, id, count));
 }
 
 // For formats in which white space ends a name.
@@ -78,28 +77,31 @@ void write_atoms(const Archive& archive, const Cast& cast, std::size_t frame, io
   sink.print("\nAtoms # {}\n\n",
              is_molecular ? (is_charged ? "full" : "molecular") : (is_charged ? "charge" : "atomic"));
   const std::vector<int> numbers = lammps_numbers(archive.type_names);
-  for (std::size_t id = 0; id < positions.size(); ++id) {
-    sink.print("{}", id + 1);
-    if (is_molecular) sink.print(" {}", cast.chains[id] + 1);
-    sink.print(" {}", numbers[cast.types[id]]);
-    if (is_charged) sink.print(" {}", charges[id]);
-    sink.print(" {} {}\n", fmt::join(positions[id], " "), fmt::join(images[id], " "));
-  }
+  sink.print_rows(positions.size(), [&](std::string& text, std::size_t id) {
+    text += std::to_string(id + 1);
+    if (is_molecular) text += " " + std::to_string(cast.chains[id] + 1);
+    text += " " + std::to_string(numbers[cast.types[id]]);
+    if (is_charged) io::append_number(text += ' ', charges[id]);
+    io::append_numbers(text, ' ', positions[id]);
+    io::append_numbers(text, ' ', images[id]);
+  });
   if (!archive.has("velocity")) return;
   sink.print("\nVelocities\n\n");
-  for (std::size_t id = 0; const Point& velocity : archive.points("velocity", frame))
-    sink.print("{} {}\n", ++id, fmt::join(velocity, " "));
+  const std::vector<Point> velocities = archive.points("velocity", frame);
+  sink.print_rows(velocities.size(), [&](std::string& text, std::size_t id) {
+    io::append_numbers(text += std::to_string(id + 1), ' ', velocities[id]);
+  });
 }
 
 void write_terms(const Terms& terms, int part, io::TextSink& sink) {
   const std::string name = part_names.at(part);
   sink.print("\n{:c}{}\n\n", std::toupper(name[0]), name.substr(1));
   const std::vector<int> numbers = lammps_numbers(terms.kind_names);
-  for (std::size_t term = 0; term < terms.kinds.size(); ++term) {
-    sink.print("{} {}", term + 1, numbers[terms.kinds[term]]);
-    for (int place = 0; place <= part; ++place) sink.print(" {}", terms.members[term * (part + 1) + place] + 1);
-    sink.print("\n");
-  }
+  sink.print_rows(terms.kinds.size(), [&](std::string& text, std::size_t term) {
+    text += fmt::format("{} {}", term + 1, numbers[terms.kinds[term]]);
+    for (int place = 0; place <= part; ++place)
+      text += " " + std::to_string(terms.members[term * (part + 1) + place] + 1);
+  });
 }
 
 }  // namespace
@@ -116,11 +118,11 @@ void export_csv(const Archive& archive, const io::Places& frames, io::TextSink& 
   for (const std::size_t frame : frames) {
     const Columns columns = read_columns(archive, frame);
     const Cast cast = archive.cast(frame);
-    for (std::size_t id = 0; id < cast.types.size(); ++id) {
-      if (frames.size() > 1) sink.print("{},", archive.times[frame]);
-      sink.print("{},{},{}", cast.ids[id], types[cast.types[id]], cast.chains[id]);
-      end_row(columns, id, cast.types.size(), ",", sink);
-    }
+    const std::string time = frames.size() > 1 ? fmt::format("{},", archive.times[frame]) : "";
+    sink.print_rows(cast.types.size(), [&](std::string& text, std::size_t id) {
+      text += fmt::format("{}{},{},{}", time, cast.ids[id], types[cast.types[id]], cast.chains[id]);
+      append_columns(text, ',', columns, id, cast.types.size());
+    });
   }
 }
 
@@ -145,10 +147,9 @@ void export_xyz(const Archive& archive, const io::Places& frames, io::TextSink& 
       sink.print(":{}:R:{}", usual.contains(name) ? usual.at(name) : name,
                  columns[i++].size() / std::max<std::size_t>(count, 1));
     sink.print("\n");
-    for (std::size_t id = 0; id < count; ++id) {
-      sink.print("{}", types[cast.types[id]]);
-      end_row(columns, id, count, " ", sink);
-    }
+    sink.print_rows(count, [&](std::string& text, std::size_t id) {
+      append_columns(text += types[cast.types[id]], ' ', columns, id, count);
+    });
   }
 }
 

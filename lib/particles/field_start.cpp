@@ -46,9 +46,9 @@ void FieldStart::fill(Device& device, const Configuration& configuration) const 
     if (earlier != configuration.amounts.end() && !entries_[i]["initial"].is_given())
       std::ranges::copy(earlier->second, columns[i].begin());
   }
-#pragma omp parallel for
+  std::vector<double> own(sets::UserFields::first_slot + values_.size());
+#pragma omp parallel for firstprivate(own)
   for (int row = 0; row < configuration.count(); ++row) {
-    std::vector<double> own(sets::UserFields::first_slot + values_.size());
     std::ranges::copy(properties_.host_particle(0, row), own.begin());
     own[chain_slot] = configuration.chains[row];
     for (int axis = 0; axis < box.dimensions; ++axis) {

@@ -83,8 +83,9 @@ class IntegratorReader {
   void check_friction(const Setting& settings, const std::vector<bool>& users, const Expression& friction,
                       const Expression& temperature) const {
     const bool has_inertia = settings["method"].is("langevin");
-    const bool all_alike =
-        !friction->varies_by_element && !temperature->varies_by_element && !inverse_mass()->varies_by_element;
+    const Expression lightness = inverse_mass();
+    const bool all_alike = !friction->varies_by_element && !temperature->varies_by_element &&
+                           !(has_inertia && lightness->varies_by_element);
     for (int row = 0; row < configuration_.count(); ++row) {
       if (!users[configuration_.types[row]]) continue;
       const HostParticle particle = properties_.host_particle(stage_number_, row);
@@ -95,7 +96,7 @@ class IntegratorReader {
         settings["friction"].fail(fmt::format("must be positive, but it comes to {}", value));
       if (!temperature->varies_in_time && !(temperature.evaluate(context) >= 0))
         settings["temperature"].fail("cannot be negative");
-      if (const double drag = value * inverse_mass().evaluate(context) * stage_.dt();
+      if (const double drag = value * lightness.evaluate(context) * stage_.dt();
           has_inertia && !friction->varies_in_time && drag > 2) {
         settings["friction"].fail(
             fmt::format("stops a particle within one step: friction*dt/mass is {:.3g}, and may be 2 at most. Use a "

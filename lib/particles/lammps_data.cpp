@@ -164,7 +164,7 @@ class DataReader {
       const int image = columns > x + 3 ? in_.whole(x + 3 + axis, -1e6, 1e6, "image count") : 0;
       position.at(axis) = in_.number(x + axis) + image * file_.box->size.at(axis);
     }
-    file_.hold(in_.whole(type, 1, counts_["atom types"], "type") - 1, position,
+    file_.hold(in_.whole(type, 1, static_cast<double>(file_.type_names.size()), "type") - 1, position,
                style.has_molecule ? in_.whole(1, 0, largest_id, "molecule") : -1);
     if (style.has_charge) file_.properties[charge_property].push_back(in_.number(type + 1));
   }

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "formula/rewrite.hpp"
+
 namespace sim::particles {
 namespace {
 
@@ -67,6 +69,7 @@ Model::Model(const Physics& physics, bool is_double, int detached_parts) : is_do
   declare("int", "law_numbers", laws_.count());
   declare("int", "field_numbers", fields_.count());
   declare("bool", "pairs_see_motion", physics.pairs.temperature.has_value());
+  declare("bool", "pairs_call_library", std::ranges::any_of(physics.pairs.law, formula::calls_library));
   declare("bool", "has_fields", fields.force.has_value());
   declare("bool", "has_labels", physics.configuration().changes.count());
   declare("bool", "is_split", parallel::is_split());

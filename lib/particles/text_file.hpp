@@ -20,8 +20,13 @@ class TextFile {
     words_.clear();
     comment_.clear();
     if (!records_.next()) return false;
+    const std::vector<std::string_view>& cells = records_.cells();
+    if (std::string_view(cells.front().begin(), cells.back().end()).find('#') == std::string_view::npos) {
+      words_ = cells;
+      return true;
+    }
     bool in_comment = false;
-    for (const std::string_view cell : records_.cells()) {
+    for (const std::string_view cell : cells) {
       const std::size_t hash = in_comment ? 0 : cell.find('#');
       if (hash > 0) words_.push_back(cell.substr(0, hash));
       if (hash == std::string_view::npos) continue;

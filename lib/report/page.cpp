@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <future>
 #include <map>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -95,8 +96,11 @@ void add_film(const Element& figures, const Film& film) {
   if (frames.empty()) return;
   const Element figure = figures.add("figure", "", {{"class", "film"}});
   figure.add("figcaption", film.name).add("small", film.caption);
+  // Only one thread may read the file, but others can compress meanwhile.
+  std::map<std::size_t, std::future<std::string>> urls;
+  for (const std::size_t frame : frames) urls[frame] = std::async(std::launch::async, data_url, film.draw(frame));
   for (const std::size_t frame : frames) {
-    Element::Attributes image{{"class", "frame"}, {"alt", moment(frame)}, {"src", data_url(film.draw(frame))}};
+    Element::Attributes image{{"class", "frame"}, {"alt", moment(frame)}, {"src", urls[frame].get()}};
     if (frame != frames.back()) image.emplace_back("hidden", "");
     figure.add("img", "", image);
   }

@@ -40,7 +40,7 @@ CASES = {
         "lattice.faces.z+={type: slip}",
         "lattice.collision=cumulant",
         "lattice.smagorinsky=0.1",
-        "lattice.masks.gel={type: porous, permeability: 2, viscosity: 0.1*(1 + T), where: x > 30}",
+        "lattice.masks.gel={type: porous, permeability: 2, viscosity: 0.1*(1 + T)^0.7*exp(T/9), where: x > 30}",
         "lattice.scalars={T: {diffusivity: 0.05, initial: y/ny, source: -0.01*T, values: {ball: 2, y-: 1}}}",
         "observe.values.drag=ball.force_x + gel.torque_z + mean(T over cells)",
     ],

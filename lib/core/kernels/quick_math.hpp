@@ -7,14 +7,17 @@
 namespace sim::quick {
 
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 35 && defined(__AVX512F__)
+constexpr int library_bytes = 64;
 #define SIM_VECTOR_FORMS(name, letters, ...)                                                                       \
   Vector<float, 16> name(Vector<float, 16> __VA_OPT__(, Vector<float, 16>)) asm("_ZGVeN16" letters "_" #name "f"); \
   Vector<double, 8> name(Vector<double, 8> __VA_OPT__(, Vector<double, 8>)) asm("_ZGVeN8" letters "_" #name);
 #elif defined(__GLIBC__) && __GLIBC_MINOR__ >= 35 && defined(__AVX2__)
+constexpr int library_bytes = 32;
 #define SIM_VECTOR_FORMS(name, letters, ...)                                                                   \
   Vector<float, 8> name(Vector<float, 8> __VA_OPT__(, Vector<float, 8>)) asm("_ZGVdN8" letters "_" #name "f"); \
   Vector<double, 4> name(Vector<double, 4> __VA_OPT__(, Vector<double, 4>)) asm("_ZGVdN4" letters "_" #name);
 #else
+constexpr int library_bytes = 0;
 #define SIM_VECTOR_FORMS(...)
 #endif
 
@@ -37,6 +40,18 @@ SIM_LANE_FORM(floor) SIM_LANE_FORM(ceil) SIM_LANE_FORM(round)
     template <class T>
     inline T sqrt(T value) {
   return square_root(value);
+}
+
+// Calls one of these so that a scalar gets the same bits as a lane of a vector.
+template <class Function, class T, class... Rest>
+inline T as_lane(Function function, T first, Rest... rest) {
+#ifndef __CUDACC_RTC__
+  if constexpr (!Vectorised<T> && library_bytes > 0) {
+    using Whole = Vector<T, library_bytes / sizeof(T)>;
+    return function(splat<Whole>(first), splat<Whole>(rest)...)[0];
+  }
+#endif
+  return function(first, rest...);
 }
 
 }  // namespace sim::quick

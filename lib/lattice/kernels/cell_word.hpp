@@ -51,6 +51,13 @@ constexpr Int64 cell_number(const Cell& cell, const Cell& size) {
 }
 
 constexpr Cell numbered_cell(Int64 number, const Cell& size) {
+#ifndef __CUDACC_RTC__
+  // Dividing is much quicker in 32 bits, which a GPU sees for itself.
+  if (const auto short_number = static_cast<UInt32>(number); short_number == number) {
+    const UInt32 row = short_number / size[0];
+    return {static_cast<int>(short_number % size[0]), static_cast<int>(row % size[1]), static_cast<int>(row / size[1])};
+  }
+#endif
   const Int64 row = number / size[0];
   return {static_cast<int>(number % size[0]), static_cast<int>(row % size[1]), static_cast<int>(row / size[1])};
 }

@@ -23,8 +23,15 @@ class EditedCell : public CellElement<Model> {
     // The nearest whole number, with no call of the library. NaN gives 0.
     const auto whole = [](double shift) { return shift > -8 ? static_cast<int>(shift + 8.5) - 8 : 0; };
     const Extent& extent = this->fields_.extent;
-    const Cell there = extent.stand_in(shifted(this->cell_, {whole(x), whole(y), whole(z)}));
-    return {this->fields_, this->numbers_, extent.inside(extent.faces_crossed(there), there)};
+    const Cell shift{whole(x), whole(y), whole(z)};
+    Cell there = shifted(this->cell_, shift);
+    unroll<Cells::D>([&]<int A>() {
+      const int size = extent.size[A];
+      if (shift[A] == 0 || static_cast<UInt32>(there[A]) < static_cast<UInt32>(size)) return;
+      if (extent.periodic[A] == 0) there[A] = there[A] < 0 ? 0 : size - 1;
+      if (extent.is_cut[A] == 0) there[A] = wrap(there[A], size);
+    });
+    return {this->fields_, this->numbers_, there};
   }
 
   // To the velocity's components, the excess density or a scalar, as `Values` numbers them.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/kernels/quick_math.hpp"
 #include "lattice/kernels/cell_word.hpp"
 #include "lattice/kernels/moments.hpp"
 

@@ -78,7 +78,8 @@ class CpuSweep {
         const int inset = smaller(smaller(deep, planes - 1 - deep), D == 3 ? smaller(down, rows - 1 - down) : Steps);
         const Place place{front - Step * rings_.lag(), tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps,
                           inset >= Steps};
-        if (inset >= Step && !is_behind_wall(place)) {
+        // No fluid takes anything from the second layer of ghosts.
+        if (inset >= Step && !is_in_wall(place, 1)) {
           take_row<Step>(place);
         } else {
           for (int across = 0; across < tile_.size[0] + 2 * Steps - Step; across += lanes)
@@ -93,11 +94,11 @@ class CpuSweep {
     if (Steps == 1 && arguments_.measures) statistics_.report(block_, *arguments_.tally);
   }
 
-  // No fluid takes anything from the second layer of ghosts.
-  [[nodiscard]] bool is_behind_wall(const Place& place) const {
+  // Whether a row lies beyond a wall, and behind so many layers of ghosts.
+  [[nodiscard]] bool is_in_wall(const Place& place, int layers) const {
     const Extent& extent = arguments_.extent;
     const auto is_far = [&](int index, int axis) {
-      return extent.periodic[axis] == 0 && (index < -1 || index > extent.size[axis]);
+      return extent.periodic[axis] == 0 && (index < -layers || index >= extent.size[axis] + layers);
     };
     return is_far(place.plane, D - 1) || (D == 3 && is_far(place.row, 1));
   }
@@ -120,13 +121,14 @@ class CpuSweep {
     typename Rings::Row to = rings_.row(smaller(Step, Steps - 1), place.number);
     Array<const Real*, S::size> sources{};
     if constexpr (Step > 0 && mirrors_rows) sources = find_sources(from, Step - 1, place);
+    const bool is_ghost_row = is_in_wall(place, 0);
     // The last step starts at the tile's own first column, so that its stores are aligned.
     const int end = tile_.size[0] + 2 * Steps - Step;
     for (int across = Step == Steps ? Steps : 0; across < end; across += lanes) {
       const int column = first_column + across;
       const auto cell = convert<Word>(load_vector<Vector<int, lanes>>(words + across));
       const Word is_in_row = lane_numbers<Word>() < end - across;
-      const bool has_fluid = any(!Cells::is_solid(cell) && is_in_row);
+      const bool has_fluid = Model::has_solid_masks ? any(!Cells::is_solid(cell) && is_in_row) : !is_ghost_row;
       if (Model::has_solid_masks && !has_fluid && !any(!is_buried(cell) && is_in_row)) continue;
       const Site<T> site{load_vector<T>(centres_.items + across), splat<T>(row_site.position[1]),
                          splat<T>(row_site.position[2])};

@@ -105,6 +105,9 @@ inline Load<typename L::T, K> pair_load(const Surroundings<Model, L>& around, in
           pair.square = least_square<T>();
           unroll<Model::dimensions>(
               [&]<int A>() { pair.square = multiply_add(pair.apart[A], pair.apart[A], pair.square); });
+          // A spare lane may be anywhere, and a library's vector functions are slow for far-flung arguments.
+          if constexpr (L::width > 1 && Model::pairs_call_library)
+            pair.square = select(is_listed, pair.square, splat<T>(pair.square[0]));
           if constexpr (Model::caps_moves)
             pair.square = larger(pair.square, splat<T>(around.interactions.closest.template as<typename L::Real>()));
           if constexpr (Model::pairs_see_motion) {
