@@ -153,7 +153,10 @@ class Parser {
 
   void read_set(Syntax& reduction) {
     reduction.kind = Syntax::Kind::reduction;
-    attach(reduction, name());
+    // A LAMMPS file's types and kinds are named by numbers.
+    const std::string_view digits = rest().substr(0, rest().find_first_not_of("0123456789"));
+    attach(reduction, digits.empty() ? name() : make(Syntax::Kind::name, digits));
+    skip(digits.size());
     if (accept("where")) attach(reduction, expression(0));
     close_parenthesis();
   }

@@ -58,7 +58,10 @@ sets::StepLimit largest_step(const scenario::Stages& stages) {
   const auto ask_for_speed = [&] {
     max_speed.fail("is missing. Give the highest speed that you expect, and sim picks the time step; or give time.dt.");
   };
-  if (!max_speed.is_given() && (flows || first["lattice"]["initial"]["from"].is_given())) ask_for_speed();
+  const scenario::Setting steps = first["time"]["steps"];
+  const bool takes_steps = !steps.is_given() || steps.text() != "0";
+  if (!max_speed.is_given() && ((flows && takes_steps) || first["lattice"]["initial"]["from"].is_given()))
+    ask_for_speed();
   const Grid grid = read_grid(first);
   double speed = max_speed.is_given() ? max_speed.positive(first.constants()) : 0;
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "lattice/kernels/running_sum.hpp"
 #include "lattice/region.hpp"
@@ -78,10 +79,11 @@ Stream::Stream(const Setting& settings, const sets::EngineContext& context, cons
 void Stream::plan_average(const Setting& settings, const sets::EngineContext& context) {
   const scenario::Stage& first = context.stages.front();
   const double start = std::max(0.0, std::ceil(settings["from"].number(first.constants()) / first.dt() - 1e-6));
-  if (start > static_cast<double>(context.most_steps))
-    settings["from"].fail(fmt::format("is after the end of the run, at t = {:.6g}",
-                                      static_cast<double>(context.most_steps) * first.dt()));
-  first_sample_ = static_cast<Int64>(start);
+  if (start > static_cast<double>(context.most_steps)) {
+    log::warning(fmt::format("'{}' is after the end of the run, at t = {:.6g}, so nothing will be averaged",
+                             settings["from"].path(), first.time(context.most_steps)));
+  }
+  first_sample_ = static_cast<Int64>(std::min(start, 0x1p53));
   // Nothing crosses a cell in fewer than 20 steps, so a long average loses nothing by leaving steps to be fused.
   constexpr Int64 fewest_samples = 1000;
   constexpr Int64 longest_stride = 12;

@@ -8,7 +8,6 @@
 #include "core/text.hpp"
 #include "particles/files.hpp"
 #include "particles/packing.hpp"
-#include "scenario/yaml.hpp"
 
 namespace sim::particles {
 namespace {
@@ -74,7 +73,7 @@ class Creator {
     }
     if (all_.total() == 0)
       settings["create"].fail("makes no particles; add an entry such as '- {type: A, random: 1000}'");
-    for (const int part : term_parts) add_listed_terms(stages, part);
+    for (const int part : term_parts) add_listed_terms(part);
     take_census();
   }
 
@@ -214,7 +213,7 @@ class Creator {
     }
   }
 
-  void add_listed_terms(const scenario::Stages& stages, int part) {
+  void add_listed_terms(int part) {
     Terms& terms = all_.terms.at(part);
     for (const Setting& kind : stage_["particles"][part_names.at(part)].items()) {
       for (const Setting& term : kind["members"].items()) {
@@ -228,13 +227,6 @@ class Creator {
           ids.push_back(id);
         }
         all_.add_term(place_of(kind.name(), terms.kind_names), ids);
-      }
-      for (const scenario::Stage& later : stages) {
-        const Setting members = later["particles"][part_names.at(part)][kind.name()]["members"];
-        if (members.is_given() && !(kind["members"].is_given() && scenario::write_yaml(members.node()) ==
-                                                                      scenario::write_yaml(kind["members"].node()))) {
-          members.fail("is fixed for the whole run, so a stage cannot change it");
-        }
       }
     }
   }

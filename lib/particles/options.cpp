@@ -137,8 +137,8 @@ Option species() {
 
 Option terms(int part, std::string doc) {
   std::vector keys{
-      list("members", "The ids of each term's particles, besides those that chains and files bring. Fixed.",
-           numbers("", "")),
+      list("members", "The ids of each term's particles, besides those that chains and files bring.", numbers("", ""))
+          .fixed(),
       number("break_when", "A condition on the term's variables, which ends it."),
       number("half_life", "The time in which half of them end at random. May use the term's variables.")};
   if (part == 1) keys.push_back(forming());

@@ -37,6 +37,12 @@ void apply_override(Node& root, const Node& change, const Option& schema) {
   std::string path;
   std::istringstream keys(change.key);
   for (std::string key; option->kind != Option::Kind::unbuilt && std::getline(keys, key, '.');) {
+    if (option->kind == Option::Kind::overrides) {
+      // Its keys are paths themselves.
+      if (std::string rest; std::getline(keys, rest)) key += "." + rest;
+      node = &map_entry(*node, key, position);
+      break;
+    }
     if (!option->holds_others())
       throw InputError(position, fmt::format("'{}' has no parts to set; set it as a whole", path));
     const Option* child = option->child(key);
@@ -75,14 +81,22 @@ bool same(const Node& a, const Node& b) {
 }
 
 void find_fixed_changes(const Node& before, const Node& after, const Option& section, const std::string& path,
-                        std::vector<std::string>& changed) {
+                        bool is_named, std::vector<std::string>& changed) {
   static const Node absent;
   for (const Option& option : section.children) {
     const Node& old_value = before.find(option.name) != nullptr ? *before.find(option.name) : absent;
     const Node& new_value = after.find(option.name) != nullptr ? *after.find(option.name) : absent;
-    if (option.is_fixed && !same(old_value, new_value)) changed.push_back(extend_path(path, option.name));
+    const std::string own_path = extend_path(path, option.name);
+    // A named entry may be replaced whole, with no need to repeat how it started.
+    if (is_named && &new_value == &absent) continue;
+    if (option.is_fixed && !same(old_value, new_value)) changed.push_back(own_path);
     if (option.kind == Option::Kind::section)
-      find_fixed_changes(old_value, new_value, option, extend_path(path, option.name), changed);
+      find_fixed_changes(old_value, new_value, option, own_path, is_named, changed);
+    if (option.kind != Option::Kind::named || option.children.front().kind != Option::Kind::section) continue;
+    for (const Node& entry : new_value.children) {
+      if (const Node* old_entry = old_value.find(entry.key))
+        find_fixed_changes(*old_entry, entry, option.children.front(), extend_path(own_path, entry.key), true, changed);
+    }
   }
 }
 
@@ -118,7 +132,7 @@ bool mentions(const Node& node, const std::string& name) {
 
 void reject_fixed_changes(const Node& before, const Node& after, const Option& schema, const Position& position) {
   std::vector<std::string> changed;
-  find_fixed_changes(before, after, schema, "", changed);
+  find_fixed_changes(before, after, schema, "", false, changed);
   if (!changed.empty())
     throw InputError(position, fmt::format("a stage cannot change '{}': it is fixed for the whole run", changed[0]));
 }

@@ -41,6 +41,21 @@ def test_streams_are_parts_and_averages_of_the_whole(sim):
         assert stream(run, "steady", field)[0] == pytest.approx(expected, rel=1e-6, abs=1e-8)
 
 
+def test_an_average_may_begin_after_a_run_is_extended(cpu):
+    short = cpu.run(FLOW, STREAMS, "time.steps=10", output="parts")
+    assert "after the end of the run" in short.stderr
+    assert np.isnan(stream(short, "steady", "T")[0]).all()
+    parts = cpu.run(FLOW, STREAMS, output="parts")
+    assert parts.record["resumed_at"] == [10]
+    assert cpu.command("diff", parts.folder, cpu.run(FLOW, STREAMS).folder).returncode == 0
+
+
+@pytest.mark.parametrize(("change", "status"), [("T.initial: 3", 2), ("T: {diffusivity: 0.1, values: {z-: 25}}", 0)])
+def test_a_stage_may_replace_a_scalar_but_not_its_start(cpu, change, status):
+    stages = f"stages=[{{steps: 2}}, {{steps: 2, set: {{lattice.scalars.{change}}}}}]"
+    assert cpu.command("check", cpu.write(FLOW), "--set", "time={dt: 0.02}", "--set", stages).returncode == status
+
+
 def test_a_run_goes_on_from_an_earlier_one(sim):
     whole = sim.run(FLOW, "time.steps=200").table()
     first = sim.run(FLOW, "time.steps=100", output="first").table()
@@ -69,7 +84,6 @@ def test_an_earlier_run_that_does_not_fit_is_refused(cpu, earlier, message):
     ("setting", "message"),
     [
         ("output.streams={a: {slice: {z: 0}}}", "is outside the box"),
-        ("output.streams={a: {average: [speed], from: 9}}", "is after the end of the run"),
         ("output.streams={a: {from: 0.1}}", "does not apply without 'average'"),
         ("output.streams={a: {save: [t]}}", "cannot be 't'"),
         ("output.streams={../a: {}}", "names a file"),

@@ -126,6 +126,12 @@ def test_files_as_people_save_them_give_the_same_particles(cpu, name):
     np.testing.assert_array_equal(np.diag(run.particles("box/edges")[0]), 6)
 
 
+def test_a_numbered_type_names_a_set(cpu):
+    cpu.write(DATA.format(title="Two", style="", atoms="4 1 1 1 1\n9 2 3 3 3"), "two.data")
+    run = cpu.run(FROM_FILE % "two.data", "observe.values={mass: sum(mass over 2), count: count(1 where x < 2)}")
+    assert (run.table()["mass"], run.table()["count"]) == ([3], [1])
+
+
 def test_a_changed_input_file_is_another_scenario(cpu):
     for x in (1, 2):
         cpu.write(f"1\n\nA {x} 1 1\n", "one.xyz")

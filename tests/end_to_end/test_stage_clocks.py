@@ -68,6 +68,11 @@ def test_an_ensemble_follows_them_and_is_extended(sim):
     assert sim.command("diff", whole.folder, parts.folder).returncode == 0
 
 
+def test_a_flag_reaches_into_a_stages_set(cpu):
+    done = cpu.command("check", cpu.write(STAGES + ORBIT), "--set", "stages.2.set.time.dt=0.05")
+    assert "0.003 from stage 1; 0.05 from stage 2" in done.stdout
+
+
 def test_a_lattice_keeps_its_time_step(cpu):
     stages = "stages=[{steps: 2}, {steps: 2, set: {time.dt: 0.002}}]"
     assert "fixed for the whole run of a lattice" in cpu.run(CAVITY, "time={dt: 0.001}", stages, status=2).stderr
@@ -78,6 +83,11 @@ def test_an_empty_map_that_switches_physics_on_is_another_scenario(cpu):
     cpu.run(STAGES + ORBIT, *sets, output="same")
     again = cpu.run(STAGES + ORBIT, *sets, "ensemble.forces={relativity: {}}", output="same")
     assert "with relativity" in again.record["derived"]["integrator"]
+
+
+def test_a_lattice_needs_no_time_step_to_be_observed(cpu):
+    run = cpu.run(CAVITY.replace("  max_speed: 1\n", ""), "time.steps=0")
+    assert run.table()["energy"] == [0]
 
 
 def test_particles_need_no_time_step_to_be_observed(cpu):
