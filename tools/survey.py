@@ -66,7 +66,11 @@ class Run:
 
     def arguments(self) -> list[str | Path]:
         case = CASES[self.name]
-        size = f"sweep={{parameters.n: {list(range(round(self.n)))}}}" if self.is_sweep else f"parameters.n={self.n}"
+        size = (
+            f"sweep={{parameters.n: {list(range(round(self.n)))}}}"
+            if self.is_sweep
+            else f"parameters.n={round(self.n)}"
+        )
         sets = [size, f"parameters.steps={self.steps}", *self.options.set]
         if case.input:
             sets.append(f"{case.input[0]}={self.folder / case.input[1]}")
@@ -194,6 +198,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--set", action="append", default=[], metavar="PATH=VALUE", help="passed on to sim")
     parser.add_argument("--cpu-threads", type=int, help="passed on to sim")
     parser.add_argument("--cpu-time", action="store_true", help="count the processor's time, for a busy machine")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies every size")
     parser.add_argument("--runs", type=int, default=1, help="the fastest of this many counts")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="how many cases compile at once")
     parser.add_argument("--timeout", type=float, help="seconds for one command; 12 on a GPU and 120 on the CPU")
@@ -208,7 +213,10 @@ def parse_options() -> argparse.Namespace:
 
 def runs_of(name: str, folder: Path, options: argparse.Namespace) -> list[Run]:
     n, steps = CASES[name].gpu if options.backend == "cuda" else CASES[name].cpu
-    return [Run(name, size, steps, folder / f"{name}-{size:g}", options) for size in (n / 10, n)]
+    return [
+        Run(name, size, steps, folder / f"{name}-{size:g}", options)
+        for size in (n * options.scale / 10, n * options.scale)
+    ]
 
 
 def main() -> None:

@@ -189,7 +189,7 @@ void Laws::queue_judgement(int part, Int64 step, int* endings) {
                  EndingArguments<AnyReal>{in_step(step, count), viewpoint_.terms(part), endings}, numbers(step + 1));
 }
 
-void Laws::queue_courtship(int rule, int* partners) {
+void Laws::queue_courtship(int rule, int* partners, bool is_repeated) {
   const World& world = viewpoint_.world;
   const auto& [within, types, kind, most] = formings_[rule];
   world.refresh(Ghosts::positions);
@@ -197,7 +197,7 @@ void Laws::queue_courtship(int rule, int* partners) {
       "court" + std::to_string(rule), world.state.count,
       CourtshipArguments<AnyReal>{in_step(world.state.step, world.state.count),
                                   viewpoint_.neighbourhood(physics_.pairs, within), world.terms[1].links.by_id(),
-                                  world.terms[1].kinds.data<int>(), partners, within, types, kind, most},
+                                  world.terms[1].kinds.data<int>(), partners, within, types, kind, most, is_repeated},
       numbers(world.state.step));
 }
 

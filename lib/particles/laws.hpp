@@ -26,7 +26,7 @@ class Laws {
   void queue_adoption(Int64 step, const Buffer& next) { queue_flow("adopt", step, next); }
   // After a step, once the part's terms are measured.
   void queue_judgement(int part, Int64 step, int* endings);
-  void queue_courtship(int rule, int* partners);
+  void queue_courtship(int rule, int* partners, bool is_repeated);
 
  private:
   struct Forming {

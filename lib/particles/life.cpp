@@ -109,9 +109,10 @@ bool Life::form_bonds() {
   State& state = world_.state;
   bool has_formed = false;
   for (int rule = 0; rule < laws.forming_rules(); ++rule) {
+    bool is_repeated = false;
     for (Events events{.contests = 1}; events.contests != 0;) {
       bulk_.reserve(partners_, state.count * sizeof(int));
-      laws.queue_courtship(rule, partners_.data<int>());
+      laws.queue_courtship(rule, partners_.data<int>(), is_repeated);
       state.fetch_status();
       events = state.take_events();
       if (events.proposals == 0) break;
@@ -122,7 +123,7 @@ bool Life::form_bonds() {
       }
       rewiring_.add_bonds(physics(), laws.formed_kind(rule), partners_.data<int>());
       rewiring_.list_terms();
-      has_formed = true;
+      has_formed = is_repeated = true;
     }
   }
   return has_formed;

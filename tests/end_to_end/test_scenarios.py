@@ -2,10 +2,13 @@
 
 import json
 import re
+import subprocess
+import sys
 
 import pytest
 import yaml
-from conftest import ROOT
+from conftest import BINARY, ROOT
+from survey_cases import CASES, scenario_of
 
 BENCHMARKS = sorted((ROOT / "scenarios" / "benchmarks").glob("*.yaml"))
 CAVITY = ROOT / "scenarios" / "benchmarks" / "cavity.yaml"
@@ -35,6 +38,23 @@ def test_scenario_compiles_for_a_gpu(cpu, scenario, architecture):
     if "without the CUDA toolkit" in done.stderr:
         pytest.skip("built without CUDA")
     assert done.returncode == 0, done.stderr
+
+
+def test_every_survey_scenario_has_a_case_and_is_valid(cpu):
+    assert {scenario_of(name) for name in CASES} == set((CAVITY.parent / "survey").glob("*.yaml"))
+    done = cpu.command("check", *(scenario_of(name) for name, case in CASES.items() if not case.input))
+    assert done.returncode == 0, done.stderr
+
+
+def test_survey_runs_a_case_from_its_input_file(cpu):
+    figures = cpu.folder / "survey.json"
+    flags = ["--sim", BINARY, "--only", "large_input", "--scale", "0.022", "--json", figures]
+    subprocess.run([sys.executable, ROOT / "tools" / "survey.py", *flags], check=True)
+    runs = json.loads(figures.read_text())["large_input"]
+    assert [(runs[size]["elements"], runs[size]["failed_expectations"]) for size in ("small", "large")] == [
+        (13**3, []),
+        (28**3, []),
+    ]
 
 
 def test_every_example_is_built_in_under_its_stem(cpu):

@@ -16,14 +16,22 @@ struct PrefixArguments {
 struct OverRuns {
   using Arguments = PrefixArguments;
   static int items(const Arguments& level) { return divide_up(level.count, prefix_fan); }
-  static int end_of(const Arguments& level, int run) { return smaller(level.count, (run + 1) * prefix_fan); }
+
+  // All are read before any is used, so that the waits for memory overlap.
+  static Array<UInt64, prefix_fan> values_of(const Arguments& level, int run) {
+    Array<UInt64, prefix_fan> values;
+    unroll<prefix_fan>(
+        [&]<int I>() { values[I] = I < level.count - run * prefix_fan ? level.values[run * prefix_fan + I] : 0; });
+    return values;
+  }
 };
 
 struct SumRuns : OverRuns {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& level, int run) {
+    const Array<UInt64, prefix_fan> values = values_of(level, run);
     UInt64 total = 0;
-    for (int i = run * prefix_fan; i < end_of(level, run); ++i) total += level.values[i];
+    unroll<prefix_fan>([&]<int I>() { total += values[I]; });
     level.runs[run] = total;
   }
 };
@@ -31,12 +39,12 @@ struct SumRuns : OverRuns {
 struct SpreadRuns : OverRuns {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& level, int run) {
+    const Array<UInt64, prefix_fan> values = values_of(level, run);
     UInt64 before = level.runs != nullptr ? level.runs[run] : 0;
-    for (int i = run * prefix_fan; i < end_of(level, run); ++i) {
-      const UInt64 own = level.values[i];
-      level.values[i] = before;
-      before += own;
-    }
+    unroll<prefix_fan>([&]<int I>() {
+      if (I < level.count - run * prefix_fan) level.values[run * prefix_fan + I] = before;
+      before += values[I];
+    });
   }
 };
 

@@ -67,7 +67,8 @@ struct CourtshipArguments : InStep {
   double within;
   Array<int, 2> types;
   int kind;
-  int most;  // bonds of this kind on a particle
+  int most;          // bonds of this kind on a particle
+  bool is_repeated;  // `partners` holds the choices of an earlier round in this step
 };
 
 // Each pair draws once a step, alike on both sides. Of the pairs that would bond, a particle picks the lowest draw.
@@ -80,6 +81,8 @@ struct ChoosePartners {
   static void run(const Arguments& court, const double* numbers, int slot) {
     const EditedParticle<Real> own(court.view, numbers, slot);
     const int id = own.number();
+    // Bonds have only been added since, so a particle that found nobody then would find nobody now.
+    if (court.is_repeated && court.partners[own.index()] < 0) return;
     court.partners[own.index()] = -1;
     if ((own.type() != court.types[0] && own.type() != court.types[1]) || !has_room(court, own.index())) return;
     const int wanted = court.types[own.type() == court.types[0] ? 1 : 0];
