@@ -47,20 +47,21 @@ class Case:
 
 
 MOMENTS, PLANE, POPULATIONS, SCALAR = cells(10), cells(6, 80), cells(19), cells(7, 30)
+PEER_OBSERVES = {"watched_liquid", "filmed_liquid"}
 VIEWS = ("diff", "report", "export")
 
 CASES = {
-    "prime_box": Case((5e7, 200), (4e6, 40), MOMENTS),
-    "flat_slab": Case((2e7, 200), (2e6, 40), POPULATIONS),
-    "upright_slab": Case((2e7, 100), (2e6, 30), MOMENTS),
-    "long_channel": Case((2e7, 200), (2e6, 40), POPULATIONS),
-    "square_cavity": Case((163840, 20000), (163840, 1500), PLANE),
-    "plane_wake": Case((3e7, 300), (3e6, 100), PLANE),
-    "salt_and_heat": Case((2e7, 100), (1e6, 40), MOMENTS + SCALAR * 2),
+    "prime_box": Case((5e7, 200), (4e6, 90), MOMENTS),
+    "flat_slab": Case((2e7, 200), (2e6, 120), POPULATIONS),
+    "upright_slab": Case((2e7, 100), (2e6, 45), MOMENTS),
+    "long_channel": Case((2e7, 200), (2e6, 120), POPULATIONS),
+    "square_cavity": Case((163840, 20000), (163840, 4000), PLANE),
+    "plane_wake": Case((3e7, 300), (3e6, 200), PLANE),
+    "salt_and_heat": Case((2e7, 100), (1e6, 90), MOMENTS + SCALAR * 2),
     "emulsion": Case((1e7, 100), (5e5, 40), MOMENTS + POPULATIONS),
     "sandstone": Case((2e7, 300), (1e6, 150), POPULATIONS * 0.35, input=("lattice.masks.rock.voxels", "sandstone.npy")),
     "thinning_filter": Case((2e7, 100), (1e6, 50), MOMENTS),
-    "bluff_body": Case((3e7, 150), (1e6, 50), cells(10, 450), input=("lattice.masks.body.stl", "bluff_body.stl")),
+    "bluff_body": Case((3e7, 150), (1e6, 90), cells(10, 450), input=("lattice.masks.body.stl", "bluff_body.stl")),
     "watched_flow": Case((1e7, 300), (1e6, 60), MOMENTS),
     "filmed_flow": Case((1e7, 300), (1e6, 100), MOMENTS, then=VIEWS),
     "excitable_sheet": Case((2e7, 500), (1e6, 200), cells(2 * 2, 2 * 25)),  # users' fields are doubles
@@ -101,11 +102,12 @@ def scenario_of(name: str) -> Path:
 def compare_with(
     peer: str, survey: Path, names: Iterable[str], seconds: Callable[[str, dict[str, Any]], float]
 ) -> None:
-    """Prints the seconds that sim and a peer step and observe each large run of a survey for, and adds them to it."""
+    """Prints the seconds that sim and a peer take to step each large run of a survey, and adds them to it."""
     results = json.loads(survey.read_text())
     for name in (name for name in names if name in results):
         large = results[name]["large"]
-        ours, theirs = large["seconds"]["stepping"] + large["seconds"]["observing"], seconds(name, large)
+        ours = large["seconds"]["stepping"] + (large["seconds"]["observing"] if name in PEER_OBSERVES else 0)
+        theirs = seconds(name, large)
         print(f"{name:17}sim {ours:6.2f} s   {peer} {theirs:6.2f} s {theirs / ours:6.1f}x", flush=True)
-        results[name].setdefault("peers", {})[peer] = theirs
+        results[name].setdefault("peers", {})[peer] = {"seconds": theirs, "ratio": theirs / ours}
     survey.write_text(json.dumps(results, indent=1))

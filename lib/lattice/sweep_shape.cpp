@@ -18,8 +18,8 @@ Tile as_swept(const Grid& grid, const FieldRange& cells) {
 }
 
 SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
-  // The rings of this many rows fill about half of a 2 MB cache.
-  constexpr int usual_rows = 16;
+  // The rings of this many rows fill about half of a 2 MB cache. Short rows take less of it.
+  const int usual_rows = method.grid.size[0] <= 4 * widest_vector ? 48 : 16;
   const bool has_rows = method.grid.dimensions() == 3;
   SweepShape shape{steps, widest_row_bytes / static_cast<int>(method.real_bytes()), has_rows ? usual_rows : 1,
                    std::max(threads, 1)};

@@ -216,8 +216,17 @@ class CpuSweep {
       }
       return state;
     }
+    const bool wraps = extent.periodic[0] != 0 && extent.is_cut[0] == 0;
+#ifndef __clang__
+    if (wraps && width <= lanes) {
+      const Word places = convert<Word>(load_vector<T>(centres_.items + column - tile_.first[0] + Steps));
+      unroll<Cells::components>(
+          [&]<int K>() { state[K] = __builtin_shuffle(load_vector<T>(row + K * field.component_stride), places); });
+      return state;
+    }
+#endif
     unroll<Cells::components>([&]<int K>() { state[K] = load_vector<T>(row + K * field.component_stride + column); });
-    if ((column >= 0 && column + lanes <= width) || extent.periodic[0] == 0 || extent.is_cut[0] != 0) return state;
+    if ((column >= 0 && column + lanes <= width) || !wraps) return state;
 
     // Lanes beyond an end of the row come from its periodic images.
     for (int image = column - wrap(column, width); image < smaller(column + lanes, width + Steps); image += width) {
