@@ -60,13 +60,17 @@ double Grid::centre(int axis, int index) const {
 }
 
 void Grid::define_position(formula::Scope& scope, bool numbered) const {
-  for (int axis = 0; axis < 3; ++axis) {
+  // Walls are met between centres and just beyond the box, so places are counted in half cells, with a margin.
+  constexpr int margin = 4;
+  Expression place = 0;
+  for (int axis = 2; axis >= 0; --axis) {
     const Expression cells = Expression::variable(fmt::format("element.position[{}]", axis), axis);
+    place = place * (2.0 * (size[axis] + 2 * margin)) + Expression::call("floor", {2 * (cells + margin)});
     scope.define(scenario::axis_names.at(axis), "the cell's position",
                  axis < dimensions() ? box.origin.at(axis) + cells * spacing : 0);
   }
-  std::optional<formula::DrawKey> draws = numbered ? scope.draws() : std::nullopt;
-  if (draws) draws->element = Expression::variable("element.id", 3);
+  std::optional<formula::DrawKey> draws = scope.draws();
+  if (draws) draws->element = numbered ? Expression::variable("element.id", 3) : place;
   scope.set_draws(draws);
 }
 

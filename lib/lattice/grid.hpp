@@ -41,8 +41,8 @@ struct Grid {
   [[nodiscard]] FieldShape word_shape() const { return shape(sizeof(int), ghosts(most_fused_steps)); }
   [[nodiscard]] double centre(int axis, int index) const;
 
-  // Adds x, y and z, and lets each cell draw random numbers if it is `numbered`. On the host, slots 0 to 2 hold the
-  // position in cells from the box's corner, and slot 3 the cell's number.
+  // Adds x, y and z, and keys random draws on the cell's number if it is `numbered`, or else on the place. On the host,
+  // slots 0 to 2 hold the position in cells from the box's corner, and slot 3 the cell's number.
   void define_position(formula::Scope& scope, bool numbered) const;
 };
 

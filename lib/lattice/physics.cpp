@@ -33,7 +33,7 @@ class Reader {
     grid.define_position(at_start_, true);
     grid.define_position(in_fluid_, false);
     grid.define_position(on_wall_, false);
-    define_flow(in_fluid_, grid, dt);
+    define_flow(in_fluid_, lattice_, grid, dt);
     in_fluid_.explain("shear_rate", "can be used only in a viscosity, and in a scalar's source or diffusivity");
   }
 
@@ -246,7 +246,7 @@ bool uses_slot(const Expression& expression, int slot) {
          });
 }
 
-void define_flow(formula::Scope& scope, const Grid& grid, double dt) {
+void define_flow(formula::Scope& scope, const Setting& lattice, const Grid& grid, double dt) {
   const std::vector<std::string> taken = scope.names();
   const auto define = [&](const std::string& name, const Expression& value) {
     if (std::ranges::count(taken, name) == 0) scope.define(name, "the cell's own", value);
@@ -259,7 +259,9 @@ void define_flow(formula::Scope& scope, const Grid& grid, double dt) {
     define(std::string("u") + scenario::axis_names.at(axis), u.at(axis));
   }
   define("speed", Expression::call("sqrt", {u[0] * u[0] + u[1] * u[1] + u[2] * u[2]}));
-  for (const char* name : {"pressure", "density", "vorticity"})
+  std::vector<std::string> unknown{"pressure", "density", "vorticity"};
+  for (const Setting& field : lattice["fields"].items()) unknown.push_back(field.name());
+  for (const std::string& name : unknown)
     scope.explain(name,
                   "is not known within a step. A kernel over cells can read it, and change the velocity or a scalar.");
 }

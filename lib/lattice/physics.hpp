@@ -38,7 +38,7 @@ constexpr int first_scalar = 9;
 
 bool uses_slot(const Expression& expression, int slot);
 // What the formulas that act within a step see of a cell's flow.
-void define_flow(formula::Scope& scope, const Grid& grid, double dt);
+void define_flow(formula::Scope& scope, const scenario::Setting& lattice, const Grid& grid, double dt);
 void define_shear_rate(formula::Scope& scope, double dt);
 
 struct Fluid {

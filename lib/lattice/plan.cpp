@@ -72,6 +72,12 @@ void reject_heat(const Physics& physics, const Units& units, const scenario::Set
       speed, highest_thermal_speed, 0.99 * units.time * highest_thermal_speed / speed));
 }
 
+// Their keys are numbers of the kernel, which single precision would round.
+bool draws_at_each_step(const Model& model) {
+  formula::Emitter emitter;
+  return model.declare("Model", emitter).find("unit_draw") != std::string::npos;
+}
+
 std::string with_reason(const std::string& value, const std::string& reason) {
   return reason.empty() ? value : value + " (auto: " + reason + ")";
 }
@@ -126,10 +132,14 @@ void Plan::decide(const sets::EngineContext& context, State& state) {
     collision_reason_ = collision.reason;
     settle_storage();
   }
-  if (context.stages.front()["compute"]["precision"].is("auto")) {
+  const scenario::Setting asked = context.stages.front()["compute"]["precision"];
+  const bool draws = std::ranges::any_of(models_, draws_at_each_step);
+  if (draws && asked.is("single")) asked.fail("cannot be single where a lattice draws at each step; leave it out");
+  if (asked.is("auto")) {
     constexpr Int64 few_cells = 1 << 22;
     const Choice<bool> precision =
-        has_edited_flow(context.stages) ? Choice<bool>{true, "single could lose a kernel's small changes"}
+        draws                             ? Choice<bool>{true, "formulas draw at each step"}
+        : has_edited_flow(context.stages) ? Choice<bool>{true, "single could lose a kernel's small changes"}
         : method_.has_guest && method_.grid.cells() <= few_cells
             ? Choice<bool>{true, "it keeps the particles' small impulses, and costs little for so few cells"}
             : needs_double(regime);

@@ -80,7 +80,7 @@ void TransportReader::read(Physics& physics, const formula::Scope& at_start, con
   grid_.define_position(in_fluid, false);
   define_scalars(in_fluid);
   formula::Scope in_flow(&in_fluid);
-  define_flow(in_flow, grid_, dt_);
+  define_flow(in_flow, stage_["lattice"], grid_, dt_);
   if (physics.flows) define_shear_rate(in_flow, dt_);
   for (std::size_t i = 0; i + (has_phase_ ? 1 : 0) < settings_.size(); ++i) {
     ScalarField& scalar = physics.scalars[i];

@@ -109,7 +109,9 @@ void OutputFolder::hold() {
       ::flock(descriptor, (how_ == Hold::alone ? LOCK_EX : LOCK_SH) | LOCK_NB) != 0 && errno == EWOULDBLOCK;
   // Another process may have moved the folder aside just before it was locked.
   if (is_taken || !fs::equivalent(fmt::format("/proc/self/fd/{}", descriptor), path_))
-    throw refuse("is in use by another sim");
+    throw refuse(parallel::is_split() || parallel::several_tasks().empty()
+                     ? "is in use by another sim"
+                     : "is in use by another sim. A task with a --member works alone, so each needs its own");
   // In this order, since another member of a sweep may write the record, and then more, at any moment.
   const bool is_empty = holds_nothing(path_);
   earlier_run_ = read_record(path_);
