@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <numbers>
+#include <ranges>
 
 #include "core/text.hpp"
 
@@ -57,9 +58,10 @@ double Stage::time(std::int64_t step) const {
 }
 
 double time_at(const Stages& stages, std::int64_t step) {
-  const auto has_begun = [step](const Stage& stage) { return stage.origin().value_or(Stage::Origin{}).step < step; };
-  const auto last = std::find_if(stages.rbegin(), stages.rend(), has_begun);
-  return last == stages.rend() ? 0 : last->time(step);
+  for (const Stage& stage : stages | std::views::reverse) {
+    if (stage.origin().value_or(Stage::Origin{}).step < step) return stage.time(step);
+  }
+  return 0;
 }
 
 void Stage::set_dt(double dt) {

@@ -19,7 +19,9 @@ PUSHED = """\
 box: {size: [4, 4]}
 particles:
   types: {A: {mass: 2}, B: {}}
-  create: [{type: A, positions: [[3.9, 1]], velocities: [[1, 0]]}, {type: B, positions: [[3.9, 2]], velocities: [[1, 0]]}]
+  create:
+    - {type: A, positions: [[3.9, 1]], velocities: [[1, 0]]}
+    - {type: B, positions: [[3.9, 2]], velocities: [[1, 0]]}
   forces:
     ramp: {force: [0, "if(type == A, 12*t, 0)"]}
     tether: {types: [B], force: [3.9 - x_unwrapped, 0]}
