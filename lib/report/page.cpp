@@ -4,7 +4,6 @@
 
 #include <future>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/files.hpp"
@@ -15,45 +14,37 @@
 #include "report/page_assets.hpp"
 #include "report/plot.hpp"
 #include "run/inventory.hpp"
+#include "run/run_record.hpp"
 #include "scenario/yaml.hpp"
 
 namespace sim::report {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using run::RecordSummary;
 using Rows = std::vector<std::vector<std::string>>;
 using Table = std::vector<io::OutputColumn>;
 
-std::string text_of(const Json& value) {
-  if (value.is_string()) return value;
-  return value.is_null() ? "NaN" : value.is_number_float() ? fmt::format("{:.8g}", value.get<double>()) : value.dump();
-}
+std::string text_of(double value) { return std::isnan(value) ? "NaN" : fmt::format("{:.8g}", value); }
 
-void add_outcome(const Element& page, const Json& record) {
-  const int exit_status = record.value("exit_status", -1);
-  const std::string status = exit_status == 1 ? "done, but a check failed" : record.value("status", "");
+void add_outcome(const Element& page, const RecordSummary& record) {
+  const std::string status =
+      record.exit_status == ExitStatus::check_failed ? "done, but a check failed" : record.status;
   const Element line = page.add("p");
-  line.add("span", status, {{"class", exit_status == 0 ? "good" : "bad"}});
-  if (record.contains("device") && exit_status >= 0) {
-    line.add("span", fmt::format(": {} steps, to t = {}, on {}", text_of(record.at("steps")),
-                                 text_of(record.at("time")), text_of(record.at("device"))));
-  }
-  if (record.contains("error")) page.add("pre", text_of(record["error"]));
+  line.add("span", status, {{"class", record.exit_status == ExitStatus::done ? "good" : "bad"}});
+  if (!record.device.empty() && record.exit_status)
+    line.add("span", fmt::format(": {} steps, to t = {}, on {}", record.steps, text_of(record.time), record.device));
+  if (!record.error.empty()) page.add("pre", record.error);
 }
 
-void add_verdicts(const Element& page, const Json& record) {
+void add_findings(const Element& page, const RecordSummary& record) {
   Rows verdicts{{"Verdict", "Value", "Actual", "Expected"}};
-  for (const Json& one : record.value("expectations", Json::array()))
-    verdicts.push_back({one.at("passed") == true ? "pass" : "FAIL", text_of(one.at("value")), text_of(one.at("actual")),
-                        text_of(one.at("expected"))});
+  for (const run::Verdict& one : record.verdicts)
+    verdicts.push_back({one.passed ? "pass" : "FAIL", one.formula, text_of(one.actual), one.expected});
   if (verdicts.size() > 1) page.add_section("Verdicts").add_table(verdicts);
-}
-
-void add_entries(const Element& page, const std::string& title, const Json& entries) {
-  Rows rows{{"Name", "Value"}};
-  for (const auto& [name, value] : entries.items()) rows.push_back({name, text_of(value)});
-  if (rows.size() > 1) page.add_section(title).add_table(rows);
+  Rows results{{"Name", "Value"}};
+  for (const run::Result& result : record.results) results.push_back({result.name, text_of(result.value)});
+  if (results.size() > 1) page.add_section("Results").add_table(results);
 }
 
 double range_of(const std::vector<double>& values) { return std::ranges::max(values) - std::ranges::min(values); }
@@ -121,15 +112,14 @@ void add_snapshots(const Element& page, const fs::path& folder, const scenario::
   }
 }
 
-void add_timing(const Element& page, const fs::path& folder, const Json& record) {
+void add_timing(const Element& page, const fs::path& folder, const RecordSummary& record) {
   const Element section = page.add_section("Where the time went");
   const Element table = section.add("table");
-  const Json& seconds = record.at("seconds");
-  for (const auto& [phase, spent] : seconds.items()) {
+  for (const auto& [phase, spent] : record.phases) {
     const Element row = table.add("tr");
     row.add("td", phase);
     row.add("td", format_duration(spent));
-    row.add("td").add("meter", "", {{"value", text_of(spent)}, {"max", text_of(seconds.at("total"))}});
+    row.add("td").add("meter", "", {{"value", text_of(spent)}, {"max", text_of(record.seconds)}});
   }
   const Table timing =
       fs::exists(folder / "timing.csv") ? io::read_output_table(folder / "timing.csv", {"step", "rate"}) : Table{};
@@ -146,10 +136,10 @@ std::string cell_of(const io::OutputColumn& column, std::size_t row) {
 }
 
 // Each result against the first key that was swept, with a curve for each combination of the others.
-void add_sweep(const Element& page, const fs::path& folder, const Json& record) {
+void add_sweep(const Element& page, const fs::path& folder, const RecordSummary& record) {
   constexpr std::size_t first_key = 3;
   const Table table = io::read_output_table(folder / "summary.csv");
-  const std::size_t first_result = first_key + record.value("swept", Json::array()).size();
+  const std::size_t first_result = first_key + record.swept_keys;
   const Element section = page.add_section("Members");
   const Element figures = section.add_figures();
   const std::size_t members = table.at(first_key).numbers.size();
@@ -175,18 +165,19 @@ void add_sweep(const Element& page, const fs::path& folder, const Json& record) 
   section.add_table(rows);
 }
 
-void add_run(const Element& page, const fs::path& folder, const Json& record) {
+void add_run(const Element& page, const fs::path& folder, const RecordSummary& record) {
   const std::string yaml = read_file(folder / "scenario.yaml").value_or("{}");
   const scenario::Node scenario = scenario::read_yaml({(folder / "scenario.yaml").string(), yaml});
   if (const scenario::Node* description = scenario.find("description")) page.add("p", description->text);
-  add_verdicts(page, record);
-  add_entries(page, "Results", record.value("results", Json::object()));
+  add_findings(page, record);
   add_snapshots(page, folder, scenario);
   if (fs::exists(folder / "systems.csv") && scenario.find("ensemble") != nullptr)
     add_ensemble_section(page, folder, scenario);
   add_tables(page, folder, scenario);
   add_timing(page, folder, record);
-  add_entries(page, "What sim derived", record.value("derived", Json::object()));
+  Rows derived{{"Name", "Value"}};
+  for (const sets::Fact& fact : record.derived) derived.push_back({fact.label, fact.value});
+  page.add_section("What sim derived").add_table(derived);
   page.add_section("The scenario").add("pre", yaml);
 }
 
@@ -194,7 +185,7 @@ void add_run(const Element& page, const fs::path& folder, const Json& record) {
 
 std::string make_page(const fs::path& folder) {
   run::require_run(folder);
-  const Json record = Json::parse(read_file(folder / "run.json").value_or(""));
+  const RecordSummary record = run::read_record(folder).value();
   const std::string title = fs::canonical(folder).filename();
   pugi::xml_document document;
   document.append_child(pugi::node_doctype).set_value("html");
@@ -207,7 +198,7 @@ std::string make_page(const fs::path& folder) {
   const Element page = html.add("body");
   page.add("h1", title);
   add_outcome(page, record);
-  record.contains("members") ? add_sweep(page, folder, record) : add_run(page, folder, record);
+  record.members > 0 ? add_sweep(page, folder, record) : add_run(page, folder, record);
   page.add("script", page_script);
   std::ostringstream text;
   document.save(text, "", pugi::format_raw | pugi::format_no_declaration);

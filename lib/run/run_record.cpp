@@ -34,14 +34,23 @@ Json describe_stages(const Job& job, const Outcome& outcome) {
 // Numbers that JSON cannot hold are written as null.
 double number_in(const Json& value) { return value.is_number() ? value.get<double>() : std::nan(""); }
 
+std::vector<Result> named_numbers(const Json& entries) {
+  std::vector<Result> all;
+  for (const auto& entry : entries.items()) all.push_back({entry.key(), number_in(entry.value())});
+  return all;
+}
+
 void read_run(const Json& record, RecordSummary& summary) {
   summary.backend = record.value("backend", "");
   summary.device = record.value("device", "");
   summary.steps = record.value("steps", Int64{0});
   summary.time = record.value("time", 0.0);
   summary.seconds = record.value("seconds", Json::object()).value("total", 0.0);
-  const Json results = record.value("results", Json::object());
-  for (const auto& result : results.items()) summary.results.push_back({result.key(), number_in(result.value())});
+  summary.swept_keys = record.value("swept", Json::array()).size();
+  summary.phases = named_numbers(record.value("seconds", Json::object()));
+  summary.results = named_numbers(record.value("results", Json::object()));
+  const Json derived = record.value("derived", Json::object());
+  for (const auto& fact : derived.items()) summary.derived.push_back({fact.key(), fact.value()});
   for (const Json& verdict : record.value("expectations", Json::array())) {
     summary.verdicts.push_back(
         {verdict.at("value"), number_in(verdict.at("actual")), verdict.at("expected"), verdict.at("passed")});

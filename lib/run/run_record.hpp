@@ -21,6 +21,8 @@ struct RecordSummary {
   Int64 steps = 0;
   double time = 0;
   double seconds = 0;
+  std::vector<Result> phases;  // the seconds of each
+  std::vector<sets::Fact> derived;
   std::vector<Result> results;
   std::vector<Verdict> verdicts;
 
@@ -30,6 +32,7 @@ struct RecordSummary {
   std::vector<Int64> stage_steps;
   EarlierClock clock;
   std::size_t members = 0;  // of a sweep
+  std::size_t swept_keys = 0;
 
   [[nodiscard]] bool is_finished() const {
     return exit_status == ExitStatus::done || exit_status == ExitStatus::check_failed;
