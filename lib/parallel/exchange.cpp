@@ -137,17 +137,4 @@ std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<B
   return std::move(held->second);
 }
 
-std::vector<Bytes> pass_on_bytes(const std::vector<Route>& routes, std::vector<Bytes> lists) {
-  const ScopedTimer timer(traffic().waiting);
-  std::vector<Bytes> sizes;
-  for (std::size_t i = 0; i < routes.size(); ++i) {
-    sizes.push_back(bytes_of(UInt64{lists.at(i).size()}));
-    traffic().bytes += is_other(routes[i].to) ? static_cast<double>(lists[i].size()) : 0;
-  }
-  std::vector<UInt64> incoming_sizes;
-  for (const Bytes& told : pass_on_sized(routes, sizes, std::vector<UInt64>(routes.size(), sizeof(UInt64))))
-    incoming_sizes.push_back(told.empty() ? 0 : from_bytes<UInt64>(told).front());
-  return pass_on_sized(routes, std::move(lists), incoming_sizes);
-}
-
 }  // namespace sim::parallel

@@ -64,13 +64,5 @@ std::vector<UInt64> exchange_counts(std::vector<UInt64> to_each);
 
 std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<Bytes> lists,
                                  const std::vector<UInt64>& incoming_sizes);
-std::vector<Bytes> pass_on_bytes(const std::vector<Route>& routes, std::vector<Bytes> lists);
-
-// Sends a list on the host along each route, and returns the one that came by each. The routes' sizes are not used.
-template <class T>
-std::vector<std::vector<T>> pass_on(const std::vector<Route>& routes, std::vector<std::vector<T>> lists) {
-  return through_bytes(std::move(lists),
-                       [&](std::vector<Bytes> packed) { return pass_on_bytes(routes, std::move(packed)); });
-}
 
 }  // namespace sim::parallel

@@ -39,11 +39,6 @@ Share Share::dealt(Int64 total, Int64 grain) {
   return share;
 }
 
-Share Share::by_keys(std::span<const Int64> keys) {
-  const auto total = sum<Int64>(std::ssize(keys));
-  return {total, places_among(keys, keys)};
-}
-
 void Share::add(Slice run) {
   if (run.count <= 0) return;
   count_ += run.count;

@@ -27,8 +27,6 @@ class Share {
   Share(Int64 total, std::span<const Int64> numbers);
   // Runs of `grain` elements go to each rank in turn.
   static Share dealt(Int64 total, Int64 grain);
-  // Collective. The array is that of all ranks' keys in rising order. They are distinct, and not negative.
-  static Share by_keys(std::span<const Int64> keys);
 
   [[nodiscard]] Int64 total() const { return total_; }
   [[nodiscard]] Int64 count() const { return count_; }
