@@ -18,22 +18,6 @@ void for_each_loop(const std::vector<Route>& routes, Join join) {
   }
 }
 
-// `sent` and `received` give the bytes of a route.
-template <class Sent, class Received>
-Int64 post_routes(const std::vector<Route>& routes, Sent sent, Received received, std::shared_ptr<void> owner) {
-  std::vector<Message> sends;
-  std::vector<Message> receives;
-  for (std::size_t i = 0; i < routes.size(); ++i) {
-    if (is_other(routes[i].to)) sends.push_back({routes[i].to, sent(i)});
-    if (is_other(routes[i].from)) receives.push_back({routes[i].from, received(i)});
-  }
-  return is_split() ? transport()->post(sends, receives, std::move(owner)) : 0;
-}
-
-void await_routes(Int64 ticket) {
-  if (is_split()) transport()->await(ticket);
-}
-
 }  // namespace
 
 Traffic& traffic() {
@@ -98,7 +82,7 @@ void Exchange::finish(const std::function<void()>& unpack) {
       device_.download_aside({out.on_host.data(), out.starts.back()}, out.on_device.data());
       post();
     }
-    await_routes(ticket_);
+    if (is_split()) transport()->await(ticket_);
     // Neighbouring routes go in one copy, but those that this rank fed itself are on the device already.
     for (std::size_t first = 0, end = 0; is_staged_ && first < routes_.size(); first = end + 1) {
       for (end = first; end < routes_.size() && routes_[end].from != rank();) ++end;
@@ -114,27 +98,19 @@ void Exchange::post() {
   const auto part = [&](const Side& side, std::size_t route, std::size_t bytes) {
     return std::span((is_staged_ ? side.on_host : side.on_device).data() + side.starts[route], bytes);
   };
-  ticket_ = post_routes(
-      routes_, [&](std::size_t i) { return part(sides_->first, i, routes_[i].send_bytes); },
-      [&](std::size_t i) { return part(sides_->second, i, routes_[i].receive_bytes); }, sides_);
-  for (const Route& route : routes_) traffic().bytes += is_other(route.to) ? static_cast<double>(route.send_bytes) : 0;
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+  for (std::size_t i = 0; i < routes_.size(); ++i) {
+    const Route& route = routes_[i];
+    if (is_other(route.to)) sends.push_back({route.to, part(sides_->first, i, route.send_bytes)});
+    if (is_other(route.from)) receives.push_back({route.from, part(sides_->second, i, route.receive_bytes)});
+  }
+  for (const Message& sent : sends) traffic().bytes += static_cast<double>(sent.bytes.size());
+  if (is_split()) ticket_ = transport()->post(sends, receives, sides_);
 }
 
 std::vector<UInt64> exchange_counts(std::vector<UInt64> to_each) {
   return is_split() ? transport()->all_to_all(std::move(to_each)) : to_each;
-}
-
-std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<Bytes> lists,
-                                 const std::vector<UInt64>& incoming_sizes) {
-  const auto held =
-      std::make_shared<std::pair<std::vector<Bytes>, std::vector<Bytes>>>(std::move(lists), routes.size());
-  for_each_loop(routes, [&](std::size_t out, std::size_t in) { held->second[in] = std::move(held->first[out]); });
-  const auto received = [&](std::size_t i) {
-    held->second[i].resize(incoming_sizes[i]);
-    return std::span(held->second[i]);
-  };
-  await_routes(post_routes(routes, [&](std::size_t i) { return std::span(held->first[i]); }, received, held));
-  return std::move(held->second);
 }
 
 }  // namespace sim::parallel

@@ -62,7 +62,4 @@ class Exchange {
 // Collective, for ranks that do not know who will send to them. Takes a count for each, and returns the one from each.
 std::vector<UInt64> exchange_counts(std::vector<UInt64> to_each);
 
-std::vector<Bytes> pass_on_sized(const std::vector<Route>& routes, std::vector<Bytes> lists,
-                                 const std::vector<UInt64>& incoming_sizes);
-
 }  // namespace sim::parallel

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "core/process.hpp"
-#include "parallel/exchange.hpp"
 #include "parallel/transport.hpp"
 
 namespace sim::parallel {
@@ -95,13 +94,22 @@ Bytes concatenate_bytes(Bytes own) {
 
 std::vector<Bytes> all_to_all_bytes(std::vector<Bytes> to_each) {
   if (!is_split()) return to_each;
-  std::vector<UInt64> sizes;
-  std::vector<Route> routes;
+  std::vector<UInt64> sizes(size());
+  std::ranges::transform(to_each, sizes.begin(), &Bytes::size);
+  sizes = joined->all_to_all(sizes);
+  const auto held = std::make_shared<std::pair<std::vector<Bytes>, std::vector<Bytes>>>(std::move(to_each), size());
+  auto& [sent, received] = *held;
+  received[rank()] = std::move(sent.at(rank()));
+  std::vector<Message> sends;
+  std::vector<Message> receives;
   for (int other = 0; other < size(); ++other) {
-    sizes.push_back(to_each.at(other).size());
-    routes.push_back({other, other});
+    if (other == rank()) continue;
+    received[other].resize(sizes[other]);
+    sends.push_back({other, sent.at(other)});
+    receives.push_back({other, received[other]});
   }
-  return pass_on_sized(routes, std::move(to_each), joined->all_to_all(sizes));
+  joined->await(joined->post(sends, receives, held));
+  return std::move(received);
 }
 
 void sum_each(std::span<UInt64> words) { reduce_in_place(words, true); }

@@ -92,22 +92,17 @@ T broadcast(const T& value, int from = 0) {
   return all_gather(value)[from];
 }
 
+// Takes a list for each rank, and returns the list from each.
 template <class T>
-std::vector<std::vector<T>> through_bytes(std::vector<std::vector<T>> lists, const auto& send) {
+std::vector<std::vector<T>> all_to_all(std::vector<std::vector<T>> lists) {
   std::vector<Bytes> packed;
   for (std::vector<T>& list : lists) {
     packed.push_back(to_bytes(std::span<const T>(list)));
     list = std::vector<T>();
   }
   lists.clear();
-  for (const Bytes& bytes : send(std::move(packed))) lists.push_back(from_bytes<T>(bytes));
+  for (const Bytes& bytes : all_to_all_bytes(std::move(packed))) lists.push_back(from_bytes<T>(bytes));
   return lists;
-}
-
-// Takes a list for each rank, and returns the list from each.
-template <class T>
-std::vector<std::vector<T>> all_to_all(std::vector<std::vector<T>> to_each) {
-  return through_bytes(std::move(to_each), all_to_all_bytes);
 }
 
 // Item by item. Sums wrap, so they suit signed and fixed-point numbers too.
