@@ -7,12 +7,10 @@ namespace sim::io {
 const FrameFormat& SharedFrameWriter::make_room(const Shape& widths) {
   Shape room = room_for(widths, written_);
   parallel::broadcast_list(room);
-  // A file that was resumed may be narrower than this run's first guess.
-  const bool must_widen = parallel::is_root() && room != file_.format().widths;
-  if (!parallel::any(must_widen) && room == format_.widths) return format_;
+  if (room == format_.widths) return format_;
   flush();
   segments_.clear();
-  if (must_widen) file_.widen(room);
+  if (parallel::is_root() && room != file_.format().widths) file_.widen(room);
   return format_ = format_.resized(room);
 }
 
