@@ -49,6 +49,7 @@ def test_killed_runs_keep_whole_frames_and_resume_to_the_same_bits(sim, scenario
                 time.sleep(delays.uniform(0, seconds))
                 process.kill()
             if process.returncode == 0:
+                seconds /= 2  # the machine was busier when the whole run was timed
                 break
             assert process.returncode == -signal.SIGKILL
             kills += 1
