@@ -72,6 +72,8 @@ class Stepper {
   class DetachedPart;
 
   [[nodiscard]] bool has_long_lists() const { return expected_neighbours_ > 40; }
+  static int gpu_threads(const LaunchRequest& launch) { return launch.threads > 0 ? launch.threads : 128; }
+  [[nodiscard]] int usual_team_size() const;
   [[nodiscard]] bool loads_deeply() const;
   [[nodiscard]] bool spreads() const;
   [[nodiscard]] bool has_persistent_kernel() const;
