@@ -14,7 +14,7 @@ namespace {
 // The drawing area, in the picture's units.
 constexpr double left = 84, right = 500, top = 10, bottom = 260;
 
-std::string text_of(double coordinate) { return fmt::format("{:.1f}", coordinate); }
+std::string pixels_text(double coordinate) { return fmt::format("{:.1f}", coordinate); }
 
 struct Tick {
   double share;  // of the axis's length
@@ -71,7 +71,7 @@ Element add_frame(const Element& figure, const std::string& x_label, const std::
       figure.add("svg", "", {{"viewBox", fmt::format("-{} 0 {} 300", extra, 520 + extra)}, {"role", "img"}});
   std::string grid;
   const auto label = [&](const std::string& text, double x, double y, const char* anchor) {
-    svg.add("text", text, {{"x", text_of(x)}, {"y", text_of(y)}, {"text-anchor", anchor}});
+    svg.add("text", text, {{"x", pixels_text(x)}, {"y", pixels_text(y)}, {"text-anchor", anchor}});
   };
   for (const Tick& tick : across) {
     const double x = std::lerp(left, right, tick.share);
@@ -154,10 +154,10 @@ void add_map(const Element& parent, const Map& map) {
   add_frame(figure, map.x_label, grid_ticks(map.x), grid_ticks(map.y))
       .add("image", "",
            {{"href", data_url(cells)},
-            {"x", text_of(left)},
-            {"y", text_of(top)},
-            {"width", text_of(right - left)},
-            {"height", text_of(bottom - top)},
+            {"x", pixels_text(left)},
+            {"y", pixels_text(top)},
+            {"width", pixels_text(right - left)},
+            {"height", pixels_text(bottom - top)},
             {"preserveAspectRatio", "none"}});
   figure.add_colour_bar(map.scale);
 }
