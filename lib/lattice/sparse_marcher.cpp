@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "lattice/kernels/sparse.hpp"
 #include "lattice/stepper.hpp"
 
@@ -12,15 +14,18 @@ class SparseMarcher : public Marcher {
     if (request.blocks > 0) shape_.blocks = request.blocks;
     if (request.threads > 0) shape_.threads = request.threads;
     const int threads = request.threads > 0 ? request.threads : usual_threads;
+    const auto step = [](bool is_first, bool is_last) {
+      return fmt::format("lattice::SparseStep<Model, {}, {}, {}>", is_first, is_last, parallel::is_split());
+    };
     program_ = kernels.program("sparse", "sparse.hpp",
                                {{"number", "lattice::NumberItems"},
                                 {"sources", "lattice::FindSources<Model>"},
                                 {"look_up", "lattice::LookUpItems"},
                                 {"pack", "lattice::CopyItems<Model, true>"},
                                 {"unpack", "lattice::CopyItems<Model, false>"},
-                                {"first", "lattice::SparseStep<Model, true, false>", threads},
-                                {"middle", "lattice::SparseStep<Model, false, false>", threads},
-                                {"last", "lattice::SparseStep<Model, false, true>", threads}});
+                                {"first", step(true, false), threads},
+                                {"middle", step(false, false), threads},
+                                {"last", step(false, true), threads}});
   }
 
   [[nodiscard]] std::vector<Program> programs() const override { return {program_}; }

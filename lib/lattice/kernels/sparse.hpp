@@ -107,8 +107,9 @@ struct FindSources {
   }
 };
 
-// Ends one step, unless it is the `First`, and begins the next, unless it is the `Last`.
-template <class Model, bool First, bool Last>
+// Ends one step, unless it is the `First`, and begins the next, unless it is the `Last`. What only several ranks need
+// would cost one process a third of the threads that a GPU can hold, so it is left out unless the box `IsSplit`.
+template <class Model, bool First, bool Last, bool IsSplit>
 struct SparseStep {
   using Real = typename Model::Real;
   using Cells = Dynamics<Model, Real>;
@@ -129,7 +130,7 @@ struct SparseStep {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     const SweepArguments& sweep = arguments.sweep;
-    const bool takes_all = arguments.chosen == nullptr;
+    const bool takes_all = !IsSplit || arguments.chosen == nullptr;
     block.for_each_run(takes_all ? arguments.items : arguments.chosen_count, [&](Int64 first, Int64 end) {
       for (Int64 i = first; i < end; ++i) {
         const Int64 item = takes_all ? i : arguments.chosen[i];
@@ -144,7 +145,8 @@ struct SparseStep {
         if constexpr (!Last) {
           if (Cells::has_diverged(state, cell))
             sweep.tally->report_fault(block, sweep.step, cell_number(*place, sweep.extent.size));
-          Cells::depart(state, cell, centre_of<Real>(sweep.extent.original(*place)), numbers[0].items, sweep.links,
+          Cells::depart(state, cell, centre_of<Real>(IsSplit ? sweep.extent.original(*place) : *place),
+                        numbers[0].items, sweep.links,
                         Column<Real*>{static_cast<Real*>(arguments.sending) + item, arguments.stride});
         }
       }
