@@ -54,7 +54,6 @@ class EnsembleEngine : public sets::Engine {
             {"precision", "double"}};
   }
 
-  [[nodiscard]] bool can_split() const override { return true; }
   [[nodiscard]] Int64 size() const override { return roster_.population.count; }
 
   [[nodiscard]] double memory() const override {

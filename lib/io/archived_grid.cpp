@@ -33,10 +33,7 @@ struct StateArchive::Grid {
     return cell[axis] >= part.first[axis] && cell[axis] < part.first[axis] + part.extent[axis];
   }
 
-  [[nodiscard]] Int64 wrapped(int place, int axis) const {
-    const int size = part.whole[axis];
-    return ((part.origin[axis] + place) % size + size) % size;
-  }
+  [[nodiscard]] Int64 wrapped(int place, int axis) const { return wrap(part.origin[axis] + place, part.whole[axis]); }
 };
 
 void StateArchive::field(const std::string& name, Device& device, const Field& kept, const GridPart& part) {

@@ -53,7 +53,6 @@ class LatticeEngine : public sets::Engine {
   }
 
   [[nodiscard]] std::vector<sets::Fact> facts() const override { return plan_.facts(state_.geometry); }
-  [[nodiscard]] bool can_split() const override { return true; }
   [[nodiscard]] Int64 size() const override { return grid().cells(); }
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
     return {{"lattice", device_.target().backend, steppers_[stage].launch_shape()}};

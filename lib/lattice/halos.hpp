@@ -4,6 +4,7 @@
 
 #include "lattice/grid.hpp"
 #include "lattice/kernels/packed_boxes.hpp"
+#include "parallel/exchange.hpp"
 
 namespace sim::lattice {
 

@@ -22,7 +22,7 @@ class PatchMarcher : public Marcher {
   [[nodiscard]] std::vector<Program> programs() const override { return {program_}; }
   [[nodiscard]] LaunchShape launch_shape() const override { return launch_; }
 
-  // In microseconds a step, about, as measured on an H100.
+  // A guess in microseconds a step, which only decides the rims that are tried.
   [[nodiscard]] double cost() const {
     const auto waves = static_cast<double>(divide_up<Int64>(launch_.blocks, kernels_.device().workers()));
     return (2.5 + waves * (1 + 0.4 * rim_)) / rim_;

@@ -2,6 +2,7 @@
 
 #include "lattice/geometry.hpp"
 #include "lattice/kernels/sparse.hpp"
+#include "parallel/exchange.hpp"
 
 namespace sim::lattice {
 

@@ -35,8 +35,6 @@ class ObjectEngine : public sets::Engine {
     return all;
   }
 
-  [[nodiscard]] bool can_split() const override { return true; }
-
   [[nodiscard]] Int64 size() const override {
     Int64 count = 0;
     for (const Group& group : groups_) count += group.total;

@@ -29,7 +29,7 @@ std::optional<Partition> Partition::choose(const Request& request) {
     for (int y = 1; x * y <= request.ranks; ++y) {
       if (request.ranks % (x * y) != 0) continue;
       const Cell blocks{x, y, request.ranks / (x * y)};
-      Partition candidate{.periodic = request.periodic};
+      Partition candidate;
       double cost = 0;
       bool fits = true;
       for (int axis = 0; axis < 3; ++axis) {
@@ -47,34 +47,5 @@ std::optional<Partition> Partition::choose(const Request& request) {
 }
 
 Cell Partition::place(int of) const { return {of % blocks(0), of / blocks(0) % blocks(1), of / blocks(0) / blocks(1)}; }
-
-int Partition::rank_at(const Cell& where) const {
-  int found = 0;
-  for (int axis = 2; axis >= 0; --axis) {
-    const int count = blocks(axis);
-    const int inside = (where[axis] % count + count) % count;
-    if (inside != where[axis] && !periodic.at(axis)) return nobody;
-    found = found * count + inside;
-  }
-  return found;
-}
-
-int Partition::neighbour(const Cell& shift) const {
-  const Cell here = place();
-  return rank_at({here[0] + shift[0], here[1] + shift[1], here[2] + shift[2]});
-}
-
-Route Partition::route(const Cell& shift) const {
-  return {neighbour(shift), neighbour({-shift[0], -shift[1], -shift[2]})};
-}
-
-int Partition::owner(const Point& point) const {
-  Cell where{};
-  for (int axis = 0; axis < 3; ++axis) {
-    const std::span inner = std::span(cuts.at(axis)).subspan(1, blocks(axis) - 1);
-    where[axis] = static_cast<int>(std::ranges::upper_bound(inner, point.at(axis)) - inner.begin());
-  }
-  return rank_at(where);
-}
 
 }  // namespace sim::parallel

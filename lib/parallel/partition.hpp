@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "device/kernels/field.hpp"
-#include "parallel/exchange.hpp"
+#include "parallel/world.hpp"
 
 namespace sim::parallel {
 
@@ -27,19 +27,14 @@ class Partition {
 
   // Along each axis, from 0 to the box's size. They may be moved, but alike on all ranks.
   std::array<std::vector<double>, 3> cuts;
-  std::array<bool, 3> periodic{};
 
   [[nodiscard]] int blocks(int axis) const { return static_cast<int>(cuts.at(axis).size()) - 1; }
   [[nodiscard]] Cell place(int of = rank()) const;
   [[nodiscard]] double low(int axis, int of = rank()) const { return cuts.at(axis)[place(of)[axis]]; }
   [[nodiscard]] double high(int axis, int of = rank()) const { return cuts.at(axis)[place(of)[axis] + 1]; }
-  // A place beyond a periodic face wraps. One beyond another face is nobody's.
-  [[nodiscard]] int rank_at(const Cell& where) const;
-  [[nodiscard]] int neighbour(const Cell& shift) const;
-  // To the neighbour that way, and from the one opposite.
-  [[nodiscard]] Route route(const Cell& shift) const;
-  // A point outside the box goes to the nearest block.
-  [[nodiscard]] int owner(const Point& point) const;
+  [[nodiscard]] int rank_at(const Cell& where) const {
+    return where[0] + blocks(0) * (where[1] + blocks(1) * where[2]);
+  }
 };
 
 }  // namespace sim::parallel

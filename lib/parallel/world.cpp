@@ -29,8 +29,8 @@ std::string several_tasks() {
 }
 
 Membership::Membership() {
-  if (several_tasks().empty()) return;
   const std::string evidence = several_tasks();
+  if (evidence.empty()) return;
   joined = open_transport();
   if (is_split()) return;
   // Each task would do the whole job, in the same folder.

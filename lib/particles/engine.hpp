@@ -15,7 +15,6 @@ class ParticleEngine : public sets::Engine {
 
   [[nodiscard]] std::vector<sets::Fact> facts() const override;
   [[nodiscard]] std::vector<std::string> summary() const override;
-  [[nodiscard]] bool can_split() const override { return true; }
   [[nodiscard]] Int64 size() const override { return world_.state.total; }
   [[nodiscard]] double memory() const override;
   [[nodiscard]] std::vector<Program> programs() const override;

@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "particles/domain.hpp"
 #include "particles/kernels/lists.hpp"
+#include "particles/spread.hpp"
 
 namespace sim::particles {
 namespace {
@@ -302,9 +303,9 @@ void Neighbours::queue_lists() {
   LaunchShape shape = shape_for_items(state_.device, state_.count, list_threads);
   const bool is_on_gpu = state_.device.target().backend == Backend::cuda;
   // A warp for each list makes the same lists with more work, but sooner while threads would stand idle.
-  constexpr int warp = 32;
   if (is_on_gpu && state_.count <= most_for_warp_lists)
-    return warp_kernel_.queue({shape_for_items(state_.device, state_.count * warp, list_threads), bytes_of(arguments)});
+    return warp_kernel_.queue(
+        {shape_for_items(state_.device, state_.count * warp_size, list_threads), bytes_of(arguments)});
   if (is_on_gpu) shape.scratch_bytes = std::size_t{list_threads} * held_words * 2 * sizeof(UInt32);
   kernel_.queue({shape, bytes_of(arguments)});
 }

@@ -7,7 +7,6 @@
 namespace sim::particles {
 namespace {
 
-constexpr int whole_warp = 32;
 constexpr int most_for_whole_warps = 4096;
 constexpr int most_to_spread = 300'000;
 
@@ -19,7 +18,7 @@ constexpr std::array quarters{4, 8, 2, 1};
 Spread::Spread(const State& state, int usual_team_size, bool count_changes)
     : state_(state),
       workers_(state.device.workers()),
-      team_size_(usual_team_size >= 8 && state.count <= most_for_whole_warps && !count_changes ? whole_warp
+      team_size_(usual_team_size >= 8 && state.count <= most_for_whole_warps && !count_changes ? warp_size
                                                                                                : usual_team_size),
       count_changes_(count_changes),
       is_possible_(state.count <= most_to_spread) {}
@@ -34,8 +33,8 @@ int Spread::turns() const {
 
 std::optional<LaunchShape> Spread::persistent_shape() const {
   if (!is_possible_ || threads() > most_resident() || threads() == 0) return std::nullopt;
-  constexpr int fewest = 4 * whole_warp;
-  const int in_block = std::max(round_up(divide_up(threads(), workers_), whole_warp), fewest);
+  constexpr int fewest = 4 * warp_size;
+  const int in_block = std::max(round_up(divide_up(threads(), workers_), warp_size), fewest);
   return LaunchShape{.blocks = divide_up(threads(), in_block), .threads = in_block, .is_persistent = true};
 }
 

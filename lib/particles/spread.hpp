@@ -5,6 +5,8 @@
 
 namespace sim::particles {
 
+constexpr int warp_size = 32;
+
 // How a GPU's threads share the particles' lists. The size of a team decides the order of its sums, so it follows from
 // the scenario alone. How many particles a team takes changes no bit, so it follows the count, and is tuned.
 class Spread {

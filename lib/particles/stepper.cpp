@@ -8,8 +8,6 @@
 namespace sim::particles {
 namespace {
 
-constexpr int warp = 32;
-
 int detached_parts(const Physics& physics, const Deployment& deployment) {
   int parts = 0;
   for (int part = 0; part < part_count; ++part)
@@ -63,7 +61,7 @@ bool Stepper::has_persistent_kernel() const {
 std::string Stepper::team(const Target& target, const LaunchRequest& launch) const {
   if (target.backend == Backend::cpu) return "VectorTeam<Model::Real>";
   const int size = spread_.team_size();
-  if (gpu_threads(launch) % warp != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
+  if (gpu_threads(launch) % warp_size != 0) return fmt::format("LoneThread<Model::Real, {}>", size);
   // How many loads a thread has in flight.
   const int depth = physics_.pairs.temperature ? 2 : loads_deeply() ? 12 : 4;
   return fmt::format("WarpTeam<Model::Real, {}, {}, {}>", size, depth, spreads());

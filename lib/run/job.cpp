@@ -41,10 +41,6 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
        [&scenario](std::size_t stage, const std::string& part) { return scenario.part_request(stage, part); },
        [this](Backend backend) -> Device& { return will_run_ ? other_device(backend) : device_; },
        [this] { pause_(); }});
-  if (parallel::is_split() && !engine_->can_split()) {
-    scenario[scenario.engine().name].fail(
-        "cannot be split among ranks in this scenario. Start one task, or give each a --member of a sweep.");
-  }
   tables_.emplace(scenario.stages(), *engine_, device);
   for (std::size_t number = 0; number < scenario.stages().size(); ++number) stages_.emplace_back(*this, number);
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,

@@ -54,7 +54,8 @@ struct StepLimit {
   std::string reason;
 };
 
-// Building an engine checks its settings for all stages, but leaves the state to start().
+// Building an engine checks its settings for all stages, but leaves the state to start(). It shares its work among the
+// ranks, which all make each call together.
 class Engine {
  public:
   Engine() = default;
@@ -63,8 +64,6 @@ class Engine {
   virtual ~Engine() = default;
 
   [[nodiscard]] virtual std::vector<Fact> facts() const = 0;
-  // Whether it shares its work among ranks. If so, all ranks make each call below together.
-  [[nodiscard]] virtual bool can_split() const { return false; }
   // How many elements a step updates, on all ranks.
   [[nodiscard]] virtual Int64 size() const = 0;
   // The bytes that it holds on this rank's device once started.

@@ -8,7 +8,6 @@ namespace sim::sets {
 class Group : public Engine {
  public:
   [[nodiscard]] Int64 size() const override { return members_.front()->size(); }
-  [[nodiscard]] bool can_split() const override { return std::ranges::all_of(members_, &Engine::can_split); }
   [[nodiscard]] std::vector<Fact> facts() const override { return gather(&Engine::facts); }
   [[nodiscard]] std::vector<std::string> summary() const override { return gather(&Engine::summary); }
   [[nodiscard]] std::vector<Program> programs() const override { return gather(&Engine::programs); }
