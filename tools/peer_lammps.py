@@ -58,6 +58,7 @@ SURVEY = {
     ),
     "long_cutoff": (LJ.format(6, 0.005), (0.3, 0.6)),
     "small_liquid": (LJ.format(2.5, 0.004), (0.3, 0.5)),
+    "thousand": (LJ.format(2.5, 0.004), (0.3, 0.5)),
     "watched_liquid": ("pair_style morse 2.2\npair_coeff * * 1 4 1.1\ntimestep 0.005\nthermo 1", (0.3, 0.5)),
     "molecules": (
         f"""pair_style lj/cut/coul/dsf 0.8 {WCA} 3\npair_coeff * * 1 1\nspecial_bonds lj/coul 0 0 1
@@ -82,21 +83,18 @@ SURVEY = {
 
 
 def run_sim(options: argparse.Namespace, scenario: Path, sets: list[str], folder: Path) -> None:
-    """Leaves its output in `out`, and its last state in `start.data`."""
     flags = [part for each in [*sets, "output={snapshots: true}"] for part in ("--set", each)]
     flags += ["--backend", "cpu", "--cpu-threads", str(options.cores), "--quiet"]
     subprocess.run([options.sim, "--config", scenario, "--output", folder / "out", *flags], check=True)
-    subprocess.run(
-        [options.sim, "export", folder / "out", "--output", folder / "start.data"],
-        check=True,
-        stdout=subprocess.DEVNULL,
-    )
 
 
 def lammps_seconds(
     options: argparse.Namespace, script: str, skins: tuple[float, ...], steps: int, folder: Path
 ) -> float:
-    """With the best of the skins. Time that other programs had its cores for is left out."""
+    """From the run in `out`, with the best of the skins. Time that other programs had its cores for is left out."""
+    subprocess.run(
+        [options.sim, "export", "out", "--output", "start.data"], cwd=folder, check=True, capture_output=True
+    )
     style = re.findall(r"Atoms # (\w+)", (folder / "start.data").read_text())[0]
     (folder / "in.lammps").write_text(
         f"units lj\natom_style {style}\nread_data start.data\nfix move all nve\nneighbor ${{skin}} bin\n{script}\n"
@@ -128,8 +126,7 @@ def compare(name: str, case: Case, options: argparse.Namespace) -> str:
 
 def survey_seconds(name: str, run: dict[str, Any], options: argparse.Namespace) -> float:
     with tempfile.TemporaryDirectory() as temporary:
-        sets = [f"parameters.n={survey_cases.CASES[name].cpu[0]}", "time.steps=0", "expect=[]"]
-        run_sim(options, survey_cases.scenario_of(name), sets, Path(temporary))
+        survey_cases.write_start(options.sim, name, run["n"], Path(temporary) / "out")
         return lammps_seconds(options, *SURVEY[name], run["steps"], Path(temporary))
 
 
@@ -138,7 +135,7 @@ def main() -> None:
     parser.add_argument("--cores", type=int, default=1)
     parser.add_argument("--steps", type=int, default=300, help="for LAMMPS")
     parser.add_argument("--lammps", default="lmp", help="its executable")
-    parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
+    parser.add_argument("--sim", type=lambda text: Path(text).resolve(), default=ROOT / "build" / "sim")
     parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
     if options.survey:

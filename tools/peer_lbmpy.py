@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times lbmpy, which generates waLBerla's kernels, beside sim on the same device.
 
-lbmpy gets the easier job: BGK in single precision on a box with no walls or wrapping. It needs `pip install lbmpy`, and
-CuPy for a GPU.
+lbmpy gets the easier job: BGK in single precision on a box with no walls or wrapping. It needs
+`pip install lbmpy==1.4 pystencils==1.4`, and CuPy for a GPU.
 """
 
 import argparse
@@ -83,7 +83,8 @@ def lbmpy_seconds(shape: tuple[int, ...], steps: int, collision: dict[str, Any],
     return statistics.median(timed_run() for _ in range(3))
 
 
-def survey_seconds(name: str, run: dict[str, Any], on_gpu: bool) -> float:
+def survey_seconds(name: str, run: dict[str, Any]) -> float:
+    on_gpu = run["backend"] == "cuda"
     shape = tuple(int(side) for side in run["derived"]["cells"].split("=")[0].split("x"))
     collision, scalars = SURVEY[name]
     seconds = lbmpy_seconds(shape, run["steps"], collision, on_gpu)
@@ -110,9 +111,9 @@ def main() -> None:
     parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
     parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
-    on_gpu = options.backend == "cuda"
     if options.survey:
-        return compare_with("lbmpy", options.survey, SURVEY, lambda name, run: survey_seconds(name, run, on_gpu))
+        return compare_with("lbmpy", options.survey, SURVEY, survey_seconds)
+    on_gpu = options.backend == "cuda"
     ours = sim_mlups(options.sim, options.size, options.steps, options.backend)
     theirs = options.size**3 * options.steps / lbmpy_seconds((options.size,) * 3, options.steps, BGK, on_gpu) / 1e6
     print(

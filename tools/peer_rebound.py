@@ -22,7 +22,7 @@ from pathlib import Path
 from typing import Any
 
 import rebound
-from survey_cases import compare_with, scenario_of
+from survey_cases import compare_with, write_start
 
 ROOT = Path(__file__).parents[1]
 DT = 2 * math.pi / 25
@@ -137,13 +137,11 @@ SURVEY = {
 }
 
 
-def survey_seconds(name: str, run: dict[str, Any], sim: Path) -> float:
-    """On one core, scaled up from a sample of the systems."""
+def survey_seconds(name: str, run: dict[str, Any], sim: Path, cores: int) -> float:
+    """Scaled up from a sample on one core. Beside a GPU it gets all the cores, and is taken to lose nothing by it."""
     integrator, dt, sample = SURVEY[name]
     with tempfile.TemporaryDirectory() as folder:
-        sets = [f"parameters.n={sample}", "time.steps=0", "output.snapshots=true", "expect=[]"]
-        command = ["--config", str(scenario_of(name)), "--backend", "cpu", "--output", f"{folder}/run", "--quiet"]
-        subprocess.run([sim, *command, *(part for each in sets for part in ("--set", each))], check=True)
+        write_start(sim, name, sample, Path(folder) / "run")
         starts = first_systems(sim, Path(folder) / "run", sample)
     seconds, together = 0.0, systems_together(integrator, starts)
     for first in range(0, sample, together):
@@ -157,7 +155,7 @@ def survey_seconds(name: str, run: dict[str, Any], sim: Path) -> float:
         with contextlib.suppress(rebound.Escape):
             simulation.integrate(dt * run["steps"], exact_finish_time=0)
         seconds += time.process_time() - begun
-    return float(seconds * run["elements"] / sample)
+    return float(seconds * run["elements"] / sample / (cores if run["backend"] == "cuda" else 1))
 
 
 def main() -> None:
@@ -170,7 +168,8 @@ def main() -> None:
     parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
     if options.survey:
-        return compare_with("REBOUND", options.survey, SURVEY, partial(survey_seconds, sim=options.sim))
+        seconds = partial(survey_seconds, sim=options.sim, cores=options.cores)
+        return compare_with("REBOUND", options.survey, SURVEY, seconds)
     systems = 256 * options.cores if options.backend == "cpu" else 65536
     for bodies in options.bodies:
         for method, rivals in (("wisdom_holman", ["whfast", "whfast512"]), ("gauss_radau", ["ias15"])):

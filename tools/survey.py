@@ -43,6 +43,8 @@ class Cost:
 @dataclass
 class Measurement:
     cost: Cost
+    backend: str
+    n: float
     elements: float
     steps: int
     precision: str
@@ -119,6 +121,8 @@ class Run:
         updates = sum(next(iter(each["rate"].values())) * each["seconds"]["stepping"] for each in records)
         return Measurement(
             cost=cost,
+            backend=self.options.backend,
+            n=self.n,
             elements=len(records) * float(re.findall(r"\d+", count.split("=")[-1])[0]),
             steps=record["steps"] * len(records),
             precision=derived["precision"].split()[0],

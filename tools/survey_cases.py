@@ -1,6 +1,7 @@
 """The cases of tools/survey.py: how large each scenario runs, and the least work that one element's step needs."""
 
 import json
+import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -97,6 +98,22 @@ CASES = {
 
 def scenario_of(name: str) -> Path:
     return Path(__file__).parents[1] / "scenarios" / "benchmarks" / "survey" / f"{CASES[name].scenario or name}.yaml"
+
+
+def write_start(sim: Path, name: str, n: float, folder: Path, backend: str = "cpu") -> None:
+    """Leaves a run of no steps in the folder, for a peer to start from."""
+    sets = [
+        f"parameters.n={round(n)}",
+        "time.steps=0",
+        "output={snapshots: true}",
+        "observe={}",
+        "results={}",
+        "expect=[]",
+    ]
+    flags = [part for each in sets for part in ("--set", each)]
+    subprocess.run(
+        [sim, "--config", scenario_of(name), "--backend", backend, "--output", folder, "--quiet", *flags], check=True
+    )
 
 
 def compare_with(
