@@ -5,6 +5,7 @@ It runs in single precision, on the survey's backend. It needs `pip install open
 """
 
 import argparse
+import json
 import math
 import tempfile
 import time
@@ -124,8 +125,8 @@ def survey_seconds(name: str, run: dict[str, Any], sim: Path) -> float:
     while steps < run["steps"] and clock() - begun < 2:
         context.getIntegrator().step(batch)
         steps += batch
-        # This waits for the GPU.
-        context.getState(energy=is_watched)
+        if is_watched:
+            context.getState(energy=True)
     seconds = clock() - begun
     if not math.isfinite(context.getState(energy=True).getPotentialEnergy()._value):
         raise RuntimeError(f"{name} blew up in OpenMM")
@@ -137,7 +138,10 @@ def main() -> None:
     parser.add_argument("--sim", type=Path, default=Path(__file__).parents[1] / "build" / "sim")
     parser.add_argument("--survey", type=Path, required=True, help="a file from tools/survey.py")
     options = parser.parse_args()
-    compare_with("OpenMM", options.survey, SURVEY, partial(survey_seconds, sim=options.sim))
+    # On a GPU, OpenMM had not set up the two million unlike discs after a minute.
+    on_gpu = any(case["large"]["backend"] == "cuda" for case in json.loads(options.survey.read_text()).values())
+    names = [name for name in SURVEY if not (on_gpu and name == "soft_discs")]
+    compare_with("OpenMM", options.survey, names, partial(survey_seconds, sim=options.sim))
 
 
 if __name__ == "__main__":

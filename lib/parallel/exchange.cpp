@@ -30,10 +30,12 @@ Traffic traffic_of_all(const Traffic& earlier) {
   return {sum(now.bytes - earlier.bytes), max(now.packing - earlier.packing), max(now.waiting - earlier.waiting)};
 }
 
+bool is_staged(const Device& device) {
+  return is_split() && device.target().backend != Backend::cpu && !transport()->takes_gpu_memory;
+}
+
 Exchange::Exchange(Device& device)
-    : device_(device),
-      is_staged_(is_split() && device.target().backend != Backend::cpu && !transport()->takes_gpu_memory),
-      sides_(std::make_shared<std::pair<Side, Side>>()) {}
+    : device_(device), is_staged_(is_staged(device)), sides_(std::make_shared<std::pair<Side, Side>>()) {}
 
 void Exchange::plan(std::vector<Route> routes) {
   routes_ = std::move(routes);

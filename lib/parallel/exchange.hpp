@@ -27,7 +27,10 @@ Traffic& traffic();
 // Collective. Since each rank's was `earlier`: the bytes of all ranks, and the seconds of the slowest at each.
 Traffic traffic_of_all(const Traffic& earlier);
 
-// Carries bytes between devices while they work. A GPU's go straight to a CUDA-aware MPI, or else through the host.
+// Whether a device's messages must go through the host, as a GPU's do unless MPI is CUDA-aware.
+bool is_staged(const Device& device);
+
+// Carries bytes between devices while they work.
 class Exchange {
  public:
   explicit Exchange(Device& device);

@@ -5,6 +5,7 @@
 #include "core/text.hpp"
 #include "device/cpu/host_memory.hpp"
 #include "io/frame_writer.hpp"
+#include "parallel/exchange.hpp"
 #include "parallel/host.hpp"
 
 namespace sim::run {
@@ -97,6 +98,8 @@ std::vector<sets::Fact> Job::facts() const {
                                                                        format_bytes(free_on_device_) + " free"
                                                                  : "")});
   if (parallel::is_split()) all.push_back({"ranks", std::to_string(parallel::size())});
+  if (parallel::is_split() && device_.target().backend != Backend::cpu)
+    all.push_back({"messages", parallel::is_staged(device_) ? "through pinned memory" : "straight to a CUDA-aware MPI"});
   return all;
 }
 

@@ -49,6 +49,7 @@ output: {every: 50}
 def assert_split_is_identical(sim, ranks, scenario, *sets):
     split = sim.run(scenario, *sets, ranks=ranks)
     assert split.record["ranks"] == ranks
+    assert ("messages" in split.record["derived"]) == (split.record["backend"] == "cuda")
     assert_identical(split.folder, sim.run(scenario, *sets).folder)
     return split
 
