@@ -52,7 +52,8 @@ def lbmpy_seconds(shape: tuple[int, ...], steps: int, collision: dict[str, Any],
     config = LBMConfig(**{"stencil": stencil, "relaxation_rate": 1.7, "compressible": True} | collision)
     data = pystencils.create_data_handling(shape, default_layout="fzyx", default_target=target)
     source, spare = (
-        data.add_array(name, config.stencil.Q, dtype=np.float32, alignment=not on_gpu and 64) for name in ("source", "spare")
+        data.add_array(name, config.stencil.Q, dtype=np.float32, alignment=not on_gpu and 64)
+        for name in ("source", "spare")
     )
     for name in ("source", "spare"):
         data.fill(name, 1e-3, ghost_layers=True)

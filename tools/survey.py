@@ -18,7 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from survey_cases import CASES, scenario_of
+from survey_cases import CASES, PEER_OBSERVES, scenario_of
 
 TOOLS = Path(__file__).parent
 # GB/s, and Gflop/s in single precision: an H100's peaks, and those of one core with AVX-512.
@@ -50,6 +50,7 @@ class Measurement:
     precision: str
     planned_megabytes: float
     seconds: dict[str, float]
+    seconds_beside_peers: float
     rate: float
     failed_expectations: list[str]
     derived: dict[str, str]
@@ -129,6 +130,7 @@ class Run:
             planned_megabytes=float(amount) * {"kB": 1e-3, "MB": 1, "GB": 1e3}.get(unit, 0),
             derived=derived,
             seconds=seconds,
+            seconds_beside_peers=seconds["stepping"] + (seconds["observing"] if self.name in PEER_OBSERVES else 0),
             rate=updates / seconds["stepping"],
             failed_expectations=[
                 f"{each['value']} = {each['actual']}" for each in record["expectations"] if not each["passed"]

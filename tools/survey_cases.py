@@ -123,8 +123,7 @@ def compare_with(
     results = json.loads(survey.read_text())
     for name in (name for name in names if name in results):
         large = results[name]["large"]
-        ours = large["seconds"]["stepping"] + (large["seconds"]["observing"] if name in PEER_OBSERVES else 0)
-        theirs = seconds(name, large)
+        ours, theirs = large["seconds_beside_peers"], seconds(name, large)
         print(f"{name:17}sim {ours:6.2f} s   {peer} {theirs:6.2f} s {theirs / ours:6.1f}x", flush=True)
-        results[name].setdefault("peers", {})[peer] = {"seconds": theirs, "ratio": theirs / ours}
-    survey.write_text(json.dumps(results, indent=1))
+        results[name].setdefault("peers", {})[peer] = theirs
+        survey.write_text(json.dumps(results, indent=1))

@@ -2,9 +2,11 @@
 """Profiles a few launches of each large run of tools/survey.py on a GPU, with Nsight Compute's ncu.
 
 It takes that tool's flags. Run it afterwards, with the same kernel cache, or it may see launches being tuned.
+With --json, it adds the busiest kernel to that file.
 """
 
 import csv
+import json
 import subprocess
 import tempfile
 from collections import defaultdict
@@ -16,44 +18,39 @@ from survey import Run, parse_options, runs_of
 from survey_cases import scenario_of
 
 TIME = "gpu__time_duration.sum"
-PEAKS = {
-    "dram": "dram__throughput.avg.pct_of_peak_sustained_elapsed",
-    "issue": "sm__inst_issued.avg.pct_of_peak_sustained_active",
-    "L1": "l1tex__throughput.avg.pct_of_peak_sustained_elapsed",
-}
-# By engine: how many launches cover its set-up, and how many to profile after them.
-LAUNCHES = {"particles": (45, 25), "lattice": (16, 8), "ensemble": (8, 6), "objects": (2, 2)}
+PEAKS = (
+    "dram__throughput.avg.pct_of_peak_sustained_elapsed",
+    "sm__inst_issued.avg.pct_of_peak_sustained_active",
+    "l1tex__throughput.avg.pct_of_peak_sustained_elapsed",
+)
+# By engine: how many launches to skip for its set-up and for each step, and how many to profile after them.
+LAUNCHES = {"particles": (20, 0.5, 40), "lattice": (16, 0.25, 8), "ensemble": (8, 0, 6), "objects": (2, 0, 2)}
 Launch = dict[str, float]
 
 
 def profile(run: Run) -> str:
     scenario = yaml.safe_load(scenario_of(run.name).read_text())
-    skipped, count = next(launches for engine, launches in LAUNCHES.items() if engine in scenario)
+    at_start, each_step, count = next(launches for engine, launches in LAUNCHES.items() if engine in scenario)
+    skipped = at_start + round(each_step * run.steps)
     ncu = f"ncu --csv --cache-control none --clock-control none --kill yes -s {skipped} -c {count} --metrics".split()
-    command = [*ncu, ",".join([TIME, *PEAKS.values()]), run.options.sim, "--config", *run.arguments()]
+    command = [*ncu, ",".join([TIME, *PEAKS]), run.options.sim, "--config", *run.arguments()]
     return subprocess.run(
         command, cwd=run.folder, capture_output=True, text=True, timeout=run.options.timeout, check=False
     ).stdout
 
 
-def describe(output: str) -> str:
-    """The two kernels that take longest. Their shares of the card's peaks are averaged over their time."""
+def describe(output: str) -> list[str]:
+    """Each kernel's share of the time, busiest first, and its percentages of the card's peaks over that time."""
     kernels: dict[str, dict[str, Launch]] = defaultdict(lambda: defaultdict(dict))
     for row in csv.DictReader(line for line in output.splitlines() if line.startswith('"')):
         value = row["Metric Value"].replace(",", "").replace("n/a", "nan")
         kernels[row["Kernel Name"].removeprefix("kernel_")][row["ID"]][row["Metric Name"]] = float(value)
     times = {name: sum(launch[TIME] for launch in launches.values()) for name, launches in kernels.items()}
     parts = []
-    for name in sorted(times, key=times.__getitem__, reverse=True)[:2]:
-        launches = kernels[name].values()
-        peaks = ", ".join(
-            f"{label} {sum(launch[TIME] * launch[metric] for launch in launches) / times[name]:.0f}%"
-            for label, metric in PEAKS.items()
-            if all(metric in launch for launch in launches)
-        )
-        share = times[name] / sum(times.values())
-        parts.append(f"{name} {share:.0%} ({len(launches)} x {times[name] / len(launches) / 1e3:.0f} us; {peaks})")
-    return "   ".join(parts) or f"no launch was profiled: {output[-200:]}"
+    for name in sorted(times, key=times.__getitem__, reverse=True):
+        peaks = (sum(launch[TIME] * launch[peak] for launch in kernels[name].values()) / times[name] for peak in PEAKS)
+        parts.append(f"`{name}` {times[name] / sum(times.values()):.0%}: {', '.join(f'{p:.0f}' for p in peaks)}")
+    return parts
 
 
 def main() -> None:
@@ -64,9 +61,14 @@ def main() -> None:
             list(pool.map(Run.prepare, runs))
         for run in runs:
             try:
-                print(f"{run.name:17}{describe(profile(run))}", flush=True)
+                kernels = describe(profile(run))
             except subprocess.TimeoutExpired:
-                print(f"{run.name:17}timed out", flush=True)
+                kernels = []
+            print(f"{run.name:17}{'   '.join(kernels[:3]) or 'no launch was profiled'}", flush=True)
+            if options.json and kernels:
+                results = json.loads(options.json.read_text())
+                results[run.name]["profile"] = kernels[0]
+                options.json.write_text(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

@@ -55,6 +55,8 @@ def test_survey_runs_a_case_from_its_input_file(cpu):
         (13**3, []),
         (28**3, []),
     ]
+    table = subprocess.check_output([sys.executable, ROOT / "tools" / "survey_table.py", figures], text=True)
+    assert table.splitlines()[2].startswith("| `large_input` | 22,000 |")
 
 
 def test_every_example_is_built_in_under_its_stem(cpu):
