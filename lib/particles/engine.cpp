@@ -92,6 +92,7 @@ std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages)
 }
 
 void ParticleEngine::deploy(std::size_t stage, const Deployment& deployment) {
+  is_measured_ = {};
   steppers_[stage] = std::make_unique<Stepper>(world_, physics_[stage], deployment, paces_[stage].fastest);
 }
 
@@ -242,7 +243,6 @@ void ParticleEngine::adopt_level_velocities() {
 }
 
 double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
-  is_measured_ = {};
   double updates = 0;
   for (const Int64 end = world_.state.step + steps; world_.state.step < end;) updates += run_batch(end);
   world_.state.device.await();
@@ -253,6 +253,8 @@ double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
 Int64 ParticleEngine::queue_batch(Int64 end) {
   constexpr Int64 longest_batch = 500;
   State& state = world_.state;
+  // A medium changes the velocities before each step.
+  bool is_closed = std::exchange(is_measured_, {})[pair_part] && medium_ == nullptr;
   if (stepper().can_persist() && life_->is_idle() && medium_ == nullptr) {
     const Int64 steps = std::min(end - state.step, longest_batch);
     stepper().queue_persistent_steps(state.step, steps, state.step > settled_at_);
@@ -265,7 +267,7 @@ Int64 ParticleEngine::queue_batch(Int64 end) {
   for (Int64 step = state.step; step < state.step + queued; ++step) {
     life_->queue_before_step(step);
     if (medium_ != nullptr) medium_->before_step(step);
-    stepper().queue_step(step, step > settled_at_);
+    stepper().queue_step(step, step > settled_at_, std::exchange(is_closed, false));
     state.flip();
     if (medium_ != nullptr) medium_->after_step(step);
     life_->queue_after_step(step, stepper());

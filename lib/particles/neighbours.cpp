@@ -136,7 +136,7 @@ void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable ex
   const Backend backend = state_.device.target().backend;
   kernel_ = state_.device.kernel(program(pairs, backend), "lists");
   if (backend == Backend::cuda) warp_kernel_ = state_.device.kernel(program(pairs, backend), "warp_lists");
-  reaches_ = state_.device.allocate(pairs.cutoffs.size() * state_.real_bytes());
+  reaches_ = state_.device.allocate((pairs.cutoffs.size() + slot_group) * state_.real_bytes());
 }
 
 // Slots that only fill up the last group are stepped too, and must have no neighbours.

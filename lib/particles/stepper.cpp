@@ -78,13 +78,11 @@ Program Stepper::main_program() const {
   const int threads = gpu_threads(deployment_.launch);
   const bool has_baths = !physics_.integrators.baths.empty();
   all.entries.push_back({"closing", "particles::Step<Model, Team, particles::Phase::closing>", threads});
-  all.entries.push_back(
-      {"step", fmt::format("particles::Step<Model, Team, particles::Phase::{}>", has_baths ? "opening" : "whole"),
-       threads,
-       world_.state.is_double ? 512
-       : loads_deeply()       ? 768
-                              : 1024});
-  if (has_baths) {
+  const int resident = world_.state.is_double ? 512 : loads_deeply() ? 768 : 1024;
+  all.entries.push_back({"opening", "particles::Step<Model, Team, particles::Phase::opening>", threads, resident});
+  if (!has_baths) {
+    all.entries.push_back({"step", "particles::Step<Model, Team, particles::Phase::whole>", threads, resident});
+  } else {
     all.entries.push_back({"sum", "particles::SumForBaths<Model, Team>"});
     all.entries.push_back({"fold", "sets::Fold<particles::BathSums<Model::baths>>"});
     all.entries.push_back({"regulate", "particles::Regulate<Model::baths>"});
@@ -152,7 +150,7 @@ bool Stepper::can_batch() const {
 
 void Stepper::load_kernels() {
   Device& device = world_.state.device;
-  kernel("step");
+  kernel("opening");
   if (spreads() && physics_.pairs.exist()) spread_.start_tuning(main_program().code);
   if (!has_persistent_kernel()) return;
   kernels_["steps"] = device.kernel(persistent_program(), "steps");
@@ -196,26 +194,24 @@ StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
           is_staggered};
 }
 
-void Stepper::queue_closing(Int64 step, bool is_staggered) {
+void Stepper::queue_forces(const std::string& name, StepArguments<AnyReal> common) {
   world_.refresh(physics_.pairs.temperature ? Ghosts::motion : Ghosts::positions);
-  StepArguments<AnyReal> common = arguments(step, is_staggered);
   for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
-  kernel("closing").queue({shape(), bytes_of(common), model_.numbers(step)});
+  kernel(name).queue({shape(), bytes_of(common), model_.numbers(common.step)});
 }
 
-void Stepper::queue_step(Int64 step, bool is_staggered) {
+void Stepper::queue_closing(Int64 step, bool is_staggered) { queue_forces("closing", arguments(step, is_staggered)); }
+
+void Stepper::queue_step(Int64 step, bool is_staggered, bool is_closed) {
   persistent_launch_.reset();
   StepArguments<AnyReal> common = arguments(step, is_staggered);
-  if (physics_.integrators.baths.empty()) {
-    world_.refresh(physics_.pairs.temperature ? Ghosts::motion : Ghosts::positions);
-    for (const auto& part : detached_) common.detached[part->part] = part->queue(common);
-  } else {
-    queue_closing(step, is_staggered);
-    queue_baths(common);
-    // The opening works in place, so no two threads may have one particle.
-    common.interactions.turns = spread_.team_size();
-  }
-  kernel("step").queue({shape(), bytes_of(common), model_.numbers(step)});
+  const bool has_baths = !physics_.integrators.baths.empty();
+  if (!has_baths && !is_closed) return queue_forces("step", common);
+  if (!is_closed) queue_forces("closing", common);
+  if (has_baths) queue_baths(common);
+  // The opening works in place, so no two threads may have one particle.
+  common.interactions.turns = spread_.team_size();
+  kernel("opening").queue({shape(), bytes_of(common), model_.numbers(step)});
 }
 
 void Stepper::queue_persistent_steps(Int64 step, Int64 steps, bool is_staggered) {

@@ -57,7 +57,8 @@ class Stepper {
   void load_kernels();
   Spread& spread() { return spread_; }
   // `is_staggered` is false for a stage's first step, whose velocities are level with its positions.
-  void queue_step(Int64 step, bool is_staggered);
+  // `is_closed` says that what `queue_closing` left for this step still holds, so the forces are known.
+  void queue_step(Int64 step, bool is_staggered, bool is_closed);
   // Whether one launch can take many steps, if nothing else needs to come between them.
   [[nodiscard]] bool can_persist() const { return has_persistent_kernel() && spread_.persistent_shape(); }
   // The state must then be flipped once for each.
@@ -85,6 +86,7 @@ class Stepper {
   [[nodiscard]] LaunchShape shape() const;
   StepArguments<AnyReal> arguments(Int64 step, bool is_staggered);
   const Kernel& kernel(const std::string& name);
+  void queue_forces(const std::string& name, StepArguments<AnyReal> common);
   void queue_baths(const StepArguments<AnyReal>& common);
 
   World& world_;

@@ -1,24 +1,35 @@
 #pragma once
 
-#include "core/kernels/math.hpp"
+#include "core/kernels/single_math.hpp"
 
 // The C library's functions, for scalars and vectors alike. Whole vectors go to glibc's libmvec where it has them all,
-// which is within four units in the last place.
+// or to `single`. Both are within about four units in the last place.
 namespace sim::quick {
 
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 35 && defined(__AVX512F__)
 constexpr int library_bytes = 64;
-#define SIM_VECTOR_FORMS(name, letters, ...)                                                                       \
-  Vector<float, 16> name(Vector<float, 16> __VA_OPT__(, Vector<float, 16>)) asm("_ZGVeN16" letters "_" #name "f"); \
-  Vector<double, 8> name(Vector<double, 8> __VA_OPT__(, Vector<double, 8>)) asm("_ZGVeN8" letters "_" #name);
+#define SIM_FLOATS "_ZGVeN16"
+#define SIM_DOUBLES "_ZGVeN8"
 #elif defined(__GLIBC__) && __GLIBC_MINOR__ >= 35 && defined(__AVX2__)
 constexpr int library_bytes = 32;
-#define SIM_VECTOR_FORMS(name, letters, ...)                                                                   \
-  Vector<float, 8> name(Vector<float, 8> __VA_OPT__(, Vector<float, 8>)) asm("_ZGVdN8" letters "_" #name "f"); \
-  Vector<double, 4> name(Vector<double, 4> __VA_OPT__(, Vector<double, 4>)) asm("_ZGVdN4" letters "_" #name);
+#define SIM_FLOATS "_ZGVdN8"
+#define SIM_DOUBLES "_ZGVdN4"
 #else
 constexpr int library_bytes = 0;
+#endif
+
+#ifdef SIM_FLOATS
+using Floats = Vector<float, library_bytes / 4>;
+using Doubles = Vector<double, library_bytes / 8>;
+#define SIM_VECTOR_FORMS(name, letters, ...)                                      \
+  Floats name(Floats __VA_OPT__(, Floats)) asm(SIM_FLOATS letters "_" #name "f"); \
+  Doubles name(Doubles __VA_OPT__(, Doubles)) asm(SIM_DOUBLES letters "_" #name);
+#define SIM_OWN_FORMS(name)                                          \
+  inline Floats name(Floats values) { return single::name(values); } \
+  Doubles name(Doubles) asm(SIM_DOUBLES "v_" #name);
+#else
 #define SIM_VECTOR_FORMS(...)
+#define SIM_OWN_FORMS(name)
 #endif
 
 #define SIM_LANE_FORM(name)                                             \
@@ -28,9 +39,10 @@ constexpr int library_bytes = 0;
   }
 #define SIM_UNARY(name) SIM_LANE_FORM(name) SIM_VECTOR_FORMS(name, "v")
 #define SIM_BINARY(name) SIM_LANE_FORM(name) SIM_VECTOR_FORMS(name, "vv", second)
+#define SIM_COMMON(name) SIM_LANE_FORM(name) SIM_OWN_FORMS(name)
 
 // clang-format off
-SIM_UNARY(exp) SIM_UNARY(log) SIM_UNARY(log2) SIM_UNARY(log10) SIM_UNARY(cbrt) SIM_UNARY(erf) SIM_UNARY(erfc)
+SIM_COMMON(exp) SIM_COMMON(log) SIM_COMMON(erfc) SIM_UNARY(log2) SIM_UNARY(log10) SIM_UNARY(cbrt) SIM_UNARY(erf)
 SIM_UNARY(sin) SIM_UNARY(cos) SIM_UNARY(tan) SIM_UNARY(asin) SIM_UNARY(acos) SIM_UNARY(atan)
 SIM_UNARY(sinh) SIM_UNARY(cosh) SIM_UNARY(tanh) SIM_UNARY(asinh) SIM_UNARY(acosh) SIM_UNARY(atanh)
 SIM_BINARY(pow) SIM_BINARY(hypot) SIM_BINARY(atan2)

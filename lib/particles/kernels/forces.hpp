@@ -96,10 +96,11 @@ inline Load<typename L::T, K> pair_load(const Surroundings<Model, L>& around, in
   const auto& store = around.store;
   Load<T, K> load =
       Team::template sum_rows<K>(around.interactions.lists, first, around.interactions.turns, [&](int slot) {
-        const typename L::Records own = spread<L>(store.positions[slot]);
+        const Record<typename L::Word> place = store.positions[slot];
         typename L::Records own_motion{};
         if constexpr (Model::pairs_see_motion) own_motion = spread<L>(store.velocities[slot]);
-        return [&, slot, own, own_motion](const int* others, auto is_listed, Load<T, K>& sums) {
+        return [&, slot, place, own_motion](const int* others, auto is_listed, Load<T, K>& sums) {
+          const typename L::Records own = spread<L>(place);
           const typename L::Records other = L::gather(store.positions, others);
           Pair<Model, L> pair{around, slot, others, L::whole(own[3] * Model::types + other[3]), around.gap(own, other)};
           pair.square = least_square<T>();

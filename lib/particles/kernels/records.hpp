@@ -126,15 +126,21 @@ struct Lanes {
     }
   }
 
-  template <int Size>
-  static T look_up(const Real* table, T index) {
-    const Whole place = convert<Whole>(select(index > 0, select(index < Size, index, splat<T>(Size - 1)), T{}));
+  // A vector may be read from the start of the table, whatever its size.
+  static T pick(const Real* table, [[maybe_unused]] int size, Whole place) {
 #if !defined(__CUDACC_RTC__) && !defined(__clang__)
-    if constexpr (Width > 1 && Size <= Width) return __builtin_shuffle(load(table), place);
+    if constexpr (Width > 1) {
+      if (size <= Width) return __builtin_shuffle(load(table), place);
+    }
 #endif
     Array<int, Width> places;
     for (int i = 0; i < Width; ++i) places[i] = lane(place, i);
     return gather(table, places.items);
+  }
+
+  template <int Size>
+  static T look_up(const Real* table, T index) {
+    return pick(table, Size, convert<Whole>(select(index > 0, select(index < Size, index, splat<T>(Size - 1)), T{})));
   }
 
   // The lanes of `first` and then of `second` whose place is even, or odd.

@@ -24,7 +24,7 @@ struct StepArguments {
 };
 
 // A whole step is one kernel. Closing by itself leaves the level velocities in `next_velocities`, and the force and
-// the virial in `next_positions`, for observers, or for a bath and then the opening.
+// the virial in `next_positions`, for observers and baths. The opening goes on from those, to the same bits.
 enum class Phase { whole, closing, opening };
 
 template <class Model, class Team>
@@ -99,7 +99,9 @@ struct Step : Stepping<Model, Team> {
       Team::fetch_early(store.anchors + first);
       Load<T, K> load = Which == Phase::opening ? kept_load(store, first) : sum_parts(arguments, around, first);
       const Records place = L::load(store.positions + first);
-      const Records motion = L::load((Which == Phase::opening ? store.next_velocities : store.velocities) + first);
+      // Formulas see the velocity that they would in a whole step, unless a bath has the level one.
+      constexpr bool sees_level = Which == Phase::opening && Model::baths > 0;
+      const Records motion = L::load((sees_level ? store.next_velocities : store.velocities) + first);
       const Body<Model, L, T> body{around, first, place, motion, scale};
       const Body<Model, L, Wide> exact{around, first, place, motion, scale};
       if constexpr (Model::has_fields && Which != Phase::opening) {
@@ -109,6 +111,10 @@ struct Step : Stepping<Model, Team> {
 
       Mover<Model, L> mover(body, {load[0], load[1], load[2]}, arguments.dt.template as<Real>());
       if (Which != Phase::opening && arguments.is_staggered) mover.close();
+      if constexpr (Which == Phase::opening && !sees_level) {
+        const Records level = L::load(store.next_velocities + first);
+        unroll<D>([&]<int A>() { mover.velocity[A] = L::real(level[A]); });
+      }
       if constexpr (Which == Phase::closing) {
         mover.follow_force();
         const T zero_if_finite = (load[0] + load[1] + load[2] + load[3]) * 0;
