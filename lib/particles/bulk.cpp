@@ -15,8 +15,8 @@ Program turnover_program(const State& state) {
     for (const char* name : names)
       program.entries.push_back({name, fmt::format("particles::ForEach<particles::{}{}>", name, parameters)});
   };
-  add({"SumRuns", "SpreadRuns", "CopyItems", "FlagLastingTerms", "RenumberMembers", "CountLinks", "StartLinks",
-       "FillLinks", "OrderLinks", "CountExclusions", "FillExclusions", "FlagCouples", "JoinCouples"},
+  add({"SumRuns", "SpreadRuns", "CopyItems", "FlagLastingTerms", "PruneLinks", "RenumberMembers", "CountLinks",
+       "StartLinks", "FillLinks", "OrderLinks", "CountExclusions", "FillExclusions", "FlagCouples", "JoinCouples"},
       "");
   add({"FlagSurvivors", "CloseRanks", "FlagMothers", "Divide"}, "<" + state.real_name() + ">");
   if (!state.is_split) return program;

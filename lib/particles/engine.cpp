@@ -104,8 +104,8 @@ std::vector<sets::Fact> ParticleEngine::facts() const {
   }
   const scenario::Box& box = *configuration().box;
   const double cutoff = std::ranges::max_element(physics_, {}, [](const Physics& physics) {
-                          return physics.pairs.longest;
-                        })->pairs.longest;
+                          return physics.pairs.force_range;
+                        })->pairs.force_range;
   if (const Domain* domain = world_.neighbours.domain)
     counts += fmt::format(", in {} domains", domain->cuts.describe());
   return {{"particles", counts},

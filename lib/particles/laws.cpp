@@ -76,19 +76,17 @@ void Laws::read_endings(int part, const StageElements& elements) {
   add_kernel("judge", "JudgeTerms", part);
 }
 
-Array<int, 2> Laws::read_couple(const scenario::Setting& types) const {
-  const std::vector<scenario::Setting> names = types.items();
-  if (names.size() != 2) types.fail("needs two types, as in [A, B] or [A, A]");
-  const std::vector<std::string>& known = physics_.configuration().type_names;
-  return {find_named(names[0], known, "type"), find_named(names[1], known, "type")};
+Search Laws::expect(const scenario::Setting& rule, const char* distance) const {
+  const Search search = read_search(physics_.stage(), physics_.configuration(), rule, distance);
+  if (const double longest = viewpoint_.world.state.longest_reach(); search.reach > longest)
+    rule[distance].fail(fmt::format("cannot be more than half of the periodic box, which is {:.6g}", longest));
+  viewpoint_.world.neighbours.expect_searches(search.reach, 1);
+  return search;
 }
 
-double Laws::read_reach(const scenario::Setting& distance) const {
-  const double reach = distance.positive(physics_.stage().constants());
-  if (const double longest = viewpoint_.world.state.longest_reach(); reach > longest)
-    distance.fail(fmt::format("cannot be more than half of the periodic box, which is {:.6g}", longest));
-  viewpoint_.world.neighbours.expect_searches(reach, 1);
-  return reach;
+Vicinity<AnyReal> Laws::vicinity(double reach, bool is_listed) const {
+  return {viewpoint_.neighbourhood(physics_.pairs, reach),
+          is_listed ? viewpoint_.world.neighbours.lists() : NeighbourRows{}, reach};
 }
 
 void Laws::read_forming(const scenario::Setting& kind) {
@@ -99,26 +97,27 @@ void Laws::read_forming(const scenario::Setting& kind) {
   Expression chance = 1;
   if (form["rate"].is_given()) {
     formula::Scope scope(&timed_);
-    scope.define("r", "the distance between the two", of_encounter("other.distance()"));
+    scope.define("r", "the distance between the two", of_encounter("distance()"));
     chance = 1 - Expression::call("exp", {-physics_.stage().dt() * read_rate(form["rate"], scope)});
   }
   program_.code += emitter_.function("forming", {chance}, forming_rules());
   add_kernel("court", "ChoosePartners", forming_rules());
   formings_.push_back(
-      {read_reach(form["within"]), read_couple(form["types"]),
-       static_cast<int>(std::ranges::find(names, kind.name()) - names.begin()),
+      {expect(form, "within"), static_cast<int>(std::ranges::find(names, kind.name()) - names.begin()),
        most.is_given() ? static_cast<int>(most.integer(physics_.stage().constants(), 0, unlimited)) : unlimited});
 }
 
 Expression Laws::read_flux(const scenario::Setting& flux, std::size_t species) {
-  const Array<int, 2> types = read_couple(flux["types"]);
-  const double cutoff = read_reach(flux["cutoff"]);
+  const Search search = expect(flux, "cutoff");
+  const Array<int, 2> types = search.types;
+  const double cutoff = search.reach;
+  are_fluxes_listed_ &= physics_.pairs.lists(search);
   flux_reach_ = std::max(flux_reach_, cutoff);
   const bool is_fick = flux["kind"].is("fick");
   if (is_fick) reject_keys(flux, {"target"}, "goes with 'kind: secrete' or 'kind: uptake'");
   const Expression target = is_fick ? 0 : flux["target"].expression(timed_);
   const Expression weight = physics_.stage().dt() * read_rate(flux["k"], timed_) *
-                            Expression::call("max", {1 - of_encounter("other.distance()") / cutoff, 0});
+                            Expression::call("max", {1 - of_encounter("distance()") * (1 / cutoff), 0});
   const auto passed = [&](const char* a, const char* b) {
     const Expression first = amount_of(a, species);
     const Expression second = amount_of(b, species);
@@ -175,12 +174,11 @@ std::vector<std::byte> Laws::numbers(Int64 step) const {
 void Laws::queue_flow(const std::string& name, Int64 step, const Buffer& next) {
   const State& state = viewpoint_.world.state;
   if (name == "exchange" && flux_reach_ > 0) viewpoint_.world.refresh(Ghosts::fields);
-  chores_->queue(name, state.count,
-                 FlowArguments<AnyReal>{in_step(step, state.count),
-                                        viewpoint_.neighbourhood(physics_.pairs, flux_reach_),
-                                        {next.data(), state.padded},
-                                        flux_reach_},
-                 numbers(step));
+  chores_->queue(
+      name, state.count,
+      FlowArguments<AnyReal>{
+          in_step(step, state.count), vicinity(flux_reach_, are_fluxes_listed_), {next.data(), state.padded}},
+      numbers(step));
 }
 
 void Laws::queue_judgement(int part, Int64 step, int* endings) {
@@ -191,14 +189,15 @@ void Laws::queue_judgement(int part, Int64 step, int* endings) {
 
 void Laws::queue_courtship(int rule, int* partners, bool is_repeated) {
   const World& world = viewpoint_.world;
-  const auto& [within, types, kind, most] = formings_[rule];
+  const auto& [search, kind, most] = formings_[rule];
+  const bool has_kinds = physics_.configuration().terms[1].kind_names.size() > 1;
   world.refresh(Ghosts::positions);
-  chores_->queue(
-      "court" + std::to_string(rule), world.state.count,
-      CourtshipArguments<AnyReal>{in_step(world.state.step, world.state.count),
-                                  viewpoint_.neighbourhood(physics_.pairs, within), world.terms[1].links.by_id(),
-                                  world.terms[1].kinds.data<int>(), partners, within, types, kind, most, is_repeated},
-      numbers(world.state.step));
+  chores_->queue("court" + std::to_string(rule), world.state.count,
+                 CourtshipArguments<AnyReal>{
+                     in_step(world.state.step, world.state.count), vicinity(search.reach, physics_.pairs.lists(search)),
+                     world.terms[1].links.by_id(), has_kinds ? world.terms[1].kinds.data<int>() : nullptr, partners,
+                     search.types, kind, most, is_repeated},
+                 numbers(world.state.step));
 }
 
 }  // namespace sim::particles

@@ -30,8 +30,7 @@ class Laws {
 
  private:
   struct Forming {
-    double within;
-    Array<int, 2> types;
+    Search search;
     int kind;
     int most;
   };
@@ -41,10 +40,11 @@ class Laws {
   void read_species(const Properties& properties, std::size_t stage);
   // What the first of two particles gives the second in a step.
   Expression read_flux(const scenario::Setting& flux, std::size_t species);
-  [[nodiscard]] Array<int, 2> read_couple(const scenario::Setting& types) const;
-  [[nodiscard]] double read_reach(const scenario::Setting& distance) const;
+  // Reads the search of a flux or a `form`, and tells the lists of it.
+  [[nodiscard]] Search expect(const scenario::Setting& rule, const char* distance) const;
   void add_kernel(const std::string& name, const std::string& work, int number = -1);
 
+  [[nodiscard]] Vicinity<AnyReal> vicinity(double reach, bool is_listed) const;
   [[nodiscard]] InStep in_step(Int64 step, int count) const;
   [[nodiscard]] std::vector<std::byte> numbers(Int64 step) const;
   void queue_flow(const std::string& name, Int64 step, const Buffer& next);
@@ -58,6 +58,7 @@ class Laws {
   std::vector<int> mortal_parts_;
   std::vector<Forming> formings_;
   bool has_flows_ = false;
+  bool are_fluxes_listed_ = true;
   double flux_reach_ = 0;
 };
 

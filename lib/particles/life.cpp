@@ -100,7 +100,7 @@ void Life::change(const Events& events) {
     population_.remove();
   }
   if (events.divisions != 0) population_.divide(seed);
-  rewiring_.list_terms();
+  if (events.removals != 0 || events.divisions != 0) rewiring_.list_terms();
 }
 
 // Where particles compete for partners, the choice is made again among the pairs that are still free to bond.
@@ -112,8 +112,10 @@ bool Life::form_bonds() {
     bool is_repeated = false;
     for (Events events{.contests = 1}; events.contests != 0;) {
       bulk_.reserve(partners_, state.count * sizeof(int));
-      laws.queue_courtship(rule, partners_.data<int>(), is_repeated);
-      state.fetch_status();
+      do {
+        laws.queue_courtship(rule, partners_.data<int>(), is_repeated);
+        state.fetch_status();
+      } while (world_.neighbours.grow_if_short());
       events = state.take_events();
       if (events.proposals == 0) break;
       if (split_changes_) {
@@ -122,7 +124,6 @@ bool Life::form_bonds() {
         continue;
       }
       rewiring_.add_bonds(physics(), laws.formed_kind(rule), partners_.data<int>());
-      rewiring_.list_terms();
       has_formed = is_repeated = true;
     }
   }

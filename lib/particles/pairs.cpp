@@ -26,7 +26,7 @@ Expression square() { return Expression::variable("element.square"); }
 class Side {
  public:
   Side(const scenario::Stage& stage, std::size_t stage_number, const Properties& properties, const Setting& entry,
-       std::array<int, 2> types, bool is_second)
+       Array<int, 2> types, bool is_second)
       : dt_(stage.dt()) {
     if (entry["potential"].is_given() && entry["potential"].is("dpd") && !stage["time"]["dt"].is_given())
       stage["time"]["dt"].fail("is missing; the noise of dpd depends on it");
@@ -36,7 +36,7 @@ class Side {
     for (int property = 0; property < property_count; ++property) {
       for (const int member : {0, 1}) {
         const bool is_own = (member == 1) == is_second;
-        const std::optional<double> known = properties.of_type(stage_number, property, types.at(member));
+        const std::optional<double> known = properties.of_type(stage_number, property, types[member]);
         const Expression read =
             Expression::variable(fmt::format("element.{}({})", is_own ? "own" : "other", properties.column(property)),
                                  1 + 2 * property + (is_own ? 0 : 1));
@@ -104,21 +104,30 @@ void check_thermostat(const Setting& entry, const Potential& potential) {
   }
 }
 
+Array<int, 2> read_couple(const Setting& types, const Configuration& configuration) {
+  const std::vector<Setting> names = types.items();
+  if (names.size() != 2) types.fail("needs two types, as in [A, B] or [A, A]");
+  return {find_named(names[0], configuration.type_names, "type"),
+          find_named(names[1], configuration.type_names, "type")};
+}
+
 }  // namespace
 
+Search read_search(const scenario::Stage& stage, const Configuration& configuration, const Setting& rule,
+                   const char* distance) {
+  return {read_couple(rule["types"], configuration), rule[distance].positive(stage.constants())};
+}
+
 Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
-             const Properties& properties) {
-  const std::size_t type_count = configuration.type_names.size();
-  cutoffs.resize(type_count * type_count);
+             const Properties& properties)
+    : type_count_(configuration.type_names.size()) {
+  cutoffs.resize(type_count_ * type_count_);
   entries.resize(cutoffs.size());
   std::vector<Rule> rules;
   std::vector<std::vector<std::size_t>> cases(cutoffs.size());
   std::vector<bool> has_noise(cutoffs.size());
   for (const Setting& entry : stage["particles"]["pairs"].items()) {
-    const std::vector<Setting> names = entry["types"].items();
-    if (names.size() != 2) entry["types"].fail("needs two types, as in [A, B] or [A, A]");
-    const std::array types{find_named(names[0], configuration.type_names, "type"),
-                           find_named(names[1], configuration.type_names, "type")};
+    const Array<int, 2> types = read_couple(entry["types"], configuration);
     const Side first(stage, stage_number, properties, entry, types, false);
     const Side second(stage, stage_number, properties, entry, types, true);
     const bool is_symmetric = first.agrees_with(second);
@@ -135,7 +144,7 @@ Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Confi
 
     for (int side = 0; side < (types[0] == types[1] ? 1 : 2); ++side) {
       if (side == 0 || !is_symmetric) rules.push_back((side == 0 ? first : second).rule());
-      const std::size_t number = types.at(side) * type_count + types.at(1 - side);
+      const std::size_t number = types[side] * type_count_ + types[1 - side];
       if (potential.is_dissipative && has_noise[number]) entry.fail("is a second dpd between the same types; keep one");
       has_noise[number] = has_noise[number] || potential.is_dissipative;
       cases[number].push_back(rules.size() - 1);
@@ -146,6 +155,27 @@ Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Confi
   law = sum_rules(rules, cases, Expression::variable("element.types()"), square());
   for (const int part : term_parts) {
     if (stage["particles"]["exclude"].is(part_names.at(part))) excluded_up_to = part;
+  }
+  force_range = longest;
+  if (!excludes()) stretch_to_searches(stage, configuration);
+}
+
+// Lists that are somewhat longer cost less than a search through the bins at every step.
+void Pairs::stretch_to_searches(const scenario::Stage& stage, const Configuration& configuration) {
+  constexpr double most_stretch = 1.3;
+  std::vector<Search> searches;
+  for (const Setting& kind : stage["particles"]["bonds"].items()) {
+    if (kind["form"].is_given()) searches.push_back(read_search(stage, configuration, kind["form"], "within"));
+  }
+  for (const Setting& species : stage["particles"]["species"].items()) {
+    for (const Setting& flux : species["fluxes"].items())
+      searches.push_back(read_search(stage, configuration, flux, "cutoff"));
+  }
+  std::erase_if(searches, [&](const Search& search) { return search.reach > most_stretch * cutoff(search.types); });
+  for (const auto& [types, reach] : searches) {
+    cutoffs[types[0] * type_count_ + types[1]] = cutoffs[types[1] * type_count_ + types[0]] =
+        std::max(cutoff(types), reach);
+    longest = std::max(longest, reach);
   }
 }
 

@@ -77,6 +77,8 @@ void Rewiring::end_terms(const Physics& physics) {
     bulk_.accumulate(places, count);
     const auto kept = static_cast<int>(bulk_.total(places, count));
     if (kept == count) continue;
+    bulk_.chores.queue("PruneLinks", state_.count, arguments(part, places));
+    ++terms.edits;
     const auto close_up = [&](const Buffer& items, std::size_t item_bytes, std::size_t column = 0) {
       bulk_.move(items.data() + column * kept * item_bytes, items.data() + column * count * item_bytes, count,
                  item_bytes, places, kept);
@@ -104,22 +106,30 @@ void Rewiring::renumber(UInt64* new_ids) {
 }
 
 void Rewiring::add_bonds(const Physics& physics, int kind, const int* partners) {
+  TermStore& bonds = world_.terms[1];
   JoinArguments join{.partners = partners,
                      .sums = bulk_.tallies(sums_, state_.count),
+                     .links = bonds.links.by_id(),
                      .first_label = next_label,
+                     .first_bond = bonds.count,
                      .particles = state_.count,
                      .kind = kind};
   bulk_.chores.queue("FlagCouples", state_.count, join);
   bulk_.accumulate(join.sums, state_.count);
-  const Int64 added = bulk_.total(join.sums, state_.count);
-  TermStore& bonds = world_.terms[1];
+  const Int64 added = static_cast<UInt32>(bulk_.total(join.sums, state_.count));
   const Int64 count = bonds.count;
   const Bonded& bonded = physics.bonded(1);
   make_room(1, count + added, bonded.columns());
-  join.members = bonds.members.data<int>() + 2 * count;
-  join.kinds = bonds.kinds.data<int>() + count;
-  join.labels = bonds.labels.data<Int64>() + count;
+  make_room(bonds.links, 1, 2 * (count + added));
+  bulk_.reserve(next_entries_, 2 * (count + added) * sizeof(Record<int>));
+  join.links = bonds.links.by_id();
+  join.next_entries = next_entries_.data<Record<int>>();
+  join.members = bonds.members.data<int>();
+  join.kinds = bonds.kinds.data<int>();
+  join.labels = bonds.labels.data<Int64>();
   bulk_.chores.queue("JoinCouples", state_.count, join);
+  std::swap(bonds.links.entries_by_id_, next_entries_);
+  ++bonds.edits;
 
   if (bonded.columns() > 0) {
     const std::size_t real = state_.real_bytes();

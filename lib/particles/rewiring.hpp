@@ -22,8 +22,9 @@ class Rewiring {
   // Joins each two particles that chose each other.
   void add_bonds(const Physics& physics, int kind, const int* partners);
 
-  // These follow any change, in this order. The tables by slot are left for the sorter.
+  // Must follow a change of the particles. The others keep the tables by id up to date, and the sorter those by slot.
   void list_terms();
+  // Must follow any change.
   void list_exclusions(int up_to);
 
   // For one process.
@@ -48,6 +49,7 @@ class Rewiring {
   std::vector<int> parts_;  // that may have terms, with the bonds last
   std::array<Buffer, part_count> endings_;
   Buffer sums_;
+  Buffer next_entries_;  // of the bonds' table by id
 };
 
 }  // namespace sim::particles

@@ -1,17 +1,11 @@
 #pragma once
 
-#include "particles/kernels/edited.hpp"
+#include "particles/kernels/meetings.hpp"
 #include "particles/kernels/noise.hpp"
 #include "particles/kernels/rewiring.hpp"
 
 // The kernels that have a scenario's formulas in them: terms that end, bonds that form, and species that flow.
 namespace sim::particles {
-
-template <class Real>
-struct Encounter {
-  const ParticleElement<Real>& own;
-  const Neighbour<Real>& other;
-};
 
 // A kernel that does `Work::run` for each of `arguments.count` items, unless the step is one that was not taken.
 template <class Work, class Laws>
@@ -21,7 +15,7 @@ struct ForEachInStep {
 
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
-    if (Work::may_be_halted && arguments.status->halt <= arguments.step) return;
+    if (arguments.status->halt <= arguments.step) return;
     block.for_each_run(arguments.count, [&](Int64 first, Int64 end) {
       for (Int64 item = first; item < end; ++item)
         Work::template run<Laws>(arguments, numbers.items, static_cast<int>(item));
@@ -45,7 +39,6 @@ struct EndingArguments : InStep {
 template <class Real, int Part>
 struct JudgeTerms {
   using Arguments = EndingArguments<Real>;
-  static constexpr bool may_be_halted = true;
 
   template <class Laws>
   static void run(const Arguments& judge, const double* numbers, int number) {
@@ -60,11 +53,10 @@ struct JudgeTerms {
 
 template <class Real>
 struct CourtshipArguments : InStep {
-  EditView<Real> view;
+  Vicinity<Real> vicinity;
   Links bonds;
-  const int* kinds;
+  const int* kinds;  // null if there is only one
   int* partners;
-  double within;
   Array<int, 2> types;
   int kind;
   int most;          // bonds of this kind on a particle
@@ -75,11 +67,10 @@ struct CourtshipArguments : InStep {
 template <class Real, int Rule>
 struct ChoosePartners {
   using Arguments = CourtshipArguments<Real>;
-  static constexpr bool may_be_halted = false;
 
   template <class Laws>
   static void run(const Arguments& court, const double* numbers, int slot) {
-    const EditedParticle<Real> own(court.view, numbers, slot);
+    const auto own = court.vicinity.party(slot);
     const int id = own.number();
     // Bonds have only been added since, so a particle that found nobody then would find nobody now.
     if (court.is_repeated && court.partners[own.index()] < 0) return;
@@ -88,14 +79,15 @@ struct ChoosePartners {
     const int wanted = court.types[own.type() == court.types[0] ? 1 : 0];
     int best = -1;
     double lowest = 0;
-    own.for_each_neighbour(court.within, [&](const Neighbour<Real>& other) {
-      if (other.type() != wanted) return;
+    court.vicinity.template for_each_meeting<1>(slot, [&](const auto& meeting, bool /*is_near*/) {
+      const auto& other = meeting.other;
+      if (other.type() != wanted || !has_room(court, other.index())) return;
       const int partner = other.number();
       const double pair = smaller(id, partner) * 0x1p23 + larger(id, partner) % (1 << 23);
       const UInt32 site = forming_site + (court.kind << 8 | larger(id, partner) >> 23);
       const double draw = unit_draw(court.seed, site, pair, static_cast<double>(court.step));
-      if (!(draw < Laws::template forming<double>(Index<Rule>{}, Encounter<Real>{own, other}, numbers)[0])) return;
-      if (are_bonded(court, own.index(), other.index()) || !has_room(court, other.index())) return;
+      if (!(draw < Laws::template forming<double>(Index<Rule>{}, meeting, numbers)[0])) return;
+      if (are_bonded(court, own.index(), other.index())) return;
       if (best >= 0) court.status->events.contests = 1;
       if (best >= 0 && (draw > lowest || (draw == lowest && partner > best))) return;
       best = partner;
@@ -107,6 +99,8 @@ struct ChoosePartners {
 
  private:
   static bool has_room(const Arguments& court, int id) {
+    const int all = court.bonds.rows[id].count;
+    if (all < court.most || court.kinds == nullptr) return all < court.most;
     int held = 0;
     court.bonds.for_each(id, [&](const Record<int>& bond) { held += court.kinds[bond.words[3] >> 1] == court.kind; });
     return held < court.most;
@@ -121,25 +115,31 @@ struct ChoosePartners {
 
 template <class Real>
 struct FlowArguments : InStep {
-  EditView<Real> view;
+  Vicinity<Real> vicinity;
   sets::FieldColumns next;
-  double reach;
 };
 
 // `Laws::flow` has, for each species, what a particle gives a neighbour in a step, and its slope by the own amount.
 template <class Real>
 struct Exchange {
   using Arguments = FlowArguments<Real>;
-  static constexpr bool may_be_halted = true;
 
   template <class Laws>
   static void run(const Arguments& flow, const double* numbers, int slot) {
-    const EditedParticle<Real> own(flow.view, numbers, slot);
-    Array<double, 2 * Laws::species> sums{};
-    own.for_each_neighbour(flow.reach, [&](const Neighbour<Real>& other) {
-      const auto given = Laws::template flow<double>(Encounter<Real>{own, other}, numbers);
-      unroll<2 * Laws::species>([&]<int I>() { sums[I] += given[I]; });
+    constexpr int count = 2 * Laws::species;
+    Array<double, count> sums{};
+    Array<Pack<double, meeting_lanes>, count> by_lane{};
+    flow.vicinity.template for_each_meeting<meeting_lanes>(slot, [&]<class L>(const Meeting<L>& meeting, auto is_near) {
+      using T = typename L::Wide;
+      const auto given = Laws::template flow<T>(meeting, numbers);
+      unroll<count>([&]<int I>() {
+        if constexpr (L::width == 1) sums[I] += given[I];
+        if constexpr (L::width > 1) by_lane[I] += select(is_near, given[I], T{});
+      });
     });
+    if constexpr (meeting_lanes > 1)
+      unroll<count>([&]<int I>() { unroll<meeting_lanes>([&]<int J>() { sums[I] += lane(by_lane[I], J); }); });
+    const ParticleElement<Real> own(flow.vicinity.view.particles, slot);
     const auto kept = Laws::template kept<double>(own, numbers);
     unroll<Laws::species>([&]<int S>() {
       const double amount = (own.field(S) - sums[2 * S]) * kept[S];
@@ -153,12 +153,11 @@ struct Exchange {
 template <class Real>
 struct AdoptAmounts {
   using Arguments = FlowArguments<Real>;
-  static constexpr bool may_be_halted = true;
 
   template <class Laws>
   static void run(const Arguments& flow, const double* /*numbers*/, int id) {
     for (int species = 0; species < Laws::species; ++species)
-      flow.view.particles.store.user.at(species, id) = flow.next.at(species, id);
+      flow.vicinity.view.particles.store.user.at(species, id) = flow.next.at(species, id);
   }
 };
 

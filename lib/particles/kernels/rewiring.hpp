@@ -83,6 +83,24 @@ struct FlagLastingTerms : OverTerms {
   }
 };
 
+// Once the flags are summed. A row keeps its place and its order.
+struct PruneLinks : OverMembers {
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& terms, int id) {
+    const Row row = terms.own.rows[id];
+    Record<int>* entries = terms.own.entries + row.start;
+    int kept = 0;
+    for (int i = 0; i < row.count; ++i) {
+      Record<int> entry = entries[i];
+      const UInt64* place = terms.sums + (entry.words[3] >> 1);
+      entry.words[3] = 2 * static_cast<int>(place[0]) + (entry.words[3] & 1);
+      entries[kept] = entry;
+      kept += static_cast<int>(place[1] - place[0]);
+    }
+    terms.own.rows[id].count = kept;
+  }
+};
+
 struct RenumberMembers : OverTerms {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& terms, int term) {
@@ -194,11 +212,14 @@ struct FillExclusions : OverExcluders {
 
 struct JoinArguments {
   const int* partners;  // whom each particle would bond to, or -1
-  UInt64* sums;
-  int* members;  // these three are where the new bonds go
+  UInt64* sums;         // of new bonds in the low half, and of all the entries of `links` in the high
+  Links links;
+  Record<int>* next_entries;
+  int* members;
   int* kinds;
   Int64* labels;
   Int64 first_label;
+  int first_bond;
   int particles;
   int kind;
 };
@@ -206,27 +227,43 @@ struct JoinArguments {
 struct OverSuitors {
   using Arguments = JoinArguments;
   static int items(const Arguments& join) { return join.particles; }
-  static bool leads(const Arguments& join, int id) {
-    return join.partners[id] > id && join.partners[join.partners[id]] == id;
+  static bool is_matched(const Arguments& join, int id) {
+    return join.partners[id] >= 0 && join.partners[join.partners[id]] == id;
   }
 };
 
 struct FlagCouples : OverSuitors {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& join, int id) {
-    join.sums[id] = leads(join, id) ? 1 : 0;
+    const UInt64 gained = is_matched(join, id) ? 1 : 0;
+    join.sums[id] = (join.links.rows[id].count + gained) << 32 | (join.partners[id] > id ? gained : 0);
   }
 };
 
+// A new bond has a higher number than any other, so it goes at the end of its members' rows.
 struct JoinCouples : OverSuitors {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& join, int id) {
-    if (!leads(join, id)) return;
-    const auto bond = static_cast<Int64>(join.sums[id]);
-    join.members[2 * bond] = id;
-    join.members[2 * bond + 1] = join.partners[id];
+    Row row{static_cast<UInt32>(join.sums[id] >> 32), 0};
+    Record<int>* entries = join.next_entries + row.start;
+    join.links.for_each(id, [&](const Record<int>& entry) { entries[row.count++] = entry; });
+    if (is_matched(join, id)) entries[row.count++] = {join.partners[id], 0, 0, 2 * add_bond(join, id)};
+    join.links.starts[id] = row.start;
+    join.links.rows[id] = row;
+  }
+
+ private:
+  // Returns its number. The member with the lower id writes it.
+  static int add_bond(const Arguments& join, int id) {
+    const int partner = join.partners[id];
+    const auto turn = static_cast<int>(join.sums[smaller(id, partner)] & 0xFFFFFFFF);
+    const int bond = join.first_bond + turn;
+    if (id > partner) return bond;
+    join.members[Int64{2} * bond] = id;
+    join.members[Int64{2} * bond + 1] = partner;
     join.kinds[bond] = join.kind;
-    join.labels[bond] = join.first_label + bond;
+    join.labels[bond] = join.first_label + turn;
+    return bond;
   }
 };
 
