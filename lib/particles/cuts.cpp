@@ -1,6 +1,6 @@
 #include "particles/cuts.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 
