@@ -22,9 +22,11 @@ if "PYTEST_XDIST_WORKER" in os.environ:
 
 # Open MPI's, for more ranks than there are cores. It leaks, which a sanitizer would report.
 MPIRUN = shlex.split(
-    "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1"
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1"
     " --mca pml ob1 --mca btl_vader_single_copy_mechanism none --timeout 600 -x LSAN_OPTIONS=detect_leaks=0"
 )
+# Open MPI 5 has no --quiet.
+os.environ["OMPI_MCA_orte_execute_quiet"] = os.environ["PRTE_MCA_prte_execute_quiet"] = "1"
 # A CUDA-aware Open MPI needs self,smcuda.
 os.environ.setdefault("OMPI_MCA_btl", "self,vader")
 
