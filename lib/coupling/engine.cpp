@@ -43,7 +43,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
     if (fluid_.engine) {
       members_.push_back(fluid_.engine.get());
       fluid_.state->guest = this;
-      exchange_.emplace(fluid_, immersion_, sides_.substeps);
+      exchange_.emplace(fluid_, immersion_, sides_.substeps, context.target.backend);
     }
     members_.push_back(&particles_);
     if (has_membranes(context.stages.front())) membranes_.emplace(immersion_);
@@ -116,6 +116,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
  private:
   void march(Int64 end, const QueueStep& queue_step) override {
     queue_fluid_step_ = &queue_step;
+    last_step_ = end * sides_.substeps - 1;
     particle_updates_ += particles_.advance((end - fluid_.state->step) * sides_.substeps, false);
     fluid_.state->take_back_to(end);
     exchange_->reject_escapes();
@@ -131,7 +132,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
 
   void after_step(std::int64_t step) override {
     const lattice::Gate gate = gate_at(immersion_.state(), step);
-    if (exchange_) exchange_->after_step(gate);
+    if (exchange_) exchange_->after_step(gate, step == last_step_);
     if (membranes_) membranes_->queue(gate);
   }
 
@@ -163,6 +164,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
   std::optional<Exchange> exchange_;
   std::optional<Membranes> membranes_;
   const QueueStep* queue_fluid_step_ = nullptr;
+  Int64 last_step_ = 0;  // of the particles, in this march
   double particle_updates_ = 0;
   bool moves_by_kernels_ = false;
 };

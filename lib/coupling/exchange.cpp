@@ -2,20 +2,42 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
-
 #include "coupling/sides.hpp"
 
 namespace sim::coupling {
+namespace {
 
-Exchange::Exchange(const lattice::Host& fluid, const particles::Immersion& particles, int substeps)
-    : fluid_(fluid), particles_(particles), substeps_(substeps) {
+std::deque<Rules> read_rules(const lattice::Host& fluid, const particles::Immersion& particles, Backend backend) {
+  std::deque<Rules> all;
+  for (const lattice::ModelKernels* kernels : fluid.kernels)
+    all.emplace_back(particles, all.size(), kernels->model(), backend);
+  return all;
+}
+
+Depot::Kind impulses_of(const std::deque<Rules>& rules, const lattice::Method& method) {
+  return {"Impulses", std::ranges::any_of(rules, &Rules::pushes_fluid) ? 3 : 0, method.real_bytes(),
+          std::ranges::max_element(rules, {}, &Rules::points)->points};
+}
+
+Depot::Kind secretions_of(const std::deque<Rules>& rules, const lattice::Method& method) {
+  const auto scalars = static_cast<int>(method.scalar_offsets.size());
+  return {"Secretions", std::ranges::any_of(rules, &Rules::secretes) ? scalars : 0, sizeof(Int64), 2};
+}
+
+}  // namespace
+
+Exchange::Exchange(const lattice::Host& fluid, const particles::Immersion& particles, int substeps, Backend backend)
+    : fluid_(fluid),
+      particles_(particles),
+      substeps_(substeps),
+      backend_(backend),
+      rules_(read_rules(fluid, particles, backend)),
+      impulses_(impulses_of(rules_, method()), method().grid, particles.state(), backend),
+      secretions_(secretions_of(rules_, method()), method().grid, particles.state(), backend) {
   const scenario::Stage& first = particles.physics(0).stage();
   const scenario::Box& box = method().grid.box;
   if (particles.state().box.origin != box.origin)
     first["box"].fail("has another origin than the particles' file; give box.origin");
-  for (std::size_t stage = 0; stage < fluid.kernels.size(); ++stage)
-    rules_.emplace_back(particles, stage, fluid.kernels[stage]->model());
   if (const std::vector<std::string> names = scalar_names(first); !names.empty())
     first_scalar_field_ = field_number(particles, names.front());
   // The halo has room for this, for a step of up to a cell, and for the widest footprint.
@@ -23,19 +45,7 @@ Exchange::Exchange(const lattice::Host& fluid, const particles::Immersion& parti
   particles.fix_domains(method().grid.blocks, cells_strayed * method().grid.spacing);
 }
 
-std::size_t Exchange::impulse_bytes() const {
-  return std::ranges::any_of(rules_, &Rules::pushes_fluid) ? held_cells() * 4 * method().real_bytes() : 0;
-}
-
-std::size_t Exchange::secretion_bytes() const {
-  const std::size_t words = std::ranges::any_of(rules_, &Rules::secretes) ? method().scalar_offsets.size() + 1 : 0;
-  return held_cells() * words * sizeof(UInt64);
-}
-
-double Exchange::memory() const {
-  return static_cast<double>(impulse_bytes() + secretion_bytes() +
-                             particles_.state().padded * sizeof(particles::Record<int>));
-}
+double Exchange::memory() const { return impulses_.memory() + secretions_.memory(); }
 
 std::string Exchange::describe() const {
   const scenario::Setting coupling = particles_.physics(0).stage()["particles"]["coupling"];
@@ -44,39 +54,30 @@ std::string Exchange::describe() const {
          (substeps_ > 1 ? fmt::format(", with {} particle steps to each of the fluid's", substeps_) : "");
 }
 
-bool Exchange::sweeps_cells() const {
-  // No particle here has a claim on what other ranks' leave.
-  if (parallel::is_split()) return true;
-  // Looking at a cell in order costs about a quarter of looking at one out of order.
-  const double touches = particles_.state().count * std::pow(rules().points, method().grid.dimensions());
-  return 4 * touches > static_cast<double>(method().grid.cells());
-}
-
 Program Exchange::program(std::size_t stage) const {
   const lattice::ModelKernels& kernels = *fluid_.kernels[stage];
   const Rules& rules = rules_[stage];
   const bool has_solids = kernels.model().has_solid_masks();
   Program program = kernels.program("coupling", "dynamics.hpp", {});
-  program.headers.insert(program.headers.end(), {"coupling/kernels/momentum.hpp", "coupling/kernels/scalars.hpp"});
+  program.headers.insert(program.headers.end(), {"coupling/kernels/momentum.hpp", "coupling/kernels/scalars.hpp",
+                                                 backend_ == Backend::cuda ? "coupling/kernels/delivery_gpu.hpp"
+                                                                           : "coupling/kernels/delivery_cpu.hpp"});
   program.code += rules.code();
   for (const auto& [task, is_needed] :
        std::initializer_list<std::pair<const char*, bool>>{{"FindTrapped", has_solids && stage == 0},
                                                            {"Transmit", rules.method == Method::immersed_boundary},
-                                                           {"TakeImpulses", rules.pushes_fluid},
+
                                                            {"Follow", rules.carries()},
                                                            {"Respond", rules.method != Method::none || has_solids},
                                                            {"FindPeaks", rules.secretes},
                                                            {"Secrete", rules.secretes},
-                                                           {"TakeSecretions", rules.secretes},
+
                                                            {"Sample", !method().scalar_offsets.empty()}}) {
     if (is_needed)
       program.entries.push_back({task, fmt::format("coupling::ForEachBead<coupling::{}<Model, Rules>>", task)});
   }
-  for (const auto& [task, is_needed] :
-       {std::pair{"SweepImpulses", rules.pushes_fluid}, {"SweepSecretions", rules.secretes}}) {
-    if (is_needed)
-      program.entries.push_back({task, fmt::format("coupling::ForEachCell<coupling::{}<Model, Rules>>", task)});
-  }
+  if (rules.pushes_fluid) std::ranges::move(impulses_.entries(), std::back_inserter(program.entries));
+  if (rules.secretes) std::ranges::move(secretions_.entries(), std::back_inserter(program.entries));
   return program;
 }
 
@@ -87,8 +88,6 @@ std::vector<Program> Exchange::programs() const {
 }
 
 void Exchange::start() {
-  impulses_ = device().allocate(impulse_bytes());
-  secretions_ = device().allocate(secretion_bytes());
   peaks_ = device().allocate(method().scalar_offsets.size() * sizeof(UInt64));
   trapped_ = device().allocate(sizeof(UInt64));
   escaped_ = device().allocate(sizeof(UInt64));
@@ -111,32 +110,30 @@ void Exchange::before_step(const lattice::Gate& gate) {
   if (rules().method == Method::immersed_boundary) {
     particles_.queue_forces(gate.step);
     queue("Transmit", gate);
-    hand_over("Impulses", impulses_, gate);
+    hand_over(impulses_, gate);
   }
   queue("Follow", gate);
 }
 
-void Exchange::after_step(const lattice::Gate& gate) {
+void Exchange::after_step(const lattice::Gate& gate, bool is_last) {
   queue("Respond", gate);
-  if (rules().method == Method::friction && rules().pushes_fluid) hand_over("Impulses", impulses_, gate);
+  if (rules().method == Method::friction && rules().pushes_fluid) hand_over(impulses_, gate);
   if ((gate.step + 1) % substeps_ != 0) return;
   if (rules().secretes) {
     queue("FindPeaks", gate);
     agree_on_peaks();
     queue("Secrete", gate);
-    hand_over("Secretions", secretions_, gate);
+    hand_over(secretions_, gate);
   }
-  queue("Sample", gate);
+  if (is_last || rules().steps_read_scalars) queue("Sample", gate);
 }
 
-void Exchange::hand_over(const std::string& kind, const Buffer& deposits, const lattice::Gate& gate) {
+void Exchange::hand_over(const Depot& depot, const lattice::Gate& gate) {
   lattice::State& cells = *fluid_.state;
-  const lattice::Grid& grid = method().grid;
-  const auto words = static_cast<int>(deposits.size() / sizeof(UInt64) / held_cells());
-  cells.halos.fold(lattice::CellArray::over(grid.extent().held_cells(), deposits.data(), words, sizeof(UInt64), 1),
-                   grid.halo_layers);
-  queue((sweeps_cells() ? "Sweep" : "Take") + kind, gate);
-  cells.halos.refresh(lattice::CellArray::of(cells.present), grid.halo_layers);
+  queue(depot.task_before(), gate, depot.shape());
+  depot.fold(cells.halos);
+  queue(depot.task_after(), gate, depot.shape());
+  cells.halos.refresh(lattice::CellArray::of(cells.present), method().grid.halo_layers);
 }
 
 void Exchange::agree_on_peaks() {
@@ -148,13 +145,14 @@ void Exchange::agree_on_peaks() {
 }
 
 void Exchange::queue(const std::string& task, const lattice::Gate& gate) {
+  LaunchShape shape = particles::shape_for_items(device(), std::max(particles_.state().count, 1));
+  shape.threads = round_up(shape.threads, marks_in_word);
+  queue(task, gate, shape);
+}
+
+void Exchange::queue(const std::string& task, const lattice::Gate& gate, const LaunchShape& shape) {
   const auto kernel = kernels_.find(task);
   if (kernel == kernels_.end()) return;
-  const particles::State& beads = particles_.state();
-  if (const std::size_t bytes = beads.padded * sizeof(particles::Record<int>); footprints_.size() < bytes) {
-    device().await();
-    footprints_ = device().allocate(bytes);
-  }
   const lattice::State& cells = *fluid_.state;
   const lattice::Units& units = method().units;
   const scenario::Stage& stage = particles_.physics(stage_).stage();
@@ -164,9 +162,8 @@ void Exchange::queue(const std::string& task, const lattice::Gate& gate) {
       .particles = view,
       .fluid = {cells.present.view(), cells.geometry.words(), cells.geometry.masks(), method().grid.extent()},
       .gate = gate,
-      .impulses = impulses_.data(),
-      .footprints = sweeps_cells() ? nullptr : footprints_.data<particles::Record<int>>(),
-      .secretions = secretions_.data(),
+      .impulses = impulses_.view(),
+      .secretions = secretions_.view(),
       .peaks = peaks_.data<UInt64>(),
       .trapped = trapped_.data<UInt64>(),
       .escaped = escaped_.data<UInt64>(),
@@ -181,8 +178,6 @@ void Exchange::queue(const std::string& task, const lattice::Gate& gate) {
   std::vector<std::byte> numbers = rules().numbers(std::max<Int64>(gate.step, 0));
   std::ranges::copy(fluid_.kernels[stage_]->numbers(cells.step, 0), std::back_inserter(numbers));
   numbers.resize(round_up(numbers.size(), sizeof(double)));
-  const LaunchShape shape =
-      particles::shape_for_items(device(), task.starts_with("Sweep") ? held_cells() : std::max(beads.count, 1));
   kernel->second.queue({shape, bytes_of(arguments), std::move(numbers)});
 }
 

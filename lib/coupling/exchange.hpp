@@ -1,5 +1,6 @@
 #pragma once
 
+#include "coupling/depot.hpp"
 #include "coupling/rules.hpp"
 #include "lattice/host.hpp"
 
@@ -8,7 +9,7 @@ namespace sim::coupling {
 // Queues all that passes between the particles and the lattice. Steps are the particles'.
 class Exchange {
  public:
-  Exchange(const lattice::Host& fluid, const particles::Immersion& particles, int substeps);
+  Exchange(const lattice::Host& fluid, const particles::Immersion& particles, int substeps, Backend backend);
 
   [[nodiscard]] double memory() const;
   [[nodiscard]] std::vector<Program> programs() const;
@@ -18,7 +19,8 @@ class Exchange {
   void begin_stage(std::size_t stage);
   // Before the fluid's step, if there is one.
   void before_step(const lattice::Gate& gate);
-  void after_step(const lattice::Gate& gate);
+  // Anything may look at the particles after a step that `is_last` of its batch.
+  void after_step(const lattice::Gate& gate, bool is_last);
   // Throws if a particle has got beyond the cells that its rank holds.
   void reject_escapes() const;
   void keep(io::StateArchive& archive) { archive.buffer("peaks of secretion", device(), peaks_); }
@@ -27,29 +29,25 @@ class Exchange {
   [[nodiscard]] Device& device() const { return particles_.state().device; }
   [[nodiscard]] const lattice::Method& method() const { return fluid_.kernels.front()->method(); }
   [[nodiscard]] const Rules& rules() const { return rules_[stage_]; }
-  [[nodiscard]] std::size_t impulse_bytes() const;
-  [[nodiscard]] std::size_t secretion_bytes() const;
-  [[nodiscard]] Int64 held_cells() const { return method().grid.extent().held_cells().count(); }
-  // Whether what particles leave is found by looking at every cell, rather than through their claims.
-  [[nodiscard]] bool sweeps_cells() const;
   [[nodiscard]] Program program(std::size_t stage) const;
   // Does nothing if the stage has no need of the task.
+  void queue(const std::string& task, const lattice::Gate& gate, const LaunchShape& shape);
+  // Of one for each particle.
   void queue(const std::string& task, const lattice::Gate& gate);
-  // Gives the fluid the "Impulses" or "Secretions" in a buffer.
-  void hand_over(const std::string& kind, const Buffer& deposits, const lattice::Gate& gate);
+  void hand_over(const Depot& depot, const lattice::Gate& gate);
   void agree_on_peaks();
   void reject_trapped(const lattice::Gate& gate);
 
   const lattice::Host& fluid_;
   const particles::Immersion& particles_;
   int substeps_;
+  Backend backend_;
   std::deque<Rules> rules_;
+  Depot impulses_;
+  Depot secretions_;
   int first_scalar_field_ = 0;
   std::size_t stage_ = 0;
   std::map<std::string, Kernel> kernels_;
-  Buffer impulses_;
-  Buffer footprints_;
-  Buffer secretions_;
   Buffer peaks_;
   Buffer trapped_;
   Buffer escaped_;

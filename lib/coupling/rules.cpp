@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "coupling/sides.hpp"
 
 namespace sim::coupling {
 namespace {
@@ -96,9 +97,22 @@ Expression read_friction(const particles::Immersion& particles, std::size_t stag
   return friction;
 }
 
+// It errs towards yes.
+bool may_name(const scenario::Node& node, const std::string& name) {
+  return node.text.find(name) != std::string::npos ||
+         std::ranges::any_of(node.children, [&](const scenario::Node& child) { return may_name(child, name); });
+}
+
+bool steps_may_read(const scenario::Stage& stage, const std::string& name) {
+  return may_name(stage["particles"].node(), name) ||
+         std::ranges::any_of(stage["lattice"]["scalars"].items(), [&](const Setting& scalar) {
+           return scalar["secrete"].is_given() && may_name(scalar["secrete"].node(), name);
+         });
+}
+
 }  // namespace
 
-Rules::Rules(const particles::Immersion& particles, std::size_t stage, const lattice::Model& fluid)
+Rules::Rules(const particles::Immersion& particles, std::size_t stage, const lattice::Model& fluid, Backend backend)
     : method(read_method(particles.physics(stage).stage(), fluid.method().flows)),
       pushes_fluid(fluid.method().flows && (method == Method::friction || method == Method::immersed_boundary)) {
   const particles::Physics& physics = particles.physics(stage);
@@ -130,13 +144,18 @@ Rules::Rules(const particles::Immersion& particles, std::size_t stage, const lat
     amount = amount * (units.time * units.density / units.mass(fluid.method().grid.dimensions()));
   }
   if (secretes) functions += emitter_.function("secreted", secreted);
+  for (const std::string& name : scalar_names(settings)) steps_read_scalars |= steps_may_read(settings, name);
 
   if (method == Method::immersed_boundary) points = 4;
   if (coupling["points"].is_given()) points = static_cast<int>(coupling["points"].integer(settings.constants(), 2, 4));
+  const scenario::Box& box = fluid.method().grid.box;
+  const bool has_faces = std::ranges::count(std::span(box.periodic).first(box.dimensions), false) > 0;
   code_ = fmt::format(
-      "struct Rules {{\n  using Real = {};\n  static constexpr auto method = coupling::Method({});\n"
-      "  static constexpr int points = {}, number_count = {};\n  static constexpr bool has_noise = {};\n{}}};\n",
-      particles.state().real_name(), static_cast<int>(method), points, emitter_.count(), temperature > 0, functions);
+      "struct Rules {{\n  using Real = {};\n  using Delivery = coupling::{};\n"
+      "  static constexpr auto method = coupling::Method({});\n  static constexpr int points = {}, number_count = {};\n"
+      "  static constexpr bool has_noise = {}, has_faces = {}, is_split = {};\n{}}};\n",
+      particles.state().real_name(), backend == Backend::cuda ? "ByAtomics" : "BySlabs", static_cast<int>(method),
+      points, emitter_.count(), temperature > 0, has_faces, parallel::is_split(), functions);
 }
 
 std::vector<std::byte> Rules::numbers(Int64 step) const {

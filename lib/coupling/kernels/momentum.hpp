@@ -1,6 +1,7 @@
 #pragma once
 
 #include "coupling/kernels/bead.hpp"
+#include "coupling/kernels/deposits.hpp"
 #include "particles/kernels/motion.hpp"
 #include "particles/kernels/noise.hpp"
 
@@ -21,8 +22,7 @@ struct Drag : Meeting<Model, Rules> {
   using Base::bead;
   using Base::numbers;
   static constexpr int D = Base::D;
-  using Reach = Footprint<D, Rules::points, Real>;
-  static constexpr Real counts_per_impulse = Impulse<Real>::counts_per_unit;
+  using Reach = typename Impulses<Model, Rules>::Reach;
 
   struct Traits {
     particles::Mobility mobility;
@@ -36,6 +36,13 @@ struct Drag : Meeting<Model, Rules> {
     return {static_cast<particles::Mobility>(static_cast<int>(given[0])), given[1], given[2], given[3]};
   }
 
+  [[nodiscard]] Reach reach() const { return {arguments.fluid, bead.place()}; }
+
+  void fetch_current() const {
+    constexpr int all = lattice::Dynamics<Model, Real>::flow_components;
+    this->template fetch<Rules::points, 0, Model::flows && Model::stores_moments ? 1 + D : all>();
+  }
+
   // In the user's units.
   struct Current {
     Vector velocity;
@@ -45,8 +52,7 @@ struct Drag : Meeting<Model, Rules> {
   [[nodiscard]] Current current(const Reach& reach) const {
     Array<Real, D> sum{};
     Real squares = 0;
-    reach.for_each([&](const Cell& cell, Real weight) {
-      const Contact<Model> contact(arguments.fluid, cell);
+    reach.for_each([&](const auto& contact, Real weight) {
       const Array<Real, D> velocity = contact.velocity(numbers.fluid.items);
       unroll<D>([&]<int A>() { sum[A] = multiply_add(weight, velocity[A], sum[A]); });
       squares += Model::flows && contact.is_fluid() ? weight * weight : 0;
@@ -56,43 +62,18 @@ struct Drag : Meeting<Model, Rules> {
     return found;
   }
 
-  // What one cell's share loses to rounding goes to the next. The first starts from an offset that differs from step to
-  // step, so even an impulse of less than one count arrives on average.
   template <class Block>
   void push_fluid(const Block& block, const Reach& reach, const Vector& impulse) const {
-    const auto offset = static_cast<UInt32>(arguments.gate.step + static_cast<Int64>(bead.id())) * 0x9E3779B9U;
-    const double scale = counts_per_impulse / (arguments.cell_mass * arguments.speed_unit);
-    Array<Real, D> counts;
-    Array<Real, D> rest;
-    unroll<D>([&]<int A>() {
-      counts[A] = static_cast<Real>(impulse[A] * scale);
-      rest[A] = static_cast<Real>(offset >> 8) * Real{0x1p-24};
-    });
-    const bool claims = arguments.footprints != nullptr;
-    if (claims) arguments.footprints[bead.slot()] = {reach.first[0], reach.first[1], reach.first[2], 0};
-    reach.for_each([&](const Cell& cell, Real weight) {
-      const Contact<Model> contact(arguments.fluid, cell);
-      if (!contact.is_fluid()) return;
-      Array<typename Impulse<Real>::Signed, D> own;
-      unroll<D>([&]<int A>() {
-        // Too large an impulse must wreck the flow, and not wrap round to a small one.
-        constexpr Real most = counts_per_impulse * Real{0.499};
-        const Real share = larger(-most, smaller(most, multiply_add(weight * contact.share(A), counts[A], rest[A])));
-        const Real whole = ::floor(share);
-        rest[A] = share - whole;
-        own[A] = static_cast<typename Impulse<Real>::Signed>(whole);
-      });
-      const Impulse<Real> held(arguments.impulses, contact.number());
-      held.add_counts(block, own);
-      if (claims) held.claim(bead.slot());
-    });
+    const auto dither = static_cast<UInt32>(arguments.gate.step + static_cast<Int64>(bead.id())) * 0x9E3779B9U;
+    Rules::Delivery::template post<Impulses<Model, Rules>>(block, arguments, bead.slot(), reach, {impulse, dither});
   }
 
   [[nodiscard]] bool is_in_solid(const Place& place) const {
     const lattice::Extent& extent = arguments.fluid.extent;
     Cell cell{};
     unroll<D>([&]<int A>() {
-      cell[A] = extent.wrapped(extent.nearest_image(smaller(static_cast<int>(place[A]), extent.size[A] - 1), A), A);
+      cell[A] = smaller(static_cast<int>(place[A]), extent.size[A] - 1);
+      if constexpr (Rules::is_split) cell[A] = extent.wrapped(extent.nearest_image(cell[A], A), A);
     });
     const PaintedSite site{{place}, FieldAccessor<const UInt8>(arguments.fluid.masks, cell).get()};
     return Rules::template solid<double>(site, numbers.rules.items)[0] != 0;
@@ -102,10 +83,12 @@ struct Drag : Meeting<Model, Rules> {
 // Before a step: a particle that is carried sets out at the fluid's velocity.
 template <class Model, class Rules>
 struct Follow : Drag<Model, Rules> {
+  void look_ahead() const { this->fetch_current(); }
+
   template <class Block>
   void act(const Block& /*block*/) const {
     if (this->traits().mobility != particles::Mobility::inertial) return;
-    const auto current = this->current(typename Drag<Model, Rules>::Reach(this->bead.place()));
+    const auto current = this->current(this->reach());
     unroll<Drag<Model, Rules>::D>([&]<int A>() { this->bead.set_velocity(A, current.velocity[A]); });
   }
 };
@@ -120,39 +103,7 @@ struct Transmit : Drag<Model, Rules> {
     typename Base::Vector impulse{};
     if (this->traits().mobility != particles::Mobility::fixed)
       unroll<Base::D>([&]<int A>() { impulse[A] = this->bead.force(A) * this->arguments.dt; });
-    this->push_fluid(block, typename Base::Reach(this->bead.place()), impulse);
-  }
-};
-
-// Hands the impulses that particles have left to the cells.
-template <class Model, class Rules>
-struct TakeImpulses : Drag<Model, Rules> {
-  using Base = Drag<Model, Rules>;
-  using Real = typename Model::Real;
-
-  template <class Block>
-  void act(const Block& /*block*/) const {
-    const int slot = this->bead.slot();
-    const particles::Record<int> first = this->arguments.footprints[slot];
-    Base::Reach::for_each_cell({first.words[0], first.words[1], first.words[2]}, [&](const Cell& cell, const Cell&) {
-      const Contact<Model> contact(this->arguments.fluid, cell);
-      const Impulse<Real> held(this->arguments.impulses, contact.number());
-      if (held.is_claimed_by(slot))
-        held.template take_all<Base::D>([&](const Array<Real, Base::D>& impulse) { contact.add_momentum(impulse); });
-    });
-  }
-};
-
-// The same to the bit, and faster where the particles touch much of the fluid.
-template <class Model, class Rules>
-struct SweepImpulses : Meeting<Model, Rules> {
-  using Base = Meeting<Model, Rules>;
-  using Real = typename Model::Real;
-
-  static void act(const typename Base::Arguments& arguments, const typename Base::Numbers& /*numbers*/, Int64 cell) {
-    Impulse<Real>(arguments.impulses, cell).template take_all<Base::D>([&](const Array<Real, Base::D>& impulse) {
-      Contact<Model>(arguments.fluid, arguments.fluid.held_cell(cell)).add_momentum(impulse);
-    });
+    this->push_fluid(block, this->reach(), impulse);
   }
 };
 
@@ -167,6 +118,10 @@ struct Respond : Drag<Model, Rules> {
   using Base::bead;
   static constexpr int D = Base::D;
 
+  void look_ahead() const {
+    if constexpr (Rules::method != Method::none) this->fetch_current();
+  }
+
   template <class Block>
   void act(const Block& block) const {
     const auto own = this->traits();
@@ -174,7 +129,7 @@ struct Respond : Drag<Model, Rules> {
     Vector change{};
     unroll<D>([&]<int A>() { velocity[A] = bead.velocity(A); });
     if constexpr (Rules::method != Method::none) {
-      const typename Base::Reach reach(bead.place());
+      const typename Base::Reach reach = this->reach();
       const auto current = this->current(reach);
       if constexpr (Rules::method == Method::friction) {
         const Vector given = impulse_of_friction(own, current, velocity);

@@ -42,6 +42,18 @@ inline void store_lanes(ScalarOf<T>* destination, T value, int count) {
   for (int i = 0; i < count; ++i) destination[i * Stride] = value[i];
 }
 
+// The same for a vector of any size, and quickest if that is all of them.
+template <int Stride = 1, class T>
+inline void store_first(ScalarOf<T>* destination, T value, int count) {
+  if (Stride == 1 && count == lane_count<T>) [[likely]]
+    return store_vector(destination, value);
+  if constexpr (sizeof(T) == vector_bytes) {
+    store_lanes<Stride>(destination, value, count);
+  } else {
+    for (int i = 0; i < count; ++i) destination[i * Stride] = value[i];
+  }
+}
+
 // Stores past the cache, which saves reading the line first. `destination` must be aligned to the vector.
 template <class T>
 inline void stream_vector(ScalarOf<T>* destination, T value) {
