@@ -30,6 +30,11 @@ bool has_vector_form(const Function& function) {
   return function.code.empty() && std::ranges::find(often_whole, function.name) == often_whole.end();
 }
 
+// A stencil's shape is structure. The binder has seen to it that it lies within the halo.
+bool is_fixed_look(const Statement& statement) {
+  return statement.kind == Statement::Kind::look && std::ranges::all_of(statement.values, &Expression::is_constant);
+}
+
 }  // namespace
 
 // The statements of one function: a local for each distinct node.
@@ -139,11 +144,9 @@ class Emitter::Block {
       const std::string name = fmt::format("s{}", ++count_);
       Body body(emitter_, name + "v");
       std::vector<std::string> values;
-      for (const Expression& value : statement.values) {
-        // A stencil's shape is structure. The binder has seen to it that these lie within the halo.
-        const bool is_fixed_shift = statement.kind == Statement::Kind::look && value.is_constant();
-        values.push_back(is_fixed_shift ? std::to_string(static_cast<int>(value->value)) : body.local_for(value));
-      }
+      for (const Expression& value : statement.values)
+        values.push_back(is_fixed_look(statement) ? std::to_string(static_cast<int>(value->value))
+                                                  : body.local_for(value));
       text += body.statements() + code(statement, values, name, mask);
     }
     return text;
@@ -181,7 +184,10 @@ class Emitter::Block {
             "}}\n",
             local, values[0], name, within, values[1], code(statement.body, name));
       case Kind::look:
-        return fmt::format("    const auto other{} = element.at({});\n", statement.slot, join(values));
+        // Not const, or GCC would keep it in memory.
+        if (is_fixed_look(statement))
+          return fmt::format("    auto other{} = element.template at<{}>();\n", statement.slot, join(values));
+        return fmt::format("    auto other{} = element.at({});\n", statement.slot, join(values));
       case Kind::neighbours:
         return fmt::format("    element.for_each_neighbour({}, [&](const auto& other{}) {{\n{}    }});\n", values[0],
                            statement.slot, code(statement.body, mask));

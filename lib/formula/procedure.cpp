@@ -279,6 +279,12 @@ bool Procedure::assigns(std::string_view name) const { return std::ranges::count
 
 bool Procedure::reads(std::string_view code) const { return any_reads(statements, code); }
 
+bool Procedure::reads_of_others(std::string_view member) const {
+  // Only the names of others end in a digit.
+  return std::ranges::any_of(std::string_view("0123456789"),
+                             [&](char digit) { return reads(fmt::format("{}.{}", digit, member)); });
+}
+
 Procedure bind_procedure(const std::vector<StatementSyntax>& code, std::string_view place, const Scope& scope,
                          const Abilities& abilities) {
   return ProcedureBinder(place, abilities).bind(code, scope);

@@ -52,6 +52,8 @@ struct Procedure {
   [[nodiscard]] bool assigns(std::string_view name) const;
   // Whether it reads a variable, of any element, whose C++ has this in it.
   [[nodiscard]] bool reads(std::string_view code) const;
+  // Likewise of an element other than its own. `member` is how the C++ goes on after the dot.
+  [[nodiscard]] bool reads_of_others(std::string_view member) const;
 };
 
 // What code may do with the elements of one set, beyond reading them.

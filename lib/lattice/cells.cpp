@@ -18,6 +18,11 @@ Expression length(const Expression& x, const Expression& y, const Expression& z)
 
 FieldRange cells_with_user_fields(const Grid& grid) { return grid.near_cells(formula::halo); }
 
+CellArray array_of(const sets::UserFields& fields, void* columns, const Grid& grid) {
+  return CellArray::over(cells_with_user_fields(grid), columns, static_cast<int>(fields.names().size()), sizeof(double),
+                         fields.columns().stride);
+}
+
 parallel::Share Cells::share() const {
   if (overlap(own_, window_).count() == count())
     return {window_.extent, shifted(own_.first, reversed(window_.first)), own_.extent};
@@ -66,10 +71,13 @@ void Cells::declare(Program& program, formula::Emitter& emitter) const {
 
 CellFields Cells::fields() const {
   const Geometry& geometry = state_.geometry;
-  return {state_.present.view(),  geometry.words(),
-          geometry.masks(),       grid().extent(),
-          geometry.links(),       own_,
-          user_fields_.columns(), cells_with_user_fields(grid())};
+  return {state_.present.view(),
+          geometry.words(),
+          geometry.masks(),
+          grid().extent(),
+          geometry.links(),
+          own_,
+          array_of(user_fields_, user_fields_.column(0), grid()).view};
 }
 
 std::vector<sets::WeightedElement> Cells::around(const std::vector<double>& point) const {
@@ -99,7 +107,8 @@ std::vector<sets::WeightedElement> Cells::around(const std::vector<double>& poin
 }
 
 std::vector<sets::Set> Cells::sets() const {
-  std::vector<sets::Set> all{{"cells", this, Expression::call("==", {member("is_solid()"), 0})}};
+  std::vector<sets::Set> all{
+      {"cells", this, Expression::call("==", {model_.has_solid_masks() ? member("is_solid()") : 0, 0})}};
   for (const Mask& mask : model_.physics().masks) {
     all.push_back({mask.name, this, Expression::call("==", {member("mask()"), static_cast<double>(all.size())})});
   }

@@ -45,7 +45,6 @@ class Cells : public sets::Elements {
   [[nodiscard]] std::vector<sets::WeightedElement> around(const std::vector<double>& point) const override;
 
   [[nodiscard]] const Model& model() const { return model_; }
-  [[nodiscard]] const sets::UserFields& user_fields() const { return user_fields_; }
   [[nodiscard]] CellFields fields() const;
   // `cells` first, then one for each mask.
   [[nodiscard]] std::vector<sets::Set> sets() const;
@@ -67,6 +66,8 @@ class Cells : public sets::Elements {
 
 // The cells that a rank holds the user's fields of.
 FieldRange cells_with_user_fields(const Grid& grid);
+// `columns` are those of the fields, or of their spare.
+CellArray array_of(const sets::UserFields& fields, void* columns, const Grid& grid);
 
 // A member of the C++ type `Element`.
 inline Expression member(const std::string& call) { return Expression::variable("element." + call); }

@@ -16,7 +16,8 @@ struct EditHooks {
   std::function<void(bool changes_mass)> after;
 };
 
-std::unique_ptr<sets::Editor> make_editor(const Cells& cells, const std::vector<sets::Set>& sets, EditHooks hooks);
+std::unique_ptr<sets::Editor> make_editor(const Cells& cells, sets::UserFields& fields,
+                                          const std::vector<sets::Set>& sets, EditHooks hooks);
 
 // Whether any kernel assigns the flow or a scalar.
 bool has_edited_flow(const scenario::Stages& stages);

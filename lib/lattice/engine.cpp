@@ -120,7 +120,7 @@ class LatticeEngine : public sets::Engine {
       count_mass(changes_mass, 1);
     };
     return make_editor(
-        cells_[stage], sets,
+        cells_[stage], fields_, sets,
         {[this] { refresh_for_kernels(); }, [count_mass](bool changes_mass) { count_mass(changes_mass, -1); }, after});
   }
 
@@ -195,10 +195,7 @@ class LatticeEngine : public sets::Engine {
   void refresh_for_kernels() {
     state_.halos.refresh(CellArray::of(state_.present), kernel_layers);
     if (fields_.names().empty()) return;
-    state_.halos.refresh(
-        CellArray::over(cells_with_user_fields(grid()), fields_.column(0), static_cast<int>(fields_.names().size()),
-                        sizeof(double), fields_.columns().stride),
-        formula::halo);
+    state_.halos.refresh(array_of(fields_, fields_.column(0), grid()), formula::halo);
   }
 
   void march_to(Int64 last, bool observed) {

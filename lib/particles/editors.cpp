@@ -70,6 +70,9 @@ void ParticleEditor::expect(const formula::Procedure& procedure) {
       changes_more_than(engine_.properties_.user_fields, procedure) || physics_.fields.reads_user_fields();
   sets_velocities_ = std::ranges::any_of(std::array{"vx", "vy", "vz"}, assigns);
   changes_count_ = assigns("divide()") || assigns("remove()");
+  const sets::UserFields& fields = engine_.properties_.user_fields;
+  needs_two_passes_ =
+      procedure.others > 0 && (changes_more_than(fields, procedure) || looks_at_changed(fields, procedure));
   reads_motion_ = procedure.reads(".velocity(") || procedure.reads(".force(");
 }
 

@@ -15,6 +15,7 @@ class ParticleEditor : public sets::Editor {
   [[nodiscard]] std::map<std::string, sets::Writable> writable() const override;
   void extend(formula::Abilities& abilities, formula::Scope& own, formula::Scope& others) const override;
   void expect(const formula::Procedure& procedure) override;
+  [[nodiscard]] bool needs_two_passes() const override { return needs_two_passes_; }
   std::vector<std::byte> begin() override;
   void finish() override;
 
@@ -26,6 +27,7 @@ class ParticleEditor : public sets::Editor {
   const Physics& physics_;
   Int64 every_;
   double reach_ = 0;
+  bool needs_two_passes_ = false;
   bool reads_motion_ = false;
   bool changes_motion_ = false;
   bool changes_positions_ = false;

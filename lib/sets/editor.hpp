@@ -7,6 +7,8 @@
 
 namespace sim::sets {
 
+class KernelPass;
+
 // A variable that a kernel may assign.
 struct Writable {
   using Conversion =
@@ -34,10 +36,15 @@ class Editor {
   virtual void extend(formula::Abilities& /*abilities*/, formula::Scope& /*own*/, formula::Scope& /*others*/) const {}
   // Which of the elements that are in the kernel's sets it runs for.
   [[nodiscard]] virtual formula::Expression is_live() const { return {1, formula::Type::condition}; }
-  // Whether it reads a variable that is worked out from other elements.
-  [[nodiscard]] virtual bool derives_from_others(const formula::Procedure& /*procedure*/) const { return false; }
-  // Comes once, before any run.
+  [[nodiscard]] virtual formula::Emitter::Arithmetic arithmetic() const { return formula::Emitter::Arithmetic::plain; }
+  // Comes once, before all that follows.
   virtual void expect(const formula::Procedure& procedure) = 0;
+  // Whether an element could see another's changes, if they were made at once.
+  [[nodiscard]] virtual bool needs_two_passes() const { return false; }
+  // Whether the run may go on before it is known that all values were allowed.
+  [[nodiscard]] virtual bool may_run_ahead() const { return false; }
+  // Returns whether the engine is going to run the kernel within its own steps.
+  virtual bool adopt(const KernelPass& /*pass*/) { return false; }
 
   // Returns the bytes of `Subject::Arguments`.
   virtual std::vector<std::byte> begin() = 0;
@@ -48,45 +55,10 @@ class Editor {
   static std::map<std::string, Writable> writable_fields(const UserFields& fields);
   // Whether it assigns any variable but these fields.
   static bool changes_more_than(const UserFields& fields, const formula::Procedure& procedure);
+  // Whether it reads, of another element, one of these fields that it assigns.
+  static bool looks_at_changed(const UserFields& fields, const formula::Procedure& procedure);
   // For a variable that must be positive, or with `may_be_zero`, not negative.
   static Writable positive(std::string setter, bool may_be_zero);
-};
-
-// One of `kernels`, over some elements of an engine during one stage.
-class KernelPass {
- public:
-  // All `sets` have the same elements.
-  KernelPass(const KernelSettings& settings, const scenario::Stage& stage, const std::vector<Set>& sets,
-             std::unique_ptr<Editor> editor, Device& device);
-
-  [[nodiscard]] bool is_idle() const { return procedure_.results.empty(); }
-  [[nodiscard]] Int64 every() const { return every_; }
-  [[nodiscard]] const Program& program() const { return program_; }
-  // Of the scratch buffer that it needs.
-  [[nodiscard]] std::size_t memory() const {
-    return (1 + (takes_two_passes_ ? procedure_.results.size() * elements_.count() : 0)) * sizeof(double);
-  }
-
-  void load();
-  // The first word of `scratch` must be 0. Throws a RunError if a value is not allowed.
-  void run(Int64 step, const Buffer& scratch);
-
- private:
-  void emit(const formula::Expression& membership);
-
-  Device& device_;
-  std::unique_ptr<Editor> editor_;
-  std::map<std::string, Writable> writable_;
-  std::string set_name_;
-  const Elements& elements_;
-  Int64 every_;
-  int threads_;
-  UInt32 seed_;
-  formula::Procedure procedure_;
-  formula::Emitter emitter_;
-  Program program_{.name = "kernel", .headers = {"sets/kernels/edit.hpp"}};
-  bool takes_two_passes_ = false;
-  std::vector<Kernel> kernels_;
 };
 
 }  // namespace sim::sets

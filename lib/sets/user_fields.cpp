@@ -38,7 +38,16 @@ UserFields::UserFields(const std::vector<scenario::Setting>& entries, Int64 coun
   }
 }
 
-double UserFields::memory() const { return static_cast<double>(column_bytes()) * static_cast<double>(names_.size()); }
+double UserFields::memory() const {
+  return static_cast<double>(column_bytes()) * static_cast<double>(names_.size()) * (has_spare_ ? 2 : 1);
+}
+
+void UserFields::allocate(Device& device) {
+  // A vector may be read from any element on.
+  const std::size_t bytes = column_bytes() * names_.size() + (names_.empty() ? 0 : 64);
+  buffer_ = device.allocate(bytes);
+  if (has_spare_) spare_ = device.allocate(bytes);
+}
 
 Expression UserFields::variable(std::size_t number) {
   return Expression::variable(fmt::format("element.field({})", number), first_slot + static_cast<int>(number));

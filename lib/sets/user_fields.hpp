@@ -42,7 +42,11 @@ class UserFields {
   [[nodiscard]] formula::Expression read_initial(std::size_t number, const scenario::Setting& entry,
                                                  const scenario::Setting& value, const formula::Scope& scope) const;
 
-  void allocate(Device& device) { buffer_ = device.allocate(static_cast<std::size_t>(memory())); }
+  // Before allocate(): there is to be a second copy, which a kernel writes while it reads the first.
+  void want_spare() { has_spare_ = true; }
+  void allocate(Device& device);
+  [[nodiscard]] void* spare() const { return spare_.data(); }
+  void swap_with_spare() { std::swap(buffer_, spare_); }
   // Makes empty columns of another length, and returns the old ones.
   Buffer reallocate(Device& device, Int64 count);
   [[nodiscard]] const Buffer& buffer() const { return buffer_; }
@@ -57,7 +61,9 @@ class UserFields {
   std::vector<std::string> names_;
   Int64 count_;
   bool is_double_;
+  bool has_spare_ = false;
   Buffer buffer_;
+  Buffer spare_;
 };
 
 // Gives fields their starting values, on the device.

@@ -98,6 +98,44 @@ output: {streams: {mean: {average: [pushes], from: 79.85}}}
         assert (file["VTKHDF/PointData/pushes"][-1] == 799.5).all()
 
 
+SHEET = """\
+parameters: {N: 29, pole: -1}
+box: {size: [N, 5], periodic: [x]}
+time: {dt: 1, steps: 3}
+lattice: {spacing: 1, flow: false, fields: {u: "uniform(0, 1)", kept: x, drawn: 0, v: 0}}
+kernels:
+  blur:
+    over: cells
+    code: |
+      let total = at(-2, 0).u + at(1, -2).u
+      for i in -1..min(2, max(0, round(kept/8))) { total += at(2*i, i).u }
+      u = total/4
+      v += 1/(step*1000 + kept - pole)
+  draw: {over: cells, code: "drawn = uniform(0, 1) + 0*at(1, 0).u"}
+"""
+
+
+def test_stencils_reach_through_faces_from_every_lane(sim):
+    run = sim.run(SHEET)
+    u, x = run.field("u")[0, 0], np.arange(29) + 0.5
+
+    def at(field, right, up):
+        return np.roll(field, -right, 1)[np.clip(np.arange(5) + up, 0, 4)]
+
+    for _ in range(3):
+        looped = sum(at(u, 2 * i, i) * (i < np.round(x / 8)) for i in (-1, 0, 1))
+        u = (at(u, -2, 0) + at(u, 1, -2) + looped) / 4
+    np.testing.assert_allclose(run.field("u")[-1, 0], u, rtol=1e-14)
+    assert (run.field("kept")[-1, 0] == x).all()
+    # A draw goes by the cell's number, whichever lane that falls in.
+    drawn = run.field("drawn")[-1].ravel()
+    assert (sim.run(SHEET, "parameters.N=32").field("drawn")[-1].ravel()[: drawn.size] == drawn).all()
+    assert len(set(drawn)) == drawn.size
+
+    fault = sim.run(SHEET, "parameters.pole=5011.5", "time.steps=900", status=3).stderr
+    assert "at step 5, this kernel gives element 127 of 'cells' a value of 'v'" in fault
+
+
 def test_solid_cells_have_no_flow_to_set(cpu):
     assert "'ux' is read-only" in cpu.run(CELLS, "kernels.force.over=post", status=2).stderr
 

@@ -27,8 +27,8 @@ struct SpareBits {
   Array<int, sites> turns{-1, -1, -1, -1};
 };
 
-// The random numbers of a user's kernel, for one element at one step, or for a vector of elements that starts at a
-// multiple of its width. They take no library function, so they have the same bits on every device.
+// The random numbers of a user's kernel, for one element at one step, or for a vector of elements in a
+// row. They take no library function, so they have the same bits on every device.
 template <class T>
 struct Draws {
   using Words = typename LanesLike<T, UInt32>::Type;
@@ -39,6 +39,7 @@ struct Draws {
   Int64 first_id;
   Int64 step;
   SpareBits* spare = nullptr;
+  bool may_start_odd = false;
 
   // In (0, 1), with 52 random bits.
   [[nodiscard]] T uniform(int site, T turn) const {
@@ -65,6 +66,7 @@ struct Draws {
     if constexpr (Vectorised<T>) {
       Words lanes{};
       unroll<lane_count<T>>([&]<int I>() { lanes[I] = I; });
+      if (may_start_odd) lanes += static_cast<UInt32>(first_id & 1);
       const Array<Words, 4> words = bits_of_pair(site, turns, lanes / 2);
       return {select(lanes % 2 == 0, words[0], words[2]), select(lanes % 2 == 0, words[1], words[3])};
     } else {

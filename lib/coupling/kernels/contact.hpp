@@ -1,6 +1,6 @@
 #pragma once
 
-#include "lattice/kernels/cell_lanes.hpp"
+#include "lattice/kernels/stored_state.hpp"
 
 namespace sim::coupling {
 

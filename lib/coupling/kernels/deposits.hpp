@@ -63,12 +63,12 @@ struct Impulses : Exchanging<Model, Rules> {
     using S = typename Model::Stencil;
     using Moments = lattice::Moments<D, T>;
     const Stored stored{arguments.fluid.state, place};
-    const typename Stored::Cells::State state = stored.all();
+    typename Stored::Cells::State state = stored.all();
     const auto add = [&](int k, T change) { stored.set(k, select(is_touched, state[k] + change, state[k])); };
     Array<T, D> impulse;
     unroll<D>([&]<int A>() { impulse[A] = convert<T>(sums[A]) * (1 / counts_per_unit); });
 
-    const Moments before = Stored::Cells::moments(state);
+    Moments before = Stored::Cells::moments(state);
     const T volume = Model::incompressible ? splat<T>(1) : reciprocal(1 + before.values[Moments::excess_density]);
     lattice::Tensor<D, T> flux;
     T trace{};
@@ -124,7 +124,7 @@ struct Secretions : Exchanging<Model, Rules> {
     using T = typename Stored::T;
     constexpr int each = lattice::Channels<Model>::of_scalar;
     const Stored stored{arguments.fluid.state, place};
-    const typename Stored::Cells::State state = stored.all();
+    typename Stored::Cells::State state = stored.all();
     const auto velocity = fluid_velocity<Model>(arguments.fluid, place, numbers.fluid.items);
     unroll<count>([&]<int K>() {
       const T amount = convert<T>(convert<DoubleOf<T>>(sums[K]) * count_size(arguments, K));

@@ -2,67 +2,96 @@
 
 #include "lattice/kernels/cell_element.hpp"
 #include "lattice/kernels/initialise.hpp"
+#include "sets/kernels/edit.hpp"
 
 namespace sim::lattice {
 
-// One cell as a user's kernel sees it.
-template <class Model>
+struct EditedFields : CellFields {
+  FieldView next_user;
+};
+
+// Cells as a user's kernel sees them, whose at() reaches so far. With `Carried` fields, those all go to a second copy,
+// changed or not, so that no cell sees another's changes.
+template <class Model, int Reach, int Carried, bool ChangesState>
 class EditedCell : public CellElement<Model> {
   using Base = CellElement<Model>;
-  using Cells = Dynamics<Model, double>;
-  using Start = Initialise<Model, Model>;
-  using Values = typename Start::Values;
+  using T = typename Base::T;
+  using Cells = typename Base::Cells;
+  using Values = StartValues<Model, T>;
 
  public:
-  using Base::Base;
+  using Arguments = EditedFields;
 
-  [[nodiscard]] Int64 identity() const { return cell_number(this->cell_, this->fields_.extent.size); }
+  template <class Where>
+  EditedCell(const Arguments& fields, const double* numbers, const Where& where)
+      : Base(fields, numbers, where), next_user_(fields.next_user) {
+    unroll<Carried>([&]<int K>() { carried_[K] = this->field(K); });
+  }
 
-  // Beyond a face that is not periodic lies a copy of the cell just inside it.
-  [[nodiscard]] EditedCell at(double x, double y, double z) const {
-    // The nearest whole number, with no call of the library. NaN gives 0.
-    const auto whole = [](double shift) { return shift > -8 ? static_cast<int>(shift + 8.5) - 8 : 0; };
-    const Extent& extent = this->fields_.extent;
-    const Cell shift{whole(x), whole(y), whole(z)};
-    Cell there = shifted(this->cell_, shift);
-    unroll<Cells::D>([&]<int A>() {
-      const int size = extent.size[A];
-      if (shift[A] == 0 || static_cast<UInt32>(there[A]) < static_cast<UInt32>(size)) return;
-      if (extent.periodic[A] == 0) there[A] = there[A] < 0 ? 0 : size - 1;
-      if (extent.is_cut[A] == 0) there[A] = wrap(there[A], size);
-    });
-    return {this->fields_, this->numbers_, there};
+  template <class Visit, class Place = NativeCells>
+  static void walk(const Arguments& fields, Int64 first, Int64 end, Visit visit) {
+    Place::template walk<Reach>(fields.window, fields.extent, first, end, visit);
+  }
+
+  [[nodiscard]] Int64 identity() const { return cell_number(this->place_.in_lane(0), this->fields_.extent.size); }
+
+  template <int X, int Y, int Z>
+  [[nodiscard]] Base at() const {
+    return {this->fields_, this->numbers_, this->place_.template near<X, Y, Z>(this->fields_.ends)};
+  }
+
+  [[nodiscard]] Base at(T x, T y, T z) const {
+    // The nearest whole number, with no call of the library. NaN gives 0, as may a lane that has left its loop.
+    const auto whole = [](T shift) {
+      return convert<typename Base::Whole>(select(shift > -2.5 && shift < 2.5, shift, T{}) + 8.5) - 8;
+    };
+    return {this->fields_, this->numbers_, this->place_.near(this->fields_.ends, {whole(x), whole(y), whole(z)})};
+  }
+
+  void set_field(int number, T value) {
+    if constexpr (Carried > 0) {
+      carried_[number] = select(sets::is_change(value), value, carried_[number]);
+    } else if (any(sets::is_change(value))) {
+      this->place_.template write<double>(this->fields_.user, number,
+                                          select(sets::is_change(value), value, this->field(number)));
+    }
   }
 
   // To the velocity's components, the excess density or a scalar, as `Values` numbers them.
-  void add(int which, double change) {
-    changes_[which] = change;
-    is_changed_ = true;
+  void add(int which, T change) {
+    changes_[which] = select(sets::is_change(change), change, T{});
+    is_changed_ = is_changed_ || sets::is_change(change);
   }
 
-  // Moves the cell's equilibrium, and keeps its viscous stress and the scalars' fluxes.
   void finish() const {
-    if (!is_changed_) return;
-    Values values{this->velocity(0), this->velocity(1), this->velocity(2), this->excess_density()};
-    unroll<Model::scalars>([&]<int K>() { values[Start::first_scalar + K] = this->scalar(K); });
-    const typename Cells::State before = equilibrium(values);
-    unroll<Start::first_scalar + Model::scalars>([&]<int K>() { values[K] += changes_[K]; });
-    const typename Cells::State after = equilibrium(values);
-    const FieldAccessor<typename Model::Real> state(this->fields_.state, this->cell_);
-    unroll<Cells::components>([&]<int K>() { state.get(K) += after[K] - before[K]; });
+    unroll<Carried>([&]<int K>() { this->place_.template write<double>(next_user_, K, carried_[K]); });
+    if constexpr (ChangesState) {
+      if (any(is_changed_)) move_equilibrium();
+    }
   }
 
  private:
-  EditedCell(const CellFields& fields, const double* numbers, const Cell& cell) : Base(fields, numbers, cell) {}
-
-  [[nodiscard]] typename Cells::State equilibrium(const Values& values) const {
-    Array<Values, 2 * Cells::D + 1> uniform;
-    unroll<2 * Cells::D + 1>([&]<int K>() { uniform[K] = values; });
-    return Cells::state_of(Start::populations(uniform, this->word_, *this, this->numbers_));
+  // It keeps the viscous stress and the scalars' fluxes.
+  void move_equilibrium() const {
+    Values values{this->velocity(0), this->velocity(1), this->velocity(2), this->excess_density()};
+    unroll<Model::scalars>([&]<int K>() { values[first_start_scalar + K] = this->scalar(K); });
+    typename Cells::State before = equilibrium(values);
+    unroll<first_start_scalar + Model::scalars>([&]<int K>() { values[K] += changes_[K]; });
+    typename Cells::State after = equilibrium(values);
+    const typename Base::Stored stored{this->fields_.state, this->place_};
+    typename Cells::State state = stored.all();
+    unroll<Cells::components>(
+        [&]<int K>() { stored.set(K, select(is_changed_, state[K] + (after[K] - before[K]), state[K])); });
   }
 
+  [[nodiscard]] typename Cells::State equilibrium(const Values& values) const {
+    return Cells::state_of(populations_for<Model, T>(values, {}, {}, this->word_, *this, this->numbers_));
+  }
+
+  const FieldView& next_user_;
+  Array<T, larger(Carried, 1)> carried_;
   Values changes_{};
-  bool is_changed_ = false;
+  decltype(T{} < T{}) is_changed_{};
 };
 
 }  // namespace sim::lattice

@@ -9,6 +9,47 @@ struct StartArguments : CellArguments {
   const Volume* volumes;
 };
 
+// The velocity, the excess density, and then the scalars.
+constexpr int first_start_scalar = 4;
+template <class Model, class T>
+using StartValues = Array<T, first_start_scalar + Model::scalars>;
+
+// Of a cell that has these values, this strain rate, and these slopes of its scalars.
+template <class Model, class T, int D = Model::Stencil::dimensions>
+inline Populations<Channels<Model>, T> populations_for(
+    const StartValues<Model, T>& wanted, const Tensor<Model::Stencil::dimensions, T>& strain,
+    const Array<Array<T, Model::Stencil::dimensions>, larger(Model::scalars, 1)>& slopes, IntegerOf<T> cell,
+    const Site<T>& site, const double* numbers) {
+  using C = Channels<Model>;
+  Local<Model, T> local{site, {}, magnitude(strain) + least_shear, part_of<0, D>(wanted)};
+  unroll<Model::scalars>([&]<int K>() { local.scalar[K] = wanted[first_start_scalar + K]; });
+  const auto fluid = Fluids<Model, T>::given(cell, local, numbers);
+
+  typename Fluids<Model, T>::CellFlow flow{.excess_density = wanted[3],
+                                           .inertia = Model::incompressible ? splat<T>(1) : 1 + wanted[3]};
+  unroll<D>([&]<int A>() {
+    flow.velocity[A] = wanted[A];
+    flow.momentum[A] = flow.inertia * wanted[A];
+    flow.half_force[A] = flow.inertia * (fluid.acceleration[A] - fluid.drag * wanted[A]) / 2;
+  });
+  Populations<C, T> f;
+  if constexpr (Model::flows) {
+    set_part<0>(f, expand<typename Model::Stencil, -1>(flow, strain, -2 * flow.inertia / (3 * fluid.even_rate)));
+  } else {
+    set_part<0>(f, flow.velocity);
+  }
+  if constexpr (Model::scalars > 0) {
+    const auto rates = Model::template scalar_rates<T>(local, numbers);
+    unroll<Model::scalars>([&]<int K>() {
+      Array<T, D> flux;
+      unroll<D>([&]<int A>() { flux[A] = -slopes[K][A] / (4 * rates[3 * K]); });
+      const T stored = local.scalar[K] - Model::template scalar_offsets<T>(site, numbers)[K];
+      set_part<C::of_flow + K * C::of_scalar>(f, Scalar<D, T>::from(stored, flow.velocity, flux).g);
+    });
+  }
+  return f;
+}
+
 // `Start::state` gives the velocity, the excess density and the scalars. The viscous stress and the scalars' fluxes
 // are set to match the gradients, since starting without them would cost an order of accuracy.
 template <class Model, class Start>
@@ -16,10 +57,9 @@ struct Initialise {
   using Cells = Dynamics<Model, double>;
   using C = Channels<Model>;
   static constexpr int D = Cells::D;
-  static constexpr int first_scalar = 4;
   using Arguments = StartArguments;
   using Numbers = Array<double, Start::number_count>;
-  using Values = Array<double, first_scalar + Model::scalars>;
+  using Values = StartValues<Model, double>;
 
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
@@ -44,34 +84,10 @@ struct Initialise {
 
   static Populations<C, double> populations(const Array<Values, 2 * D + 1>& samples, int cell, const Site<double>& site,
                                             const double* numbers) {
-    const Values& wanted = samples[2 * D];
-    const Tensor<D, double> strain = strain_rate(samples);
-    Local<Model, double> local{site, {}, magnitude(strain) + least_shear, part_of<0, D>(wanted)};
-    unroll<Model::scalars>([&]<int K>() { local.scalar[K] = wanted[first_scalar + K]; });
-    const typename Cells::Fluid fluid = Fluids<Model, double>::given(cell, local, numbers);
-
-    typename Cells::CellFlow flow{.excess_density = wanted[3], .inertia = Model::incompressible ? 1 : 1 + wanted[3]};
-    unroll<D>([&]<int A>() {
-      flow.velocity[A] = wanted[A];
-      flow.momentum[A] = flow.inertia * wanted[A];
-      flow.half_force[A] = flow.inertia * (fluid.acceleration[A] - fluid.drag * wanted[A]) / 2;
-    });
-    Populations<C, double> f;
-    if constexpr (Model::flows) {
-      set_part<0>(f, expand<typename Model::Stencil, -1>(flow, strain, -2 * flow.inertia / (3 * fluid.even_rate)));
-    } else {
-      set_part<0>(f, flow.velocity);
-    }
-    if constexpr (Model::scalars > 0) {
-      const auto rates = Model::template scalar_rates<double>(local, numbers);
-      unroll<Model::scalars>([&]<int K>() {
-        Array<double, D> flux;
-        for (int a = 0; a < D; ++a) flux[a] = -gentle_slope(samples, first_scalar + K, a) / (4 * rates[3 * K]);
-        const double stored = local.scalar[K] - Model::template scalar_offsets<double>(site, numbers)[K];
-        set_part<C::of_flow + K * C::of_scalar>(f, Scalar<D, double>::from(stored, flow.velocity, flux).g);
-      });
-    }
-    return f;
+    Array<Array<double, D>, larger(Model::scalars, 1)> slopes{};
+    for (int k = 0; k < Model::scalars * D; ++k)
+      slopes[k / D][k % D] = gentle_slope(samples, first_start_scalar + k / D, k % D);
+    return populations_for<Model, double>(samples[2 * D], strain_rate(samples), slopes, cell, site, numbers);
   }
 
   // Its traceless part, by differences across the cell.

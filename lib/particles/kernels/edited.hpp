@@ -46,6 +46,8 @@ class EditedParticle : public ParticleElement<Real> {
     });
   }
 
+  void set_field(int number, double value) const { this->field(number) = value; }
+
   // The step has been closed, so these are the level velocities.
   void set_velocity(int axis, double value) const {
     this->store_.next_velocities[this->slot_].words[axis] = with_bits_of<Word>(static_cast<Real>(value));

@@ -2,6 +2,7 @@
 
 #include "core/kernels/math.hpp"
 #include "core/kernels/random.hpp"
+#include "sets/kernels/walk.hpp"
 
 // Sums values by bin in fixed point, where the order of the additions cannot matter.
 namespace sim::sets {
@@ -45,11 +46,11 @@ struct Bin {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     block.for_each_run(arguments.count, [&](Int64 first, Int64 end) {
-      for (Int64 number = first; number < end; ++number) {
-        const auto terms =
-            Terms::template values<double>(Element(arguments.elements, numbers.items, number), numbers.items);
-        if (terms[0] != 0) add(block, arguments, bin_of(arguments, terms[1]), terms.items + 2);
-      }
+      walk_terms<Element, Terms>(arguments.elements, numbers.items, first, end,
+                                 [&](const auto& terms, Int64 /*number*/) {
+                                   if (terms[0] != 0)
+                                     add(block, arguments, bin_of(arguments, terms[1]), terms.items + 2);
+                                 });
     });
   }
 

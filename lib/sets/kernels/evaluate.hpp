@@ -2,6 +2,7 @@
 
 #include "core/kernels/math.hpp"
 #include "core/kernels/random.hpp"
+#include "sets/kernels/walk.hpp"
 
 namespace sim::sets {
 
@@ -23,12 +24,15 @@ struct Evaluate {
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
     block.for_each_run(arguments.count, [&](Int64 first, Int64 end) {
-      for (Int64 item = first; item < end; ++item) {
-        const Int64 number = arguments.listed != nullptr ? arguments.listed[item] : arguments.first + item;
-        const auto values =
-            Terms::template values<double>(Element(arguments.elements, numbers.items, number), numbers.items);
-        Out* out = static_cast<Out*>(arguments.out) + item * Terms::count;
-        for (int term = 0; term < Terms::count; ++term) out[term] = static_cast<Out>(values[term]);
+      const bool is_listed = arguments.listed != nullptr;
+      const Int64 length = is_listed ? 1 : end - first;
+      for (Int64 item = first; item < end; item += length) {
+        const Int64 start = is_listed ? arguments.listed[item] : arguments.first + item;
+        walk_terms<Element, Terms>(
+            arguments.elements, numbers.items, start, start + length, [&](const auto& values, Int64 number) {
+              Out* out = static_cast<Out*>(arguments.out) + (item + number - start) * Terms::count;
+              for (int term = 0; term < Terms::count; ++term) out[term] = static_cast<Out>(values[term]);
+            });
       }
     });
   }

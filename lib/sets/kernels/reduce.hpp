@@ -2,6 +2,7 @@
 
 #include "core/kernels/math.hpp"
 #include "core/kernels/random.hpp"
+#include "sets/kernels/walk.hpp"
 
 // A reduction splits its items into parts whose number depends on nothing but the item count and the backend, and
 // takes each part in order. So its bits do not depend on the launch shape or the thread count.
@@ -22,20 +23,23 @@ inline double combine(bool is_sum, double total, double value) {
 }
 
 // The first `Terms::sums` terms are added, and the rest keep their greatest value.
-template <class Terms, class Block, class Values>
-inline void reduce_parts(const Block& block, const ReduceArguments& arguments, Values values_of) {
+// `each(first, end, add)` calls add(values, item) for those items in turn.
+template <class Terms, class Block, class Each>
+inline void reduce_parts(const Block& block, const ReduceArguments& arguments, Each each) {
   block.for_each_run(arguments.parts, [&](Int64 first_part, Int64 end_part) {
     for (Int64 part = first_part; part < end_part; ++part) {
       Array<double, Terms::count> totals;
       for (int term = 0; term < Terms::count; ++term) totals[term] = term < Terms::sums ? 0 : lowest;
-      const Int64 length = divide_up(arguments.items, arguments.parts);
-      const Int64 end = Block::interleaves ? arguments.items : smaller((part + 1) * length, arguments.items);
-      for (Int64 item = Block::interleaves ? part : part * length; item < end;
-           item += Block::interleaves ? arguments.parts : 1) {
-        const Array<double, Terms::count> values = values_of(item);
+      const auto add = [&](const Array<double, Terms::count>& values, Int64 /*item*/) {
 #pragma GCC unroll 64
         for (int term = 0; term < Terms::count; ++term)
           totals[term] = combine(term < Terms::sums, totals[term], values[term]);
+      };
+      if constexpr (Block::interleaves) {
+        for (Int64 item = part; item < arguments.items; item += arguments.parts) each(item, item + 1, add);
+      } else {
+        const Int64 length = divide_up(arguments.items, arguments.parts);
+        each(part * length, smaller((part + 1) * length, arguments.items), add);
       }
       for (int term = 0; term < Terms::count; ++term) arguments.out[part * Terms::count + term] = totals[term];
     }
@@ -51,8 +55,8 @@ struct Reduce {
 
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& numbers) {
-    reduce_parts<Terms>(block, arguments, [&](Int64 number) {
-      return Terms::template values<double>(Element(arguments.elements, numbers.items, number), numbers.items);
+    reduce_parts<Terms>(block, arguments, [&](Int64 first, Int64 end, auto add) {
+      walk_terms<Element, Terms>(arguments.elements, numbers.items, first, end, add);
     });
   }
 };
@@ -64,10 +68,12 @@ struct Fold {
 
   template <class Block>
   static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
-    reduce_parts<Terms>(block, arguments, [&](Int64 part) {
-      Array<double, Terms::count> values;
-      for (int term = 0; term < Terms::count; ++term) values[term] = arguments.in[part * Terms::count + term];
-      return values;
+    reduce_parts<Terms>(block, arguments, [&](Int64 first, Int64 end, auto add) {
+      for (Int64 part = first; part < end; ++part) {
+        Array<double, Terms::count> values;
+        for (int term = 0; term < Terms::count; ++term) values[term] = arguments.in[part * Terms::count + term];
+        add(values, part);
+      }
     });
   }
 };
