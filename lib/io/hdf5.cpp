@@ -41,6 +41,20 @@ void Hdf5File::write_dataset(const std::string& path, Type type, const Shape& sh
   if (!bytes.empty()) check(H5Dwrite(*dataset, native(type), H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()));
 }
 
+void Hdf5File::write_counting(const std::string& path, std::size_t count) {
+  constexpr std::size_t longest_piece = 1 << 16;
+  reserve_dataset(path, Type::int64, {count});
+  const Handle dataset(check(H5Dopen2(file_, path.c_str(), H5P_DEFAULT)));
+  const Handle whole = space({count});
+  std::vector<std::int64_t> piece;
+  for (std::size_t first = 0; first < count; first += piece.size()) {
+    piece.resize(std::min(longest_piece, count - first));
+    std::iota(piece.begin(), piece.end(), first);
+    check(select_rows(*whole, {count}, first, piece.size()));
+    check(H5Dwrite(*dataset, native(Type::int64), *space({piece.size()}), *whole, H5P_DEFAULT, piece.data()));
+  }
+}
+
 void Hdf5File::add_virtual_dataset(const std::string& path, Type type, const Shape& shape,
                                    const std::vector<Slab>& slabs) {
   const Handle properties(check(H5Pcreate(H5P_DATASET_CREATE)));

@@ -35,6 +35,8 @@ class Hdf5File {
   // Sets aside contiguous space that is never filled, and returns where it starts in the file.
   std::size_t reserve_dataset(const std::string& path, Type type, const Shape& shape);
   void write_dataset(const std::string& path, Type type, const Shape& shape, std::span<const std::byte> bytes);
+  // 0, 1, 2... as 64-bit integers, of which few are held at a time.
+  void write_counting(const std::string& path, std::size_t count);
   // Shows slabs one after another. Their rows may be shaped differently from its own, or be several of them.
   void add_virtual_dataset(const std::string& path, Type type, const Shape& shape, const std::vector<Slab>& slabs);
   // A second name for something in this file.

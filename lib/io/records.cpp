@@ -4,8 +4,6 @@
 #include <sys/mman.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 #include "core/error.hpp"
 #include "core/files.hpp"
@@ -31,18 +29,6 @@ std::string_view trim(std::string_view text) {
   }
 }
 
-std::optional<double> parse_plain_number(std::string_view text) {
-  constexpr std::size_t exact_digits = 15;
-  if (UInt64 whole = 0; text.size() <= exact_digits && !text.empty()) {
-    if (const auto [end, error] = std::from_chars(text.begin(), text.end(), whole); end == text.end())
-      return static_cast<double>(whole);
-  }
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
-}
-
 }  // namespace
 
 MappedText::MappedText(const std::filesystem::path& path) {
@@ -62,14 +48,19 @@ MappedText::MappedText(const std::filesystem::path& path) {
 
 bool Records::next() {
   cells_.clear();
+  ahead_.leave_row();
   while (cells_.empty() && at_ < text_.size()) {
     line_ = lines_ended_ + 1;
+    if (reads_ahead_ && ahead_.go_to(at_)) {
+      at_ = ahead_.row().end;
+      ++lines_ended_;
+      return true;
+    }
     skip_padding();
     if (!at_line_end() && text_[at_] == '#') {
       do ++at_;
       while (!reads_comments_ && !at_line_end());
     }
-    if (delimiter_ == ' ') read_plain_words();
     while (!at_line_end()) {
       cells_.push_back(read_cell());
       if (!at_line_end()) ++at_;
@@ -79,18 +70,6 @@ bool Records::next() {
     while (!cells_.empty() && cells_.back().empty()) cells_.pop_back();
   }
   return !cells_.empty();
-}
-
-// Most lines of a large file are only these. It stops before any word that needs more care.
-void Records::read_plain_words() {
-  const auto is_plain = [](unsigned char c) { return c > '"' && c < 0x80; };
-  for (const char* start = text_.begin() + at_;;) {
-    const char* end = std::find_if_not(start, text_.end(), is_plain);
-    if (end == start || end == text_.end() || (*end != ' ' && *end != '\n')) return;
-    cells_.emplace_back(start, end);
-    for (start = end; start != text_.end() && *start == ' ';) ++start;
-    at_ = start - text_.begin();
-  }
 }
 
 bool Records::at_delimiter() const { return text_[at_] == delimiter_ || (delimiter_ == ' ' && text_[at_] == '\t'); }

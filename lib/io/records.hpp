@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "device/device.hpp"
+#include "io/plain_rows.hpp"
 
 // The pieces of a text file of numbers.
 namespace sim::io {
@@ -23,6 +25,9 @@ class MappedText {
   std::string_view text_;
 };
 
+// Also takes a plus sign, a typographic minus, a decimal comma and Fortran's 1D-3. Nothing unless it is finite.
+std::optional<double> parse_number(std::string_view text);
+
 // Walks through the rows of a text that hold something, with any kind of line end.
 class Records {
  public:
@@ -34,9 +39,17 @@ class Records {
   // Returns whether there was another row.
   bool next();
   void skip_comments() { reads_comments_ = false; }
+  // Makes a walk to the end several times faster. It must not be copied from then on.
+  void read_ahead() { reads_ahead_ = true; }
 
   // Without padding, outer quotes, or the empty cells at the end.
-  [[nodiscard]] const std::vector<std::string_view>& cells() const { return cells_; }
+  [[nodiscard]] std::span<const std::string_view> cells() const { return is_plain() ? ahead_.row().cells : cells_; }
+  // If so, it has no # anywhere. Only a walk that reads ahead can tell.
+  [[nodiscard]] bool is_plain() const { return !ahead_.row().cells.empty(); }
+  // NaN unless reading ahead has found this cell to be a number, with no comma.
+  [[nodiscard]] double known_number(std::size_t cell) const {
+    return cell < ahead_.row().numbers.size() ? ahead_.row().numbers[cell] : NAN;
+  }
   [[nodiscard]] std::size_t line() const { return line_; }
   [[nodiscard]] char delimiter() const { return delimiter_; }
 
@@ -44,7 +57,6 @@ class Records {
   [[nodiscard]] bool at_line_end() const { return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
   [[nodiscard]] bool at_delimiter() const;
   void skip_padding();
-  void read_plain_words();
   std::string_view read_cell();
   std::optional<std::string_view> read_quoted_cell();
 
@@ -55,9 +67,8 @@ class Records {
   std::size_t line_ = 0;
   std::size_t lines_ended_ = 0;
   std::vector<std::string_view> cells_;
+  bool reads_ahead_ = false;
+  PlainRows ahead_{text_, delimiter_};
 };
-
-// Also takes a plus sign, a typographic minus, a decimal comma and Fortran's 1D-3. Nothing unless it is finite.
-std::optional<double> parse_number(std::string_view text);
 
 }  // namespace sim::io

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "core/error.hpp"
+#include "core/huge_pages.hpp"
 #include "core/text.hpp"
 #include "io/records.hpp"
 
@@ -71,12 +72,13 @@ class Table::Reader {
       table_.columns_.push_back({.name = unescape(cell), .is_text = std::ranges::any_of(text_columns, is_this)});
     }
     row_.skip_comments();
+    row_.read_ahead();
   }
 
   void read_rows(const Filter& keeps) {
     for (std::size_t last_line = 0; row_.next();) {
       if (row_.line() != last_line + 1) table_.jumps_.push_back({table_.rows_, row_.line()});
-      const std::vector<std::string_view>& cells = row_.cells();
+      const std::span<const std::string_view> cells = row_.cells();
       if (cells.size() > table_.columns_.size()) {
         table_.fail(table_.rows_,
                     fmt::format("this row has {} cells, but the header on line {} names {} columns{}", cells.size(),
@@ -85,7 +87,7 @@ class Table::Reader {
       }
       for (std::size_t i = 0; i < table_.columns_.size(); ++i) {
         const std::string_view cell = i < cells.size() ? cells[i] : "";
-        table_.columns_[i].is_text ? add_label(i, cell) : add_number(table_.columns_[i], cell);
+        table_.columns_[i].is_text ? add_label(i, cell) : add_number(table_.columns_[i], cell, row_.known_number(i));
       }
       ++table_.rows_;
       ++table_.rows_in_file_;
@@ -120,9 +122,9 @@ class Table::Reader {
     labels.places.push_back(entry->second);
   }
 
-  void add_number(Column& column, std::string_view cell) {
+  void add_number(Column& column, std::string_view cell, double known) {
     if (!column.fault.empty()) return;
-    const std::optional<double> number = parse_number(cell);
+    const std::optional<double> number = std::isnan(known) ? parse_number(cell) : known;
     if (!number) {
       column.fault = table_.locate(
           row_.line(), cell.empty() ? fmt::format("this row has no '{}'. Fill it in, or remove the row.", column.name)
@@ -131,9 +133,10 @@ class Table::Reader {
                                                   column.name, cell));
       return;
     }
+    reserve_more(column.numbers, 1);
     column.numbers.push_back(*number);
     if (point_.line == 0 && cell.find('.') != std::string_view::npos) point_ = {cell, row_.line()};
-    if (comma_is_decimal_ || cell.find(',') == std::string_view::npos) return;
+    if (!std::isnan(known) || comma_is_decimal_ || cell.find(',') == std::string_view::npos) return;
     if (comma_.line == 0) comma_ = {cell, row_.line()};
     comma_is_decimal_ = row_.delimiter() == ';' || !could_group_thousands(cell);
   }

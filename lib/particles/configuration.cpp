@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "core/huge_pages.hpp"
 #include "core/text.hpp"
 
 namespace sim::particles {
@@ -46,6 +47,11 @@ void Configuration::hold(int type, const Point& position, int chain) {
   positions.push_back(position);
   velocities.emplace_back();
   chains.push_back(chain);
+}
+
+void Configuration::reserve(std::size_t more) {
+  for (std::vector<int>* numbers : {&types, &chains}) reserve_more(*numbers, more);
+  for (std::vector<Point>* points : {&positions, &velocities}) reserve_more(*points, more);
 }
 
 bool Configuration::add_term(int kind, std::span<const int> ids) {

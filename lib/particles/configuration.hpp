@@ -42,7 +42,10 @@ struct Hand {
 };
 
 // Whether this rank is the one that is dealt this number.
-inline bool is_dealt_here(Int64 number) { return number % parallel::size() == parallel::rank(); }
+inline bool is_dealt_here(Int64 number) {
+  const int ranks = parallel::size();
+  return ranks == 1 || number % ranks == parallel::rank();
+}
 inline int count_dealt_here(int total) { return divide_up(total - parallel::rank(), parallel::size()); }
 parallel::Share share_dealt_here(int total);
 
@@ -108,6 +111,8 @@ struct Configuration {
   bool add_term(int kind, std::span<const int> ids);
   // For a caller that deals them by another rule, and fills the hand itself.
   void hold(int type, const Point& position, int chain);
+  // Room for this many more on this rank.
+  void reserve(std::size_t more);
 };
 
 // The place of a name in a list, where it is added if it is new.

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "particles/files.hpp"
 #include "particles/packing.hpp"
 
@@ -35,6 +36,12 @@ std::string source_of(const Setting& entry) {
     entry[key.key].fail(fmt::format("does not go with '{}'; remove it, or start another entry", source->first));
   }
   return source->first;
+}
+
+template <class T>
+void move_to_end(std::vector<T>& values, std::vector<T>& more) {
+  if (values.empty()) return values.swap(more);
+  values.insert(values.end(), more.begin(), more.end());
 }
 
 class Creator {
@@ -80,10 +87,14 @@ class Creator {
   Creation result() && { return {std::move(all_), std::move(heatings_), std::move(surfaces_)}; }
 
  private:
-  void add(const Setting& entry, const Configuration& file) {
+  // It may empty the file.
+  void add(const Setting& entry, Configuration& file) {
     const std::string source = source_of(entry);
     if (source == "file") return add_file(entry, file);
-    const Packing packing{stage_, entry, type_of(entry), all_, [&](double more) { make_room(entry, more); }};
+    const Packing packing{stage_, entry, type_of(entry), all_, [&](double more) {
+                            make_room(entry, more);
+                            all_.reserve(count_dealt_here(static_cast<int>(more)) + 1);
+                          }};
     if (source == "crystal") return packing.add_crystal();
     if (source == "random") return packing.add_random();
     if (source == "chains") return packing.add_chains();
@@ -126,7 +137,7 @@ class Creator {
     reserve_((all_.total() + more) / parallel::size());
   }
 
-  void add_file(const Setting& entry, const Configuration& file) {
+  void add_file(const Setting& entry, Configuration& file) {
     make_room(entry, file.total());
     const int first = all_.count();
     const int first_id = all_.total();
@@ -134,21 +145,25 @@ class Creator {
     std::vector<int> types(std::max<std::size_t>(file.type_names.size(), 1), has_one_type ? type_of(entry) : 0);
     for (std::size_t i = 0; i < file.type_names.size() && !has_one_type; ++i)
       types[i] = place_of(file.type_names[i], all_.type_names);
-    for (int i = 0; i < file.count(); ++i) {
-      all_.hand.deal(first_id + file.id_at(i), true);
-      all_.hold(types[file.types[i]], file.positions[i], file.chains[i] < 0 ? -1 : all_.chain_count + file.chains[i]);
-      all_.velocities.back() = file.velocities[i];
+    for (int row = 0; row < file.count(); ++row) {
+      all_.hand.deal(first_id + file.id_at(row), true);
+      file.types[row] = types[file.types[row]];
+      if (file.chains[row] >= 0) file.chains[row] += all_.chain_count;
     }
+    move_to_end(all_.types, file.types);
+    move_to_end(all_.positions, file.positions);
+    move_to_end(all_.velocities, file.velocities);
+    move_to_end(all_.chains, file.chains);
     all_.hand.passed += file.hand.passed;
     all_.chain_count += file.chain_count;
-    const auto append = [first](std::vector<double>& values, const std::vector<double>& given) {
+    const auto append = [first](std::vector<double>& values, std::vector<double>& given) {
       if (given.empty()) return;
       values.resize(first, std::numeric_limits<double>::quiet_NaN());
-      values.insert(values.end(), given.begin(), given.end());
+      move_to_end(values, given);
     };
     for (int property = 0; property < property_count; ++property)
       append(all_.properties.at(property), file.properties.at(property));
-    for (const auto& [name, given] : file.amounts) append(all_.amounts[name], given);
+    for (auto& [name, given] : file.amounts) append(all_.amounts[name], given);
     for (const int part : term_parts) add_file_terms(entry, part, file.terms.at(part), first_id);
   }
 
@@ -174,7 +189,8 @@ class Creator {
   void check_inside(const Setting& entry, int first) const {
     constexpr double farthest_image = 1e9;
     const scenario::Box& box = *all_.box;
-    for (int row = first; row < all_.count(); ++row) {
+    for_each_in_parallel(all_.count() - first, [&](Int64 item) {
+      const int row = first + static_cast<int>(item);
       const int id = all_.id_at(row);
       for (int axis = 0; axis < 3; ++axis) {
         const double place = all_.positions[row].at(axis);
@@ -188,7 +204,7 @@ class Creator {
             "box.size.",
             id, scenario::axis_names.at(axis), place, box.origin.at(axis), box.origin.at(axis) + box.size.at(axis)));
       }
-    }
+    });
   }
 
   void set_velocities(const Setting& entry, int first) {

@@ -5,7 +5,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/huge_pages.hpp"
 #include "core/text.hpp"
+#include "core/threads.hpp"
 #include "io/table_reader.hpp"
 
 namespace sim::particles {
@@ -13,9 +15,26 @@ namespace {
 
 template <class T>
 void reorder(std::vector<T>& values, const std::vector<int>& order) {
-  std::vector<T> sorted(values.size());
-  for (std::size_t i = 0; i < values.size(); ++i) sorted[i] = values[order[i]];
+  std::vector<T> sorted;
+  reserve_more(sorted, values.size());
+  sorted.resize(values.size());
+  for_each_in_parallel(std::ssize(values), [&](Int64 i) { sorted[i] = values[order[i]]; });
   values = std::move(sorted);
+}
+
+// The rows in the order of their ids. Most files leave no gaps between those, and each id then gives its own place.
+std::vector<int> order_of(const std::vector<double>& ids) {
+  const double least = std::ranges::min(ids);
+  const double step = parallel::size();
+  std::vector<int> order(ids.size(), -1);
+  for (int row = 0; row < std::ssize(ids); ++row) {
+    if (const double place = (ids[row] - least) / step; place < static_cast<double>(ids.size()))
+      order[static_cast<std::size_t>(place)] = row;
+  }
+  if (std::ranges::count(order, -1) == 0) return order;
+  std::iota(order.begin(), order.end(), 0);
+  sort_in_parallel(order, [&](int row) { return ids[row]; });
+  return order;
 }
 
 // Rows with the same id come to the same rank, which then finds that out.
@@ -30,10 +49,9 @@ bool is_last_row_dealt_here(const io::Table& table) {
 Configuration read_csv(const std::filesystem::path& path) {
   const io::Table table(path, {"type"}, is_last_row_dealt_here);
   table.allow_only({"id", "type", "chain", "x", "y", "z", "vx", "vy", "vz", "mass", "radius", "charge"});
-  Configuration file{.types = std::vector<int>(table.rows()),
-                     .positions = std::vector<Point>(table.rows()),
-                     .velocities = std::vector<Point>(table.rows()),
-                     .chains = std::vector<int>(table.rows(), -1)};
+  Configuration file;
+  file.reserve(table.rows());
+  for (std::size_t row = 0; row < table.rows(); ++row) file.hold(0, {}, -1);
   const auto fill = [&](const std::string& name, int axis, std::vector<Point>& points) {
     const std::vector<double>& values = table.numbers(name);
     for (std::size_t row = 0; row < values.size(); ++row) points[row][axis] = values[row];
@@ -70,7 +88,8 @@ Configuration read_csv(const std::filesystem::path& path) {
     return file;
   }
   const std::vector<double>& ids = table.numbers("id");
-  const std::vector<double> sorted = sort_by_id(file, ids);
+  std::vector<double> sorted = ids;
+  sort_by_id(file, sorted);
   if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
     table.fail(std::ranges::find(std::ranges::find(ids, *twice) + 1, ids.end(), *twice) - ids.begin(),
                fmt::format("the id {} is used twice", *twice));
@@ -88,19 +107,15 @@ Configuration read_particle_file(const std::filesystem::path& path) {
   return extension == ".xyz" || extension == ".extxyz" ? read_xyz(path) : read_lammps_data(path);
 }
 
-std::vector<double> sort_by_id(Configuration& file, const std::vector<double>& ids) {
-  std::vector<double> sorted = ids;
-  if (std::ranges::is_sorted(ids)) return sorted;
-  std::vector<int> order(ids.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](int row) { return ids[row]; });
-  reorder(sorted, order);
+void sort_by_id(Configuration& file, std::vector<double>& ids) {
+  if (std::ranges::is_sorted(ids)) return;
+  const std::vector<int> order = order_of(ids);
+  reorder(ids, order);
   reorder(file.types, order);
   reorder(file.positions, order);
   reorder(file.velocities, order);
   reorder(file.chains, order);
   for (std::vector<double>& values : file.properties) reorder(values, order);
-  return sorted;
 }
 
 Hand hand_of(const std::vector<double>& ids, int total) {
@@ -116,7 +131,9 @@ void number_chains(Configuration& file, int least) {
     return numbers;
   };
   std::vector<Int64> named;
-  std::ranges::copy_if(file.chains, std::back_inserter(named), [&](int number) { return number >= least; });
+  for (const int number : file.chains) {
+    if (number >= least && (named.empty() || number != named.back())) named.push_back(number);
+  }
   named = distinct(std::move(named));
   // Several ranks may name one chain, and it must count once.
   std::vector<std::vector<Int64>> to_each(parallel::size());

@@ -14,8 +14,8 @@ Configuration read_lammps_data(const std::filesystem::path& path);
 Configuration read_xyz(const std::filesystem::path& path);
 Configuration read_earlier_run(const std::filesystem::path& folder);
 
-// Puts particles in the order of the ids that a file gave them. Returns those ids, sorted.
-std::vector<double> sort_by_id(Configuration& file, const std::vector<double>& ids);
+// Puts particles in the order of the ids that a file gave them, and those ids with them.
+void sort_by_id(Configuration& file, std::vector<double>& ids);
 // Collective. For a rank that holds the particles of these ids, sorted, out of a file's total.
 Hand hand_of(const std::vector<double>& ids, int total);
 // Collective. Numbers the chains from 0, in the order of a file's own numbers. Any below `least` mean no chain.

@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "core/huge_pages.hpp"
 #include "core/text.hpp"
 #include "particles/files.hpp"
 #include "particles/text_file.hpp"
@@ -26,7 +27,7 @@ class DataReader {
     file_.box = {.periodic = {true, true, true}};
     // The first line is a title, whatever it holds.
     if (in_.next_words() && in_.line() == 1) in_.next_words();
-    for (; starts_with_number(); in_.next_words()) read_header_line();
+    for (; in_.starts_with_number(); in_.next_words()) read_header_line();
     if (counts_["atoms"] == 0)
       in_.fail(
           "a LAMMPS data file has a title line, and then a line such as '100 atoms'. Name other kinds of file .csv or "
@@ -40,6 +41,7 @@ class DataReader {
         in_.fail(fmt::format("the header counts {} {}, but the file has no such section", counts_[name], name));
     }
     if (!masses_.empty()) {
+      reserve_more(file_.properties[mass_property], file_.types.size());
       for (const int type : file_.types) file_.properties[mass_property].push_back(masses_[type]);
     }
     number_chains(file_, 1);
@@ -48,8 +50,6 @@ class DataReader {
   Configuration result() && { return std::move(file_); }
 
  private:
-  [[nodiscard]] bool starts_with_number() const { return !in_.words().empty() && io::parse_number(in_.words()[0]); }
-
   [[nodiscard]] std::string keyword() const {
     std::vector<std::string> words;
     for (const std::string_view word : in_.words()) {
@@ -95,17 +95,18 @@ class DataReader {
     }
     // These do not say which potential they are for, so the scenario gives the potentials.
     if (!name.ends_with(" coeffs")) in_.fail(fmt::format("sim does not read the section '{}'; remove it", name));
-    while (in_.next_words() && starts_with_number()) {
+    while (in_.next_words() && in_.starts_with_number()) {
     }
   }
 
-  void read_lines(const std::string& section, int count, const std::function<void()>& read) {
+  template <class Read>
+  void read_lines(const std::string& section, int count, Read read) {
     for (int done = 0; done < count; ++done) {
-      if (!in_.next_words() || !starts_with_number())
+      if (!in_.next_words() || !in_.starts_with_number())
         in_.fail(fmt::format("the {} end after {} lines, but the header counts {}", section, done, count));
       read();
     }
-    if (in_.next_words() && starts_with_number())
+    if (in_.next_words() && in_.starts_with_number())
       in_.fail(fmt::format("there are more {} than the {} that the header counts", section, count));
   }
 
@@ -138,15 +139,17 @@ class DataReader {
                              name));
       }
     }
-    std::vector<double> ids;
+    const std::size_t expected = in_.room_for(count_dealt_here(counts_["atoms"]));
+    file_.reserve(expected);
+    reserve_more(ids_, expected);
     read_lines("atoms", counts_["atoms"], [&] {
       if (!style) style = guess_style();
       const int id = in_.whole(0, 0, largest_id, "id");
       if (!is_dealt_here(id)) return;
-      ids.push_back(id);
+      ids_.push_back(id);
       read_atom(*style);
     });
-    ids_ = sort_by_id(file_, ids);
+    sort_by_id(file_, ids_);
     if (const auto twice = std::ranges::adjacent_find(ids_); twice != ids_.end())
       in_.fail(fmt::format("two of the atoms above have the id {}", *twice));
     file_.hand = hand_of(ids_, counts_["atoms"]);
@@ -174,6 +177,9 @@ class DataReader {
     const int kinds = counts_[name.substr(0, name.size() - 1) + " types"];
     Terms& terms = file_.terms.at(part);
     for (int kind = 1; kind <= kinds; ++kind) terms.kind_names.push_back(std::to_string(kind));
+    const std::size_t expected = in_.room_for(count_dealt_here(counts_[name]));
+    reserve_more(terms.kinds, expected);
+    reserve_more(terms.members, expected * (part + 1));
     read_lines(name, counts_[name], [&] {
       const int kind = in_.whole(1, 1, kinds, "type") - 1;
       std::array<int, part_count> members{};
@@ -197,7 +203,7 @@ class DataReader {
   [[nodiscard]] int row_of(std::size_t word) const {
     const double id = in_.number(word);
     if (id >= 0 && id <= largest_id && !is_dealt_here(static_cast<Int64>(id))) return -1;
-    if (const double guess = ids_.empty() ? -1 : (id - ids_[0]) / parallel::size();
+    if (const double guess = ids_.empty() ? -1 : 0.5 + (id - ids_[0]) * rows_per_id_;
         guess >= 0 && guess < static_cast<double>(ids_.size()) && ids_[static_cast<std::size_t>(guess)] == id)
       return static_cast<int>(guess);
     const auto found = std::ranges::lower_bound(ids_, id);
@@ -211,6 +217,7 @@ class DataReader {
   std::set<std::string> seen_;
   std::vector<double> masses_;
   std::vector<double> ids_;  // of this rank's atoms
+  double rows_per_id_ = 1.0 / parallel::size();
 };
 
 }  // namespace

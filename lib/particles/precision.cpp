@@ -20,9 +20,10 @@ std::vector<Sample> take_samples(const Configuration& all) {
   for (int row = 0; row < all.count(); ++row) {
     Sample& type = types[all.types[row]];
     if (type.examples.size() < most_examples) type.examples.push_back(row);
-    for (const double speed : all.velocities[row]) type.squared_speeds += speed * speed / all.box->dimensions;
+    const auto& [x, y, z] = all.velocities[row];
+    type.squared_speeds += x * x + y * y + z * z;
   }
-  for (Sample& type : types) type.squared_speeds = parallel::sum(type.squared_speeds);
+  for (Sample& type : types) type.squared_speeds = parallel::sum(type.squared_speeds) / all.box->dimensions;
   return types;
 }
 

@@ -173,8 +173,8 @@ Properties::ByType Properties::unstated(int property) const {
   const std::vector<double>& given = configuration_.properties.at(property);
   for (std::size_t row = 0; row < given.size(); ++row) {
     const int type = configuration_.types[row];
-    least[type] = std::fmin(least[type], given[row]);
-    most[type] = std::fmax(most[type], given[row]);
+    if (given[row] < least[type]) least[type] = given[row];
+    if (given[row] > most[type]) most[type] = given[row];
   }
   ByType values(least.size());
   for (std::size_t type = 0; type < values.size(); ++type) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/stopwatch.hpp"
+#include "core/threads.hpp"
 #include "parallel/exchange.hpp"
 
 namespace sim::particles {
@@ -15,6 +16,17 @@ namespace {
 constexpr double walled_share = 0.4375;
 
 double ticks_in_word(bool is_double) { return is_double ? 0x1p64 : 0x1p32; }
+
+// From the box's origin, unwrapped. It is rounded 32 bits at a time, which is much faster than all at once.
+template <class Word>
+__int128 ticks_at(const scenario::Box& box, int axis, long double position) {
+  const long double share = (position - box.origin[axis]) / box.size[axis];
+  const long double coarse =
+      (box.periodic[axis] ? share : std::clamp<long double>(share, 0, 1) * walled_share) * 0x1p32L;
+  const Int64 high = std::llrint(coarse);
+  if constexpr (sizeof(Word) == 4) return high;
+  return (static_cast<__int128>(high) << 32) + std::llrint((coarse - high) * 0x1p32L);
+}
 
 }  // namespace
 
@@ -129,30 +141,36 @@ void State::start() {
   set_properties(0);
 }
 
+// It goes in pieces, so that the host needs no second copy of all.
 template <class Real>
 void State::upload_particles() {
   using Word = typename Store<Real>::Word;
-  std::vector<Record<Word>> places(count);
-  std::vector<Record<Word>> motions(count);
-  std::vector<Array<int, 3>> images(count);
-#pragma omp parallel for
-  for (int row = 0; row < count; ++row) {
-    for (int axis = 0; axis < box.dimensions; ++axis) {
-      const long double share =
-          (static_cast<long double>(configuration_.positions[row][axis]) - box.origin[axis]) / box.size[axis];
-      const long double ticks = box.periodic[axis] ? share : std::clamp<long double>(share, 0, 1) * walled_share;
-      const auto whole = static_cast<__int128>(std::rint(ticks * ticks_in_word(is_double)));
-      places[row].words[axis] = static_cast<Word>(whole);
-      images[row][axis] = static_cast<int>(whole >> (8 * sizeof(Word)));
-      motions[row].words[axis] = with_bits_of<Word>(static_cast<Real>(configuration_.velocities[row][axis]));
-    }
-    places[row].words[3] = configuration_.types[row];
-    motions[row].words[3] = configuration_.id_at(row);
+  constexpr int longest_piece = 1 << 17;
+  images_ = device.allocate(count * sizeof(Array<int, 3>));
+  std::vector<Record<Word>> places(std::min(count, longest_piece));
+  std::vector<Record<Word>> motions(places.size());
+  std::vector<Array<int, 3>> images(places.size());
+  for (int first = 0; first < count; first += longest_piece) {
+    const int length = std::min(count - first, longest_piece);
+    for_each_in_parallel(length, [&](Int64 i) {
+      const int row = first + static_cast<int>(i);
+      for (int axis = 0; axis < box.dimensions; ++axis) {
+        const __int128 ticks = ticks_at<Word>(box, axis, configuration_.positions[row][axis]);
+        places[i].words[axis] = static_cast<Word>(ticks);
+        images[i][axis] = static_cast<int>(ticks >> (8 * sizeof(Word)));
+        motions[i].words[axis] = with_bits_of<Word>(static_cast<Real>(configuration_.velocities[row][axis]));
+      }
+      places[i].words[3] = configuration_.types[row];
+      motions[i].words[3] = configuration_.id_at(row);
+    });
+    const auto send = [&]<class T>(const Buffer& buffer, const std::vector<T>& piece) {
+      device.upload(buffer.data<T>() + first, std::as_bytes(std::span(piece).first(length)));
+    };
+    send(positions, places);
+    send(velocities, motions);
+    send(images_, images);
   }
-  for (const Buffer* records : {&positions, &anchors_})
-    device.upload(records->data(), std::as_bytes(std::span(places)));
-  device.upload(velocities.data(), std::as_bytes(std::span(motions)));
-  images_ = upload_new(device, images);
+  device.copy(anchors_.data(), positions.data(), count * sizeof(Record<Word>));
 }
 
 void State::set_properties(std::size_t stage) {

@@ -69,17 +69,18 @@ LinkArguments<AnyReal> LinkTable::arguments(const State& state) const {
 }
 
 TermStore::TermStore(const State& state, int part, const Terms& terms)
-    : links(state, part,
-            [&](const auto& add) {
-              for (int term = 0; term < terms.count(); ++term) {
-                const int* ids = &terms.members[static_cast<std::size_t>(term) * (part + 1)];
-                for (int place = 0; place <= part; ++place) add(ids[place], term_entry(ids, part, place, term));
-              }
-            }),
-      members(upload_new(state.device, terms.members)),
+    : members(upload_new(state.device, terms.members)),
       kinds(upload_new(state.device, terms.kinds)),
       measures(state.device.allocate(2 * state.real_bytes() * terms.count())),
-      count(terms.count()) {}
+      count(terms.count()) {
+  if (count == 0) return;
+  links = LinkTable(state, part, [&](const auto& add) {
+    for (int term = 0; term < terms.count(); ++term) {
+      const int* ids = &terms.members[static_cast<std::size_t>(term) * (part + 1)];
+      for (int place = 0; place <= part; ++place) add(ids[place], term_entry(ids, part, place, term));
+    }
+  });
+}
 
 parallel::Share TermStore::share(const State& state) const {
   if (!state.is_split) return {count, parallel::Slice{0, count}};

@@ -75,7 +75,7 @@ void describe_changing_cells(io::Hdf5File& file, const io::Shape& widths, std::s
   };
   write(file, "VTKHDF/Vertices/NumberOfCells", std::vector<Int64>(frames, 1));
   file.add_alias("VTKHDF/Vertices/NumberOfConnectivityIds", "VTKHDF/NumberOfPoints");
-  write(file, "VTKHDF/Vertices/Connectivity", multiples(widths[pair_part], 1));
+  file.write_counting("VTKHDF/Vertices/Connectivity", widths[pair_part]);
   flatten("Vertices/Offsets", vertex_offsets_path, {2});
   flatten("Lines/Offsets", line_offsets_path, {widths[line_offsets_width]});
   flatten("Lines/Connectivity", bond_rows_path, {widths[1], 2});

@@ -82,29 +82,40 @@ Configuration read_xyz(const std::filesystem::path& path) {
   const auto point = [&](std::size_t first) {
     return Point{in.number(first), in.number(first + 1), in.number(first + 2)};
   };
+  const auto column = [&](const char* name) {
+    return columns.contains(name) ? std::optional(columns.at(name)) : std::nullopt;
+  };
+  const std::size_t width = columns.at("");
+  const std::size_t position = columns.at("pos");
+  const std::optional<std::size_t> species = column("species");
+  const std::optional<std::size_t> velocity = column("vel");
+  const std::optional<std::size_t> momentum = column("momenta");
+  std::array<std::optional<std::size_t>, property_count> properties;
+  std::ranges::transform(property_names, properties.begin(), column);
+  file.reserve(in.room_for(count_dealt_here(count)));
   for (int done = 0; done < count; ++done, in.next_words()) {
     if (in.words().empty())
       in.fail(fmt::format(
           "the file ends after {} particles, but its first line counts {}. The second line must be a comment.", done,
           count));
-    if (in.words().size() != columns.at("")) {
+    if (in.words().size() != width) {
       in.fail(
           fmt::format("this line has {} columns, and should have {}. Name any further ones in the second line, as in "
                       "Properties=species:S:1:pos:R:3:vel:R:3.",
-                      in.words().size(), columns.at("")));
+                      in.words().size(), width));
     }
-    const int type = columns.contains("species") ? place_of(in.words()[columns.at("species")], file.type_names) : 0;
+    const int type = species ? place_of(in.words()[*species], file.type_names) : 0;
     if (file.type_names.size() > most_types) in.fail(fmt::format("there are more than {} types", most_types));
-    if (!file.add(type, point(columns.at("pos")))) continue;
+    if (!file.add(type, point(position))) continue;
     for (int property = 0; property < property_count; ++property) {
-      if (columns.contains(property_names.at(property)))
-        file.properties.at(property).push_back(in.number(columns.at(property_names.at(property))));
+      if (const std::optional<std::size_t> word = properties.at(property))
+        file.properties.at(property).push_back(in.number(*word));
     }
-    if (columns.contains("mass") && file.properties[mass_property].back() <= 0) in.fail("the mass must be positive");
-    if (columns.contains("vel")) file.velocities.back() = point(columns.at("vel"));
-    for (int axis = 0; axis < 3 && columns.contains("momenta"); ++axis) {
-      file.velocities.back().at(axis) = in.number(columns.at("momenta") + axis) / file.properties[mass_property].back();
-    }
+    const std::vector<double>& masses = file.properties[mass_property];
+    if (!masses.empty() && masses.back() <= 0) in.fail("the mass must be positive");
+    if (velocity) file.velocities.back() = point(*velocity);
+    for (int axis = 0; axis < 3 && momentum; ++axis)
+      file.velocities.back().at(axis) = in.number(*momentum + axis) / masses.back();
   }
   if (!in.words().empty())
     in.fail(fmt::format("there is more after the {} particles that the first line counts. Keep one frame.", count));

@@ -126,6 +126,19 @@ def test_files_as_people_save_them_give_the_same_particles(cpu, name):
     np.testing.assert_array_equal(np.diag(run.particles("box/edges")[0]), 6)
 
 
+def test_a_long_file_is_read_in_order_by_threads_and_refused_at_its_line(cpu):
+    source = np.random.default_rng(1)
+    points = source.uniform(0, 6, (20_000, 3))
+    order = source.permutation(len(points))
+    lines = [f"{i + 1} 1 {x} {y} {z}" for i, (x, y, z) in zip(order, points[order], strict=True)]
+    text = DATA.format(title="", style="", atoms="\n".join(lines)).replace("2 atoms", f"{len(lines)} atoms")
+    cpu.write(text.replace(lines[9000], f"\n# a note\n{lines[9000]} # another"), "long.data")
+    run = cpu.run(FROM_FILE % "long.data", flags=["--cpu-threads", "3"])
+    np.testing.assert_allclose(run.particles("position")[0], points, atol=1e-14)
+    cpu.write(text.replace(lines[17_000], lines[17_000] + "x"), "long.data")
+    assert "long.data:17016: " in cpu.run(FROM_FILE % "long.data", status=2).stderr
+
+
 def test_a_numbered_type_names_a_set(cpu):
     cpu.write(DATA.format(title="Two", style="", atoms="4 1 1 1 1\n9 2 3 3 3"), "two.data")
     run = cpu.run(FROM_FILE % "two.data", "observe.values={mass: sum(mass over 2), count: count(1 where x < 2)}")
