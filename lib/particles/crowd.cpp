@@ -3,80 +3,140 @@
 #include <bit>
 #include <cmath>
 
-namespace sim::particles {
+#include "core/huge_pages.hpp"
 
-Crowd::Crowd(const scenario::Box& box, double distance, const std::vector<Point>& points, double most_points)
-    : box_(box),
-      distance_(distance),
-      points_(points),
-      newest_(std::bit_ceil(static_cast<std::size_t>(4 * most_points)), -1) {
-  for (int axis = 0; axis < box.dimensions; ++axis)
-    cells_.at(axis) = static_cast<Int64>(std::clamp(box.size.at(axis) / distance, 1.0, 1e6));
-  while (older_.size() < points.size()) add_last();
+namespace sim::particles {
+namespace {
+
+// In distances. A rank then keeps about 1.4 times its share.
+constexpr double tile_widths = 16;
+
+// A few tiles cannot be dealt out evenly.
+double most_for_a_rank(double total) {
+  return std::min(total, 1.5 * total / parallel::size() + std::pow(2 * tile_widths, 3));
 }
 
-bool Crowd::has_room(const Point& point) const {
-  const Cell centre = cell_of(point);
-  // The point's own cell comes first, since a clash is likeliest there. All are read before any is followed, so that
-  // the waits for memory overlap.
-  const std::array<Int64, 3> steps{0, 1, -1};
-  std::array<int, 27> newest{};
-  int found = 0;
-  for (int k = 0; k < (box_.dimensions == 3 ? 3 : 1); ++k) {
-    for (const Int64 j : steps) {
-      const UInt64 row = row_of({0, centre[1] + j, centre[2] + steps[k]});
-      for (const Int64 i : steps) {
-        newest[found] = newest_[(row + wrapped(centre[0] + i, 0)) & (newest_.size() - 1)];
-        found += newest[found] >= 0 ? 1 : 0;
-      }
-    }
+std::vector<int> empty_buckets(double points) {
+  const std::size_t count = std::bit_ceil(static_cast<std::size_t>(4 * points));
+  std::vector<int> buckets;
+  reserve_more(buckets, count);
+  buckets.resize(count, -1);
+  return buckets;
+}
+
+}  // namespace
+
+Point folded(const scenario::Box& box, const Point& position) {
+  Point point{};
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    const double side = box.size[axis];
+    double offset = position[axis] - box.origin[axis];
+    if (box.periodic[axis] && (offset < 0 || offset > side)) offset -= side * std::floor(offset / side);
+    point[axis] = std::clamp(offset, 0.0, side);
   }
-  for (const int first : std::span(newest).first(found)) __builtin_prefetch(&points_[first]);
-  for (const int first : std::span(newest).first(found)) {
-    for (int other = first; other >= 0; other = older_[other]) {
-      double square = 0;
-      for (int axis = 0; axis < box_.dimensions; ++axis) {
-        double gap = point[axis] - points_[other][axis];
-        if (box_.periodic[axis] && 2 * std::abs(gap) > box_.size[axis])
-          gap -= box_.size[axis] * std::rint(gap / box_.size[axis]);
-        square += gap * gap;
-      }
-      // Neighbours along a chain may be exactly this far apart.
-      if (square < distance_ * distance_ * (1 - 1e-12)) return false;
-    }
+  return point;
+}
+
+Tiling::Tiling(const scenario::Box& box, double distance, double widths, double most_keys) {
+  for (int axis = 0; axis < box.dimensions; ++axis) {
+    cells_.at(axis) = static_cast<int>(std::clamp(box.size.at(axis) / (distance * widths), 1.0, 1e6));
+    density_.at(axis) = cells_.at(axis) / box.size.at(axis);
+    margin_.at(axis) = distance * density_.at(axis);
+  }
+  if (static_cast<double>(cells_[0]) * cells_[1] * cells_[2] <= most_keys)
+    row_factor_ = static_cast<UInt64>(cells_[0]) << 24;
+}
+
+// Neighbours along a chain may be exactly the distance apart.
+Crowd::Crowd(const scenario::Box& box, double distance, double expected, double widths)
+    : least_square_(distance * distance * (1 - 1e-12)),
+      firsts_(empty_buckets(expected)),
+      tiling_(box, distance, widths, static_cast<double>(firsts_.size())) {
+  for (int axis = 0; axis < 3; ++axis)
+    periods_.at(axis) =
+        axis < box.dimensions && box.periodic.at(axis) ? box.size.at(axis) : std::numeric_limits<double>::infinity();
+  reserve_more(members_, static_cast<std::size_t>(expected));
+}
+
+inline bool Crowd::is_clear(const Point& point, int first) const {
+  for (int other = first; other >= 0; other = members_[other].next) {
+    double square = 0;
+    unroll<3>([&]<int A>() {
+      const double direct = std::abs(point[A] - members_[other].point[A]);
+      const double gap = std::min(direct, periods_[A] - direct);
+      square += gap * gap;
+    });
+    if (square < least_square_) return false;
   }
   return true;
 }
 
-void Crowd::add_last() {
-  const auto point = static_cast<int>(older_.size());
-  older_.push_back(std::exchange(newest_[bucket_of(cell_of(points_[point]))], point));
-}
-
-void Crowd::remove_last() {
-  newest_[bucket_of(cell_of(points_[older_.size() - 1]))] = older_.back();
-  older_.pop_back();
-}
-
-Crowd::Cell Crowd::cell_of(const Point& point) const {
-  Cell cell{};
-  for (int axis = 0; axis < box_.dimensions; ++axis) {
-    const double share = (point[axis] - box_.origin[axis]) / box_.size[axis];
-    cell[axis] =
-        std::min(static_cast<Int64>((share - std::floor(share)) * static_cast<double>(cells_[axis])), cells_[axis] - 1);
+bool Crowd::has_room(const Point& point) const {
+  const std::size_t mask = firsts_.size() - 1;
+  const Tiling::Cells near = tiling_.cells_near(point);
+  // A clash is likeliest in the point's own cell. The other rows are on their way meanwhile.
+  near.for_each_row([&](UInt64 row) { __builtin_prefetch(&firsts_[(row + near.axes[0].cells[0]) & mask]); });
+  if (!is_clear(point, firsts_[near.own_key() & mask])) return false;
+  std::array<int, 27> firsts;
+  int found = 0;
+  near.for_each_key([&](UInt64 key) {
+    firsts[found] = firsts_[key & mask];
+    found += static_cast<int>(firsts[found] >= 0);
+  });
+  for (const int first : std::span(firsts).first(found)) __builtin_prefetch(&members_[first]);
+  for (int i = firsts_[near.own_key() & mask] >= 0 ? 1 : 0; i < found; ++i) {
+    if (!is_clear(point, firsts[i])) return false;
   }
-  return cell;
+  return true;
 }
 
-UInt64 Crowd::wrapped(Int64 index, int axis) const {
-  return wrap(static_cast<int>(index), static_cast<int>(cells_[axis]));
+void Crowd::add(const Point& point) {
+  if (vacant_ < 0) {
+    vacant_ = static_cast<int>(members_.size());
+    members_.push_back({{}, -1});
+  }
+  const int place = std::exchange(vacant_, members_[vacant_].next);
+  members_[place] = {point, std::exchange(bucket_of(point), place)};
 }
 
-// Cells along x share a cache line, and rows are scattered.
-UInt64 Crowd::row_of(const Cell& cell) const {
-  return (wrapped(cell[1], 1) + cells_[1] * wrapped(cell[2], 2)) * 0x9E3779B97F4A7C15ULL >> 24;
+void Crowd::remove(const Point& point) {
+  int* link = &bucket_of(point);
+  while (members_[*link].point != point) link = &members_[*link].next;
+  const int place = std::exchange(*link, members_[*link].next);
+  members_[place].next = std::exchange(vacant_, place);
 }
 
-std::size_t Crowd::bucket_of(const Cell& cell) const { return (row_of(cell) + cell[0]) & (newest_.size() - 1); }
+SharedCrowd::SharedCrowd(const Configuration& all, double distance, double more)
+    : tiles_(*all.box, distance, tile_widths), own_(*all.box, distance, most_for_a_rank(all.total() + more)) {
+  std::vector<std::vector<Point>> to_each(ranks_);
+  for (const Point& position : all.positions) {
+    const Point point = folded(*all.box, position);
+    tiles_.cells_near(point).for_each_key([&](UInt64 key) {
+      std::vector<Point>& points = to_each[owner_of(key)];
+      if (points.empty() || points.back() != point) points.push_back(point);
+    });
+  }
+  for (const std::vector<Point>& points : parallel::all_to_all(std::move(to_each))) {
+    for (const Point& point : points) own_.add(point);
+  }
+}
+
+bool SharedCrowd::has_room_here(const Point& point) const {
+  return (ranks_ == 1 || owner_of(tiles_.key_of(point)) == rank_) && own_.has_room(point);
+}
+
+bool SharedCrowd::is_kept(const Point& point) const {
+  bool is_near = ranks_ == 1;
+  if (!is_near) tiles_.cells_near(point).for_each_key([&](UInt64 key) { is_near |= owner_of(key) == rank_; });
+  return is_near;
+}
+
+void SharedCrowd::add(const Point& point) {
+  if (is_kept(point)) own_.add(point);
+}
+
+void SharedCrowd::remove(const Point& point) {
+  if (is_kept(point)) own_.remove(point);
+}
 
 }  // namespace sim::particles

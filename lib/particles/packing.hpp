@@ -17,6 +17,21 @@ struct Packing {
   void add_chains() const;
 };
 
+// The places that the walls and an entry's `where` allow.
+class Confines {
+ public:
+  explicit Confines(const Packing& packing);
+
+  // `trial` tells a random `where` apart from others for the same particle.
+  [[nodiscard]] bool allow(const Point& point, double trial) const;
+  // False only if `where` holds nowhere between two corners.
+  [[nodiscard]] bool may_allow(const Point& low, const Point& high) const;
+
+ private:
+  const scenario::Box& box_;
+  std::optional<Expression> where_;
+};
+
 // For formulas of a position, which see it wrapped into the box, and of an id.
 HostParticle particle_at(const scenario::Box& box, const Point& position, int id);
 

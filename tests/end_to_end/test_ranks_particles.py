@@ -181,6 +181,27 @@ def test_a_lost_particle_is_explained_as_by_one_process(sim):
     assert split == alone
 
 
+def test_a_packing_over_many_tiles_keeps_its_distance_and_is_that_of_one_process(sim):
+    scenario = """\
+box: {size: [85, 50], periodic: [x]}
+time: {dt: 0.01, steps: 0}
+particles:
+  types: {A: {}}
+  create:
+    - {crystal: sc, repeat: [20, 10]}
+    - {chains: 70, length: 12, spacing: 1, min_distance: 1}
+    - {random: 1100, min_distance: 1, where: y > 5}
+"""
+    points = sim.run(scenario).particles("position")[0]
+    gaps = np.abs(points[:, None] - points[None])
+    apart = np.hypot(np.minimum(gaps[..., 0], 85 - gaps[..., 0]), gaps[..., 1])
+    assert len(points) == 200 + 840 + 1100
+    assert apart[np.triu_indices(len(points), 1)].min() > 1 - 1e-9
+    np.testing.assert_allclose(np.diagonal(apart, 1)[200:1040].reshape(70, 12)[:, :-1], 1)
+    np.testing.assert_array_equal(sim.run(scenario, ranks=3).particles("position")[0], points)
+    np.testing.assert_array_equal(sim.run(scenario, flags=["--cpu-threads", "3"]).particles("position")[0], points)
+
+
 def test_each_rank_keeps_its_share_of_a_file(sim):
     earlier = sim.run(LIVING, "time.steps=4")
     for name in ("last.xyz", "last.data"):
