@@ -1,11 +1,8 @@
 #include "particles/engine.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
-#include "core/text.hpp"
 #include "particles/editors.hpp"
-#include "particles/fault.hpp"
 #include "particles/rdf.hpp"
 
 namespace sim::particles {
@@ -24,27 +21,6 @@ Deployment read_deployment(const sets::EngineContext& context, std::size_t stage
     deployment.postings.at(part) = {&device, is_elsewhere ? Target{*request.backend} : context.target, request.launch};
   }
   return deployment;
-}
-
-std::string describe_idle_pairs(const std::deque<Physics>& stages) {
-  const std::vector<std::string>& names = stages.front().configuration().type_names;
-  std::vector<std::string> idle;
-  for (std::size_t first = 0; first < names.size(); ++first) {
-    for (std::size_t second = first; second < names.size(); ++second) {
-      const auto lacks_entry = [&](const Physics& physics) {
-        return physics.pairs.cutoffs[first * names.size() + second] == 0;
-      };
-      if (std::ranges::any_of(stages, lacks_entry)) idle.push_back(names[first] + "-" + names[second]);
-    }
-  }
-  constexpr std::size_t most_listed = 12;
-  if (idle.size() > most_listed) {
-    idle[most_listed - 1] = fmt::format("{} more", idle.size() - most_listed + 1);
-    idle.resize(most_listed);
-  }
-  return idle.empty() ? ""
-                      : fmt::format("; {} have no entry{}, and do not interact", join(idle),
-                                    stages.size() > 1 ? " in some stage" : "");
 }
 
 // Whether any kernel assigns one of these variables.
@@ -94,48 +70,6 @@ std::deque<Physics> ParticleEngine::read_physics(const scenario::Stages& stages)
 void ParticleEngine::deploy(std::size_t stage, const Deployment& deployment) {
   is_measured_ = {};
   steppers_[stage] = std::make_unique<Stepper>(world_, physics_[stage], deployment, paces_[stage].fastest);
-}
-
-std::vector<sets::Fact> ParticleEngine::facts() const {
-  std::string counts = std::to_string(size());
-  for (const int part : term_parts) {
-    if (const int terms = configuration().terms.at(part).total(); terms > 0)
-      counts += fmt::format(", with {} {}", terms, part_names.at(part));
-  }
-  const scenario::Box& box = *configuration().box;
-  const double cutoff = std::ranges::max_element(physics_, {}, [](const Physics& physics) {
-                          return physics.pairs.force_range;
-                        })->pairs.force_range;
-  if (const Domain* domain = world_.neighbours.domain)
-    counts += fmt::format(", in {} domains", domain->cuts.describe());
-  return {{"particles", counts},
-          {"box", fmt::format("{:.8g}", fmt::join(std::span(box.size).first(box.dimensions), " x "))},
-          {"pairs", (cutoff > 0 ? fmt::format("up to {:.6g} apart", cutoff) : "none") + describe_idle_pairs(physics_)},
-          {"precision", fmt::format("{} ({})", precision_.is_double ? "double" : "single", precision_.reason)}};
-}
-
-std::vector<std::string> ParticleEngine::summary() const {
-  if (world_.neighbours.domain == nullptr) return {};
-  return {world_.neighbours.domain->summary()};
-}
-
-double ParticleEngine::memory() const {
-  const State& state = world_.state;
-  double lists = 0;
-  double cutoff = 0;
-  for (std::size_t stage = 0; stage < physics_.size(); ++stage) {
-    const Pairs& pairs = physics_[stage].pairs;
-    cutoff = std::max(cutoff, pairs.longest);
-    lists = std::max(lists, world_.neighbours.memory(pairs, paces_[stage].fastest) +
-                                LinkTable::memory(state, pairs.excluded_up_to * state.count));
-  }
-  double bytes = state.memory() + world_.sorter.memory() + properties_.user_fields.memory();
-  for (const int part : term_parts) bytes += TermStore::memory(state, part, configuration().terms.at(part));
-  constexpr double usual_reach = 1.3;  // in cutoffs
-  if (const Domain* domain = world_.neighbours.domain) bytes *= domain->cuts.swelling(usual_reach * cutoff);
-  return bytes + lists +
-         static_cast<double>(state.count) * ((viewpoint_.marks_origins ? 3 * sizeof(double) : 0) +
-                                             (configuration().chain_count > 0 ? 2 * sizeof(int) : 0));
 }
 
 Program ParticleEngine::origins_program() const {
@@ -220,108 +154,6 @@ void ParticleEngine::send_coefficients(int part, const Bonded* earlier) {
                       state.download_reals(terms.coefficients.data(), earlier->columns() * kinds.size()));
   terms.coefficients = upload_new(state.device, state.as_reals(values));
   terms.columns = bonded.columns();
-}
-
-void ParticleEngine::change_population() {
-  if (has_inertia()) settle();
-  is_measured_ = {};
-  life_->respond(false);
-}
-
-void ParticleEngine::settle() {
-  if (world_.state.step > settled_at_) {
-    measure(pair_part);
-    adopt_level_velocities();
-  }
-  is_measured_ = {};
-}
-
-void ParticleEngine::adopt_level_velocities() {
-  std::swap(world_.state.velocities, world_.state.next_velocities);
-  settled_at_ = world_.state.step;
-  is_measured_ = {};
-}
-
-double ParticleEngine::advance(Int64 steps, bool /*observed*/) {
-  double updates = 0;
-  for (const Int64 end = world_.state.step + steps; world_.state.step < end;) updates += run_batch(end);
-  world_.state.device.await();
-  return updates;
-}
-
-// Queues the steps that the lists should last for, and returns how many that is.
-Int64 ParticleEngine::queue_batch(Int64 end) {
-  constexpr Int64 longest_batch = 500;
-  State& state = world_.state;
-  // A medium changes the velocities before each step.
-  bool is_closed = std::exchange(is_measured_, {})[pair_part] && medium_ == nullptr;
-  if (stepper().can_persist() && life_->is_idle() && medium_ == nullptr) {
-    const Int64 steps = std::min(end - state.step, longest_batch);
-    stepper().queue_persistent_steps(state.step, steps, state.step > settled_at_);
-    if (steps % 2 != 0) state.flip();
-    return steps;
-  }
-  const Int64 queued = stepper().can_batch() && life_->can_batch()
-                           ? std::min({end - state.step, world_.neighbours.steps_left(), longest_batch})
-                           : 1;
-  for (Int64 step = state.step; step < state.step + queued; ++step) {
-    life_->queue_before_step(step);
-    if (medium_ != nullptr) medium_->before_step(step);
-    stepper().queue_step(step, step > settled_at_, std::exchange(is_closed, false));
-    state.flip();
-    if (medium_ != nullptr) medium_->after_step(step);
-    life_->queue_after_step(step, stepper());
-  }
-  return queued;
-}
-
-double ParticleEngine::run_batch(Int64 end) {
-  State& state = world_.state;
-  Int64 queued = 0;
-  Int64 taken = 0;
-  stepper().spread().tune(end - state.step, [&](Int64 most) {
-    queued = queue_batch(state.step + most);
-    state.fetch_status();
-    taken = std::min(queued, state.status.halt - state.step) - (state.status.lost != 0 ? 1 : 0);
-    return taken;
-  });
-  if ((queued - taken) % 2 != 0) state.flip();
-  state.step += taken;
-  if (state.status.lost != 0) report_loss(true);
-  const double updates = static_cast<double>(taken) * state.total;
-  if (state.status.halt == never || !world_.neighbours.grow_if_short()) life_->respond(taken > 0);
-  return updates;
-}
-
-bool ParticleEngine::close_step() {
-  State& state = world_.state;
-  do {
-    stepper().queue_closing(state.step, state.step > settled_at_);
-    state.fetch_status();
-  } while (world_.neighbours.grow_if_short());
-  return state.status.lost == 0;
-}
-
-void ParticleEngine::measure(int part) {
-  if (std::exchange(is_measured_.at(part), true)) return;
-  if (part != pair_part) return stepper().queue_term_measures(part, world_.state.step);
-  if (!close_step()) report_loss(false);
-}
-
-void ParticleEngine::report_loss(bool after_step) {
-  State& state = world_.state;
-  const std::vector<Int64> ids = state.download_ids();
-  const auto row = static_cast<int>(std::ranges::find(ids, static_cast<UInt32>(state.status.lost) - 1) - ids.begin());
-  const bool is_own = row < state.count;
-  const std::optional<int> face = after_step && is_own ? face_crossed(world_, physics_[stage_], row) : std::nullopt;
-  state.status.halt = never;
-  state.send_status();
-  close_step();
-  for (const int part : term_parts) measure(part);
-  world_.refresh(Ghosts::fields);
-  const std::string own = is_own ? explain_loss(world_, physics_[stage_], row, face) : "";
-  const std::vector<char> text = parallel::concatenate(std::vector(own.begin(), own.end()));
-  throw RunError({text.begin(), text.end()});
 }
 
 std::unique_ptr<sets::Engine> make_engine(const sets::EngineContext& context) {

@@ -60,8 +60,9 @@ class ParticleEngine : public sets::Engine {
   void settle();
   // The same, once the step has been closed.
   void adopt_level_velocities();
-  // Returns the particle updates made.
+  // Queues the steps that the lists should last for, and returns how many that is.
   Int64 queue_batch(Int64 end);
+  // Returns the particle updates made.
   double run_batch(Int64 end);
   // Returns false if a force is not a number.
   bool close_step();

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <numbers>
 
 #include "core/text.hpp"
 #include "particles/domain.hpp"
@@ -27,9 +26,6 @@ int capacity_for(double neighbours) {
 // In units.
 UInt64 usual_pool(int count, int capacity) { return static_cast<UInt64>(count) * capacity / unit / 32 + 64; }
 
-// The fastest of many thermal particles, in units of the spread along one axis.
-double top_speed_among(int count) { return std::sqrt(2 * std::log(count) + 4); }
-
 }  // namespace
 
 Program Neighbours::program(const Pairs& pairs, Backend backend) const {
@@ -48,67 +44,27 @@ Program Neighbours::program(const Pairs& pairs, Backend backend) const {
   return lists;
 }
 
-double Neighbours::neighbours_within(double reach) const {
-  const double ball = std::numbers::pi * reach * reach * (state_.box.dimensions == 3 ? 4 * reach / 3 : 1);
-  return state_.total * std::min(ball / state_.volume(), 1.0);
-}
-
 double Neighbours::typical_reach() const {
-  return reach_ * state_.status.scale * ((mixture_of(*pairs_).typical + skin_) / (pairs_->longest + skin_));
+  return reach_ * state_.status.scale * ((forecast.mixture_of(*pairs_).typical + skin_) / (pairs_->longest + skin_));
 }
 
 double Neighbours::widest_gap() const {
   return pairs_->have_one_cutoff() ? std::numeric_limits<double>::infinity() : skin_;
 }
 
-double Neighbours::best_skin(const Pairs& pairs, double top_move, double crowding) const {
-  // Images are counted from the anchors, so nothing may stray half the box.
-  const double widest = state_.narrowest() / 4;
-  const double spacing = std::pow(state_.volume() / state_.total, 1.0 / state_.box.dimensions);
-  const double without_pairs = std::max(60 * top_move, spacing);
-  if (!pairs.exist() && search_reach_ == 0) return std::min(widest, without_pairs);
-  // Costs for each particle, in units of one entry of a list in one step. A GPU also pays for launches and a wait.
-  const bool on_gpu = state_.device.target().backend == Backend::cuda;
-  const double entry = pairs.temperature ? 3 : 1;
-  const double sorting = on_gpu ? 70 + 2e7 * parallel::size() / state_.total : 130;
-  const auto apart =
-      static_cast<double>(interruptions_apart_ > 0 ? std::max(interruptions_apart_, state_.step - interrupted_at_) : 0);
-  const double cutoff = pairs.exist() ? mixture_of(pairs).typical : search_reach_;
-  const auto cost = [&](double skin) {
-    const double listed = crowding * neighbours_within(cutoff + skin);
-    // Between early rebuilds, the others come in whole numbers.
-    const double rebuilds =
-        apart > 0 ? std::ceil(1.25 * apart * 2 * top_move / skin + 1e-9) / apart : 2 * top_move / skin;
-    if (!pairs.exist()) return search_rate_ * 2.2 * listed + sorting * std::min(rebuilds, 1.0);
-    return entry * listed + (sorting + 2.2 * listed) * std::min(rebuilds, 1.0);
-  };
-  double best = std::min(cutoff / 32, widest);
-  for (double skin = best; skin < std::min(pairs.exist() ? cutoff : without_pairs, widest); skin *= 1.1)
-    best = cost(skin) < cost(best) ? skin : best;
-  return best;
-}
-
-double Neighbours::expected_neighbours(const Pairs& pairs, double usual_move) const {
-  return neighbours_within(mixture_of(pairs).typical + best_skin(pairs, usual_move * top_speed_among(state_.total), 1));
-}
-
 double Neighbours::memory(const Pairs& pairs, double usual_move) const {
   if (!pairs.exist()) return 0;
-  const int capacity = capacity_for(expected_neighbours(pairs, usual_move));
+  const int capacity = capacity_for(forecast.expected_neighbours(pairs, usual_move));
   return static_cast<double>(state_.own_room * (sizeof(Row) + capacity * sizeof(int)) +
                              usual_pool(state_.count, capacity) * unit * sizeof(int));
 }
 
-void Neighbours::expect_searches(double reach, Int64 every) {
-  search_reach_ = std::max(search_reach_, reach);
-  if (reach > 0) search_rate_ = std::max(search_rate_, 1 / static_cast<double>(every));
-}
-
 void Neighbours::sort(const std::vector<const LinkTable*>& tables) {
-  const bool suits_searches = !pairs_->exist() && search_reach_ > 0;
-  const double margin = suits_searches ? search_reach_ + skin_ / 2 : skin_;
-  if (domain == nullptr) return sorter_.sort(mixture_of(*pairs_), margin, tables);
-  domain->sort({mixture_of(*pairs_), margin, search_reach_, skin_, has_lists_ ? rows.data<Row>() : nullptr});
+  const bool suits_searches = !pairs_->exist() && forecast.search_reach() > 0;
+  const double margin = suits_searches ? forecast.search_reach() + skin_ / 2 : skin_;
+  if (domain == nullptr) return sorter_.sort(forecast.mixture_of(*pairs_), margin, tables);
+  domain->sort(
+      {forecast.mixture_of(*pairs_), margin, forecast.search_reach(), skin_, has_lists_ ? rows.data<Row>() : nullptr});
   has_lists_ = pairs_->exist();
 }
 
@@ -127,7 +83,7 @@ void Neighbours::complete_lists() {
 void Neighbours::begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded) {
   pairs_ = &pairs;
   excluded_ = std::move(excluded);
-  if (built_at_ < 0 && state_.total > 0) top_move_ = usual_move * top_speed_among(state_.total);
+  if (built_at_ < 0 && state_.total > 0) forecast.guess_pace(usual_move);
   built_at_ = -1;
   has_lists_ = false;
   if (!pairs.exist()) return;
@@ -153,17 +109,11 @@ void Neighbours::fit_rows() {
 }
 
 void Neighbours::learn_from_lists(bool is_early) {
-  const double seen = skin_ / 2 / std::max(static_cast<double>(state_.step - built_at_) - 0.5, 0.25);
-  if (is_early) {
-    top_move_ = std::min(top_move_, seen);
-    if (state_.step > interrupted_at_) interruptions_apart_ = state_.step - std::exchange(interrupted_at_, state_.step);
-    if (state_.step == built_at_) return;
-  } else {
-    top_move_ = top_move_ > 0 && seen < 2 * top_move_ ? 0.75 * top_move_ + 0.25 * seen : seen;
-  }
+  forecast.learn_pace(skin_, state_.step - built_at_, is_early);
+  if (!pairs_->exist() || (is_early && state_.step == built_at_)) return;
   const double sampled = static_cast<double>(state_.status.sampled) / divide_up(built_count_, sample_stride);
   const double growth = static_cast<double>(state_.total) / built_count_;
-  if (pairs_->exist()) crowding_ = sampled * growth / neighbours_within(typical_reach());
+  forecast.learn_crowding(sampled * growth, typical_reach());
 }
 
 void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
@@ -180,7 +130,7 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
   }
   if (built_at_ >= 0) learn_from_lists(is_early);
   const double earlier_skin = built_at_ >= 0 ? skin_ : 0;
-  skin_ = std::min(best_skin(*pairs_, top_move_, crowding_), widest_skin);
+  skin_ = std::min(forecast.best_skin(*pairs_), widest_skin);
   reach_ = (pairs_->longest + skin_) / scale;
   built_at_ = state_.step;
   built_scale_ = scale;
@@ -193,7 +143,7 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
   fit_rows();
   if (skin_ != earlier_skin) send_reaches();
   // Lists in the pool are searched for twice, so many of them call for more room all round.
-  const double neighbours = crowding_ * neighbours_within(typical_reach());
+  const double neighbours = forecast.neighbours_within(typical_reach());
   if (neighbours > 0.93 * capacity_ || capacity_ == 0) make_room(neighbours, 0);
   queue_lists();
   if (state_.is_split) complete_lists();
@@ -213,15 +163,12 @@ bool Neighbours::grow_if_short() {
 void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> tables) {
   archive.value("skin", skin_);
   archive.value("reach", reach_);
-  archive.value("top move", top_move_);
-  archive.value("crowding", crowding_);
+  forecast.keep(archive);
   archive.value("built at", built_at_);
   archive.value("built scale", built_scale_);
   archive.value("capacity", capacity_);
   archive.value("pool size", pool_size_);
   if (archive.is_restoring() && !archive.has_same_ranks()) pool_size_ = usual_pool(state_.own_room, capacity_);
-  archive.value("interrupted at", interrupted_at_);
-  archive.value("interruptions apart", interruptions_apart_);
   if (!archive.is_restoring() || state_.total == 0) return;
   built_count_ = state_.total;
   tables.push_back(&excluded_);
@@ -249,8 +196,7 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
 
 Int64 Neighbours::steps_left() const {
   const Int64 age = state_.step - built_at_;
-  const double life = top_move_ > 0 ? std::min(skin_ / 2 / top_move_, 1e6) : 0;
-  return std::max(static_cast<Int64>(life) + 2 - age, age / 2 + 1);
+  return std::max(forecast.life_of(skin_) + 2 - age, age / 2 + 1);
 }
 
 void Neighbours::make_room(double neighbours, UInt64 pool) {
@@ -283,7 +229,7 @@ void Neighbours::send_reaches() {
 void Neighbours::queue_lists() {
   const double scale = state_.status.scale;
   const Store<AnyReal> store = state_.store();
-  const auto range_from = [&, cutoffs = mixture_of(*pairs_).cutoffs](int grid) {
+  const auto range_from = [&, cutoffs = forecast.mixture_of(*pairs_).cutoffs](int grid) {
     return sorter_.range({cutoffs.at(grid)[0] + skin_, cutoffs.at(grid)[1] + skin_});
   };
   // The margin covers the rounding of a distance in single precision.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "particles/pairs.hpp"
+#include "particles/forecast.hpp"
 #include "particles/sorter.hpp"
 
 namespace sim::particles {
@@ -8,20 +8,15 @@ namespace sim::particles {
 class Domain;
 
 // The neighbour lists. They reach a skin beyond the cutoff, and are rebuilt before any pair can have crossed it.
-//
-// The skin follows from how long lists lasted and how long they were, never from a clock, so runs repeat.
 class Neighbours {
  public:
-  Neighbours(State& state, Sorter& sorter) : state_(state), sorter_(sorter) {}
+  Neighbours(State& state, Sorter& sorter) : forecast(state), state_(state), sorter_(sorter) {}
 
   [[nodiscard]] Program program(const Pairs& pairs, Backend backend) const;
   // `usual_move` is how far a particle goes in a step, or 0 if that is not known.
   [[nodiscard]] double memory(const Pairs& pairs, double usual_move) const;
-  // Of each particle, about, with the skin that a stage starts with.
-  [[nodiscard]] double expected_neighbours(const Pairs& pairs, double usual_move) const;
 
-  // Before the run: a kernel, a flux or a `form` will search this far, once in so many steps.
-  void expect_searches(double reach, Int64 every);
+  void expect_searches(double reach, Int64 every) { forecast.expect_searches(reach, every); }
 
   void begin_stage(const Pairs& pairs, double usual_move, LinkTable excluded);
   // Queues a sort and new lists. If their pool turns out too small, they halt the steps behind them.
@@ -43,16 +38,14 @@ class Neighbours {
   [[nodiscard]] Int64 version() const { return version_; }
   LinkTable& excluded() { return excluded_; }
 
+  Forecast forecast;
   Buffer rows;
   Buffer entries;
   Domain* domain = nullptr;  // if there are several ranks
   double widest_skin = std::numeric_limits<double>::infinity();
 
  private:
-  [[nodiscard]] Mixture mixture_of(const Pairs& pairs) const { return {pairs, state_.census, state_.box.dimensions}; }
   [[nodiscard]] double typical_reach() const;
-  [[nodiscard]] double neighbours_within(double reach) const;
-  [[nodiscard]] double best_skin(const Pairs& pairs, double top_move, double crowding) const;
   void learn_from_lists(bool is_early);
   void sort(const std::vector<const LinkTable*>& tables);
   void fit_rows();
@@ -68,19 +61,13 @@ class Neighbours {
   Kernel kernel_;
   Kernel warp_kernel_;
   Buffer reaches_;
-  double search_reach_ = 0;  // the longest expected
-  double search_rate_ = 0;   // the most often that any comes, in a step
   double skin_ = 0;
   double reach_ = 0;
-  double top_move_ = 0;  // by the fastest particle in a step, as the lists' lives show it
-  double crowding_ = 1;  // the neighbours found, over those at the mean density
   Int64 built_at_ = -1;
   double built_scale_ = 1;
   int built_count_ = 0;
   bool has_lists_ = false;
-  int rows_filled_ = 0;       // at most, by any list so far
-  Int64 interrupted_at_ = 0;  // the last early rebuild
-  Int64 interruptions_apart_ = 0;
+  int rows_filled_ = 0;  // at most, by any list so far
   Int64 version_ = 0;
   int capacity_ = 0;
   UInt64 pool_size_ = 0;

@@ -29,7 +29,7 @@ Stepper::Stepper(World& world, const Physics& physics, Deployment deployment, do
     : world_(world),
       physics_(physics),
       deployment_(std::move(deployment)),
-      expected_neighbours_(world.neighbours.expected_neighbours(physics.pairs, usual_move)),
+      expected_neighbours_(world.neighbours.forecast.expected_neighbours(physics.pairs, usual_move)),
       spread_(world.state, usual_team_size(), physics.configuration().changes.count() || world.state.is_split),
       model_(physics, world.state.is_double, detached_parts(physics, deployment_)) {
   for (int part = 0; part < part_count; ++part) {

@@ -87,6 +87,29 @@ particles:
     assert not eligible[held < 2][:, held < 2].any()
 
 
+def test_the_neighbour_lists_find_the_fluxes_and_bonds_that_a_search_does(sim):
+    """Either cutoff gives the same forces, but only the longer gives lists that serve. The clump overfills them."""
+    scenario = """\
+parameters: {cutoff: 1}
+box: {size: [9, 9, 9]}
+time: {dt: 0.01, steps: 60}
+particles:
+  types: {A: {}}
+  create: [{random: 400, velocity: [2*(4.5 - x), 2*(4.5 - y), 2*(4.5 - z)]}]
+  pairs: {soft: {types: [A, A], energy: "max(0.7 - r, 0)^3", cutoff: cutoff}}
+  bonds:
+    link: {potential: harmonic, k: 1, r0: 1, half_life: 0.2,
+           form: {types: [A, A], within: 1.2, rate: 3, max_per_particle: 3}}
+  species: {S: {initial: id % 7, fluxes: [{types: [A, A], kind: fick, k: 0.2, cutoff: 1.1}]}}
+"""
+    listed, searched = sim.run(scenario), sim.run(scenario, "parameters.cutoff=0.7")
+    assert len(terms_of(listed)[1]) > 300
+    np.testing.assert_array_equal(terms_of(listed)[1], terms_of(searched)[1])
+    assert listed.particles("S")[-1].std() < 0.5 * listed.particles("S")[0].std()
+    for name in ("S", "velocity"):
+        np.testing.assert_allclose(listed.particles(name), searched.particles(name), atol=1e-9)
+
+
 def test_a_kernel_edits_each_bond_through_its_life(sim):
     table = sim.run("""\
 box: {size: [5, 5]}
