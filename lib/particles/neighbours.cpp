@@ -15,6 +15,7 @@ namespace {
 constexpr int unit = NeighbourRows::unit;
 constexpr int list_threads = 128;
 constexpr int most_for_warp_lists = 16384;
+constexpr int longest_for_thread_lists = 256;
 
 // Room for all but about one list in a hundred, in a liquid. An odd number of units keeps lists out of each other's
 // cache sets and banks.
@@ -248,8 +249,9 @@ void Neighbours::queue_lists() {
       state_.step};
   LaunchShape shape = shape_for_items(state_.device, state_.count, list_threads);
   const bool is_on_gpu = state_.device.target().backend == Backend::cuda;
-  // A warp for each list makes the same lists with more work, but sooner while threads would stand idle.
-  if (is_on_gpu && state_.count <= most_for_warp_lists)
+  // A warp for each list makes the same lists with more work, but sooner while threads would stand idle, or
+  // would overflow the words that they hold.
+  if (is_on_gpu && (state_.count <= most_for_warp_lists || capacity_ > longest_for_thread_lists))
     return warp_kernel_.queue(
         {shape_for_items(state_.device, state_.count * warp_size, list_threads), bytes_of(arguments)});
   if (is_on_gpu) shape.scratch_bytes = std::size_t{list_threads} * held_words * 2 * sizeof(UInt32);

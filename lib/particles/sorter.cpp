@@ -168,24 +168,26 @@ double Sorter::bins_for_domain(int axis, double across, double reach) const {
   return std::ceil(across / std::max(std::floor(1 / share), 1.0));
 }
 
-// Cells are as wide as the reach, and are cut finer along x, where that costs no more runs.
+// Cells are as wide as the reach, and are cut finer along x, where that costs no more runs. Very full ones are halved
+// along the other axes too.
 BinGrid Sorter::choose_grid(double reach, double count, Int64 most) const {
   constexpr double most_across = 1 << 24;
   const scenario::Box& box = state_.box;
   const double in_a_cell = count / state_.volume() * std::pow(reach, box.dimensions);
-  const double fineness = in_a_cell > 12 ? 8 : in_a_cell > 2.5 ? 4 : 2;
+  const double along_x = in_a_cell > 12 ? 8 : in_a_cell > 2.5 ? 4 : 2;
+  const auto fineness = [&](int axis) { return axis == 0 ? along_x : in_a_cell > 60 ? 2 : 1; };
   std::array<double, 3> across{1, 1, 1};
   std::array<double, 3> size{1, 1, 1};
   for (int axis = 0; axis < box.dimensions; ++axis) {
     // The margin covers the rounding in `range`.
-    across.at(axis) = std::clamp(std::floor(span_of(state_, axis) / reach * (axis == 0 ? fineness : 1) * (1 - 1e-6)),
-                                 1.0, most_across);
+    across.at(axis) =
+        std::clamp(std::floor(span_of(state_, axis) / reach * fineness(axis) * (1 - 1e-6)), 1.0, most_across);
     size.at(axis) =
         std::min(across.at(axis),
                  std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
     size.at(axis) = std::min(size.at(axis), bins_for_domain(axis, across.at(axis), reach));
   }
-  const auto cells = [&](int axis) { return size.at(axis) / (axis == 0 ? fineness : 1); };
+  const auto cells = [&](int axis) { return size.at(axis) / fineness(axis); };
   while (size[0] * size[1] * size[2] > static_cast<double>(most)) {
     const int longest = std::ranges::max({0, 1, 2}, {}, cells);
     size.at(longest) = std::floor(size.at(longest) * 0.9);

@@ -42,7 +42,7 @@ Stepper::~Stepper() = default;
 
 int Stepper::usual_team_size() const {
   if (!physics_.pairs.exist()) return 1;
-  return has_long_lists() ? 8 : 4;
+  return expected_neighbours_ > 600 ? 16 : has_long_lists() ? 8 : 4;
 }
 
 bool Stepper::loads_deeply() const {

@@ -26,7 +26,7 @@ MPIRUN = shlex.split(
     " --mca pml ob1 --mca btl_vader_single_copy_mechanism none --timeout 600 -x LSAN_OPTIONS=detect_leaks=0"
 )
 # Open MPI 5 has no --quiet.
-os.environ["OMPI_MCA_orte_execute_quiet"] = os.environ["PRTE_MCA_prte_execute_quiet"] = "1"
+os.environ.update(OMPI_MCA_orte_execute_quiet="1", PRTE_MCA_prte_execute_quiet="1")
 # A CUDA-aware Open MPI needs self,smcuda.
 os.environ.setdefault("OMPI_MCA_btl", "self,vader")
 

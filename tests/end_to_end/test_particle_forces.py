@@ -186,6 +186,18 @@ def test_no_pair_is_ever_missed(sim, size, periodic, where, count):
         np.testing.assert_allclose(forces, soft_forces(positions, np.array([*size, 1][:3]), is_periodic, 1), atol=1e-9)
 
 
+@pytest.mark.parametrize(
+    ("size", "periodic", "count", "ranks"), [([2.4, 3.1, 3.6], "xyz", 4200, 1), ([2.2, 2.9, 5.2], "xz", 2300, 2)]
+)
+def test_no_pair_is_missed_among_hundreds_of_neighbours(sim, size, periodic, count, ranks):
+    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
+    create = [{"random": count, "temperature": 30}]
+    crowd = scenario({"size": size, "periodic": list(periodic)}, create, 11, 0.004, pairs=pairs)
+    run = sim.run(crowd, "compute.precision=double", ranks=ranks)
+    expected = soft_forces(run.particles("position")[-1], np.array(size), np.array([a in periodic for a in "xyz"]), 1)
+    np.testing.assert_allclose(run.particles("force")[-1], expected, atol=1e-9)
+
+
 @pytest.mark.parametrize("periodic", ["xyz", "x"])
 def test_no_pair_is_missed_among_very_different_sizes(sim, periodic):
     size, cutoffs = np.array([23, 19, 17]), np.array([[1, 4.5], [4.5, 8]])

@@ -73,26 +73,37 @@ class ListWriter {
   Record<int> four_{};
 };
 
-// For a warp whose threads all make the same list. Each stores the slot of its own bit.
+// For a warp whose threads all make the same list. Each tests one candidate at a time, and stores its own.
 class WarpListWriter {
  public:
   static constexpr int threads = 32;
-  static constexpr int word_size = 32;
 
   template <class Block>
-  WarpListWriter(const Block& block, int* list, int room) : list_(list), room_(room), lane_(block.thread % threads) {}
+  WarpListWriter(const Block& block, int* list, int room) : list_(list), room_(room), lane_(block.thread % threads) {
+    // Otherwise the compiler works the address out again for each store.
+    asm("" : "+l"(list_));
+    __builtin_assume(__isGlobal(list_));
+  }
 
-  void add(int first, UInt32 bits) {
-    const int place = found_ + __popc(bits & ((1U << lane_) - 1));
-    if ((bits >> lane_ & 1) != 0 && place < room_) list_[place] = first + lane_;
-    found_ += __popc(bits);
+  // `is_near` is also given up to 31 candidates past the end.
+  template <class Candidate, class IsNear>
+  void add_run(const Candidate* all, int from, int to, IsNear is_near) {
+    const Candidate* candidate = all + from + lane_;
+#pragma unroll 1
+    for (int slot = from + lane_; slot < to + lane_; slot += threads, candidate += threads) {
+      const bool is_listed = is_near(slot, candidate) & (slot < to);
+      const UInt32 bits = __ballot_sync(~0U, is_listed);
+      const UInt32 place = found_ + __popc(bits & ((1U << lane_) - 1));
+      if (is_listed && place < room_) list_[place] = slot;
+      found_ += __popc(bits);
+    }
   }
 
   [[nodiscard]] int finish() const { return found_; }
 
  private:
   int* list_;
-  int room_;
+  UInt32 room_;
   int lane_;
   int found_ = 0;
 };

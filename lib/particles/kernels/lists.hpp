@@ -75,18 +75,31 @@ struct BuildLists {
     if constexpr (Excludes) excluded = build.excluded.rows[slot];
     const BinRange& range = build.ranges[ReachByType ? build.bins.grid_of(own.words[3]) : 0];
     build.bins.template for_each_run_near<ReachByType, HasGhosts>(own, range, [&](int from, int to) {
-      for (int first = from; first < to; first += Writer::word_size) {
-        const auto bit_of = [&](int other) {
-          return static_cast<UInt32>(other - first) < 32 ? 1U << (other - first) : 0;
-        };
-        UInt32 bits = near_bits(build, own, first, smaller(to - first, Writer::word_size)) & ~bit_of(slot);
-        for (int i = 0; i < excluded.count; ++i) {
-          const Record<int> four = build.excluded.begin(excluded)[i];
-          unroll<4>([&]<int K>() { bits &= ~bit_of(four.words[K]); });
+      if constexpr (Writer::threads > 1) {
+        writer.add_run(build.store.positions, from, to, [&](int other, const Position* position) {
+          bool is_near = excess(build, own, L::load(position)) < 0;
+          for_each_left_out(build, slot, excluded, [&](int left_out) { is_near &= other != left_out; });
+          return is_near;
+        });
+      } else {
+        for (int first = from; first < to; first += Writer::word_size) {
+          UInt32 bits = near_bits(build, own, first, smaller(to - first, Writer::word_size));
+          for_each_left_out(build, slot, excluded, [&](int left_out) {
+            bits &= ~(static_cast<UInt32>(left_out - first) < 32 ? 1U << (left_out - first) : 0);
+          });
+          writer.add(first, bits);
         }
-        writer.add(first, bits);
       }
     });
+  }
+
+  template <class Visit>
+  static void for_each_left_out(const Arguments& build, int slot, Row excluded, Visit visit) {
+    visit(slot);
+    for (int i = 0; i < excluded.count; ++i) {
+      const Record<int> four = build.excluded.begin(excluded)[i];
+      unroll<4>([&]<int K>() { visit(four.words[K]); });
+    }
   }
 
   static UInt32 near_bits(const Arguments& build, const Position& own, int first, int count) {
@@ -94,10 +107,6 @@ struct BuildLists {
     UInt32 bits = 0;
     int done = 0;
 #ifdef __CUDACC_RTC__
-    if constexpr (Writer::threads > 1) {
-      const int lane = static_cast<int>(threadIdx.x) % Writer::threads;
-      return __ballot_sync(~0U, lane < count && excess(build, own, L::load(others + lane)) < 0);
-    }
     // Each sign is shifted in with one instruction.
 #pragma unroll 1
     for (; done < count; done += 4, others += 4) {

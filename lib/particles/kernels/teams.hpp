@@ -70,6 +70,8 @@ struct WarpTeam {
     const int* entry = lists.begin(row) + member;
 #pragma unroll 1
     for (int left = row.count - member; left > 0; left -= Size * Depth, entry += Size * Depth) {
+      // Only very long lists get teams of this size, and they come from memory.
+      if (Size == 16 && left > 2 * Size * Depth) fetch_early(entry + Size * Depth + member * (Depth - 1));
       Array<int, Depth> others;
       unroll<Depth>([&]<int U>() { others[U] = U * Size < left ? __ldcs(entry + U * Size) : spare; });
       unroll<Depth>([&]<int U>() { visit(&others[U], U * Size < left, sums); });
