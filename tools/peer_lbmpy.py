@@ -6,6 +6,7 @@ lbmpy gets the easier job: BGK in single precision on a box with no walls or wra
 """
 
 import argparse
+import importlib
 import json
 import math
 import os
@@ -46,23 +47,30 @@ SURVEY: dict[str, tuple[dict[str, Any], int]] = {
 }
 
 
+def new_array(shape: tuple[int, ...], values: int, on_gpu: bool) -> Any:
+    """With x fastest and a layer of ghosts, and with the first cell inside each row aligned."""
+    arrays = importlib.import_module("cupy") if on_gpu else np
+    line = 32 if on_gpu and shape[0] >= 32 else 1 if on_gpu else 16
+    padded = (values, *(side + 2 for side in shape[:0:-1]), math.ceil((shape[0] + 2) / line) * line)
+    numbers = arrays.full(math.prod(padded) + line, 1e-3, dtype=np.float32)
+    start = -((numbers.data.ptr if on_gpu else numbers.ctypes.data) // 4 + 1) % line
+    return numbers[start : start + math.prod(padded)].reshape(padded)[..., : shape[0] + 2].T
+
+
 def lbmpy_seconds(shape: tuple[int, ...], steps: int, collision: dict[str, Any], on_gpu: bool = False) -> float:
     target = pystencils.Target.GPU if on_gpu else pystencils.Target.CPU
     stencil = LBStencil(Stencil.D3Q19 if len(shape) == 3 else Stencil.D2Q9)
     config = LBMConfig(**{"stencil": stencil, "relaxation_rate": 1.7, "compressible": True} | collision)
-    data = pystencils.create_data_handling(shape, default_layout="fzyx", default_target=target)
-    source, spare = (
-        data.add_array(name, config.stencil.Q, dtype=np.float32, alignment=not on_gpu and 64)
-        for name in ("source", "spare")
-    )
-    for name in ("source", "spare"):
-        data.fill(name, 1e-3, ghost_layers=True)
-    data.all_to_gpu()
+    source, spare = (new_array(shape, config.stencil.Q, on_gpu) for _ in range(2))
+    fields = {
+        role: pystencils.Field.create_from_numpy_array(name, array, index_dimensions=1)
+        for role, name, array in (("symbolic_field", "source", source), ("symbolic_temporary_field", "spare", spare))
+    }
     vectors = {"instruction_set": "best", "assume_aligned": True, "assume_inner_stride_one": True}
     vectors["nontemporal"] = math.prod(shape) > 2e5 and shape[0] >= 16
     step = create_lb_function(
         lbm_config=config,
-        lbm_optimisation=LBMOptimisation(symbolic_field=source, symbolic_temporary_field=spare, cse_global=True),
+        lbm_optimisation=LBMOptimisation(**fields, cse_global=True),
         config=pystencils.CreateKernelConfig(
             target=target,
             data_type="float32",
@@ -74,11 +82,10 @@ def lbmpy_seconds(shape: tuple[int, ...], steps: int, collision: dict[str, Any],
 
     def timed_run() -> float:
         start = clock()
-        for _ in range(steps):
-            data.run_kernel(step)
-            data.swap("source", "spare")
-        if on_gpu:
-            data.gpu_arrays["source"][0, 0, 0].get()
+        for turn in range(steps):
+            step(source=(source, spare)[turn % 2], spare=(spare, source)[turn % 2])
+        # This waits for a GPU.
+        float(source.flat[0])
         return clock() - start
 
     return statistics.median(timed_run() for _ in range(3))
