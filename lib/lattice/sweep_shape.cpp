@@ -88,7 +88,9 @@ std::string SweepShape::type(const Method& method, Backend backend) const {
   };
   const bool is_short = std::max(span(method.state_shape()), span(method.grid.word_shape())) <
                         std::numeric_limits<int>::max() - (1 << 20);
-  return fmt::format("lattice::GpuSweep<Model, {}, {}, {}, {}>", steps, columns, rows, is_short ? "int" : "Int64");
+  const bool is_shallow = method.grid.dimensions() == 3 && method.grid.size[2] <= 16 && !method.grid.box.periodic[2];
+  return fmt::format("lattice::GpuSweep<Model, {}, {}, {}, {}, {}>", steps, columns, rows, is_short ? "int" : "Int64",
+                     is_shallow);
 }
 
 Layout best_layout(const Method& method, const Target& target) {

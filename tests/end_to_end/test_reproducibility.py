@@ -86,6 +86,15 @@ def test_any_box_size_equals_the_reference(sim, size):
     assert final_state(sim.run(VARIED, *settings)) == final_state(reference)
 
 
+def test_a_shallow_box_under_a_warm_moving_lid_equals_the_reference(sim):
+    settings = ["parameters.nz=3", "box.periodic=[x]", "lattice.faces.z+.velocity=[0.03, 1e-3*x, 0]"]
+    settings += ["lattice.scalars.T={diffusivity: 0.05, initial: 0, values: {z+: 1}}"]
+    settings += ["observe.values.heat=mean(T over cells)"]
+    reference = sim.run(VARIED, *settings, "lattice.steps_per_sweep=0")
+    assert reference.table()["heat"][-1] > 0.3
+    assert final_state(sim.run(VARIED, *settings, "lattice.steps_per_sweep=2")) == final_state(reference)
+
+
 @pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 @pytest.mark.parametrize(("nx", "ny", "is_open"), [(3, 2, False), (41, 23, True)])
 def test_patches_and_their_trials_equal_the_reference(cpu, tmp_path, nx, ny, is_open):

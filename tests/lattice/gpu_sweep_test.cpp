@@ -106,7 +106,7 @@ std::vector<Links> write_geometry(const Field& masks, const Field& words, const 
   return links;
 }
 
-template <class Model, int Steps, int Columns, int Rows>
+template <class Model, int Steps, int Columns, int Rows, bool IsShallow = false>
 void check_against_plain_steps(const Extent& extent) {
   constexpr int D = Model::Stencil::dimensions;
   const std::unique_ptr<Device> cpu = open_cpu(1);
@@ -132,8 +132,8 @@ void check_against_plain_steps(const Extent& extent) {
   arguments.links = links.data();
   const Array<float, 3> size{static_cast<float>(extent.size[0]), static_cast<float>(extent.size[1]),
                              static_cast<float>(extent.size[2])};
-  run_block<GpuSweep<Model, Steps, Columns, Rows, int>>(TileThread<Model, Steps, Columns, Rows, int>::area + 5,
-                                                        arguments, size);
+  run_block<GpuSweep<Model, Steps, Columns, Rows, int, IsShallow>>(
+      TileThread<Model, Steps, Columns, Rows, int>::area + 5, arguments, size);
   for (int step = 0; step < Steps; ++step) {
     arguments.source = plain.view();
     arguments.destination = spare.view();
@@ -158,6 +158,7 @@ TEST_CASE("the GPU's sweep equals plain steps, bit for bit") {
   check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, 1, 4, 3>({{9, 4, 1}, {0, 1, 1}});
   check_against_plain_steps<SlidingLid<2, 9, Layout::fzyx>, 3, 8, 1>({{17, 7, 1}, {1, 0, 0}});
   check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, 2, 4, 2>({{9, 5, 7}, {}});
+  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, 2, 4, 2, true>({{9, 5, 4}, {}});
   check_against_plain_steps<Tunnel<2, 9, Layout::fzyx>, 2, 8, 1>({{17, 7, 1}, {}});
 }
 

@@ -9,7 +9,8 @@ namespace sim::lattice {
 //
 // The steps form a pipeline, each two planes behind the one before it, so a plane of all of them needs one barrier.
 // Shared memory holds the newer and the older plane of each step, and then the warps' runs.
-template <class Model, int Steps, int Columns, int Rows, class Offset>
+// A box that `IsShallow` has so few planes between its faces that it pays to tell those beyond from the rest.
+template <class Model, int Steps, int Columns, int Rows, class Offset, bool IsShallow = false>
 class GpuSweep {
   using Real = typename Model::Real;
   using Cells = Dynamics<Model, Real>;
@@ -100,7 +101,9 @@ class GpuSweep {
       finish(block, front - 2 * Steps);
       unroll<Steps, 1>([&]<int FromLast>() { carry_on<Steps - FromLast>(front - 2 * (Steps - FromLast)); });
       word_behind_[0] = thread_.loaded_word();
-      if (front < depth_ + Steps) {
+      if (is_beyond(front)) {
+        if (front < depth_ + Steps && thread_.inset() >= 0) send_from_beyond<0>(front);
+      } else if (front < depth_ + Steps) {
         const State& state = thread_.loaded_state(block);
         if (thread_.inset() >= 0) send<0>(state, front);
       }
@@ -119,9 +122,13 @@ class GpuSweep {
                                    cell_number(thread_.cell(first_fault_ % deepest_tile), arguments_.extent.size));
   }
 
-  // Brings a plane to time `Step`. The result is right from the third plane that it is called for.
+  [[nodiscard]] bool is_beyond(int plane) const {
+    return IsShallow && static_cast<UInt32>(thread_.cell(plane)[D - 1]) >= UInt32(arguments_.extent.size[D - 1]);
+  }
+
+  // What streams into a plane at time `Step`. It is right from the third plane that this is called for.
   template <int Step>
-  State complete(int plane) {
+  Populations<S, Real> stream(int plane) {
     const Sent own{older_ + (Step - 1) * plane_numbers};
     const Sent above{newer_ + (Step - 1) * plane_numbers};
     Populations<S, Real> f = in_flight_[Step - 1].stream(above, own);
@@ -129,13 +136,24 @@ class GpuSweep {
       const int faces = arguments_.extent.faces_beside(thread_.cell(plane + 1)) & Model::mirror_faces & ~top_face;
       if (faces != 0) in_flight_[Step - 1].mirror(f, above, faces);
     }
-    return Cells::arrive(f, word_behind_[2 * Step], arguments_.links, own);
+    return f;
+  }
+
+  template <int Step>
+  State complete(int plane) {
+    const Sent own{older_ + (Step - 1) * plane_numbers};
+    return Cells::arrive(stream<Step>(plane), word_behind_[2 * Step], arguments_.links, own);
   }
 
   template <int Step>
   void carry_on(int plane) {
     constexpr int rim = Steps - Step;
     if (thread_.inset() < Step || plane < -rim - 2 || plane >= depth_ + rim) return;
+    if (is_beyond(plane)) {
+      if (plane < 0) stream<Step>(plane);
+      if (plane >= -rim) send_from_beyond<Step>(plane);
+      return;
+    }
     const State state = complete<Step>(plane);
     if (plane >= -rim) send<Step>(state, plane);
   }
@@ -143,6 +161,10 @@ class GpuSweep {
   template <class Block>
   void finish(const Block& block, int plane) {
     if (!thread_.takes_part_in_store() || plane < -2) return;
+    if (IsShallow && plane < 0) {
+      if (thread_.inset() >= Steps) stream<Steps>(plane);
+      return;
+    }
     State state{};
     if (thread_.inset() >= Steps) state = complete<Steps>(plane);
     if (plane < 0) return;
@@ -158,14 +180,20 @@ class GpuSweep {
     watch<Step>(state, plane);
     Cells::depart(state, word_behind_[2 * Step], site(plane), numbers_[Step].items, arguments_.links,
                   Sent{older_ + Step * plane_numbers});
-    if constexpr ((Model::mirror_faces & top_face) != 0) {
-      if (thread_.cell(plane)[D - 1] == arguments_.extent.size[D - 1]) mirror_top<Step>();
-    }
+    mirror_top<Step>(plane);
+  }
+
+  template <int Step>
+  void send_from_beyond(int plane) {
+    Cells::depart_from_solids(word_behind_[2 * Step], site(plane), numbers_[Step].items,
+                              Sent{older_ + Step * plane_numbers});
+    mirror_top<Step>(plane);
   }
 
   // Makes the ghost above the box send back what the cell below it sent up.
   template <int Step>
-  void mirror_top() const {
+  void mirror_top(int plane) const {
+    if ((Model::mirror_faces & top_face) == 0 || thread_.cell(plane)[D - 1] != arguments_.extent.size[D - 1]) return;
     const Sent below{newer_ + Step * plane_numbers};
     const Sent ghost{older_ + Step * plane_numbers};
     unroll<S::size>([&]<int I>() {
