@@ -230,11 +230,12 @@ void Neighbours::send_reaches() {
 void Neighbours::queue_lists() {
   const double scale = state_.status.scale;
   const Store<AnyReal> store = state_.store();
-  const auto range_from = [&, cutoffs = forecast.mixture_of(*pairs_).cutoffs](int grid) {
-    return sorter_.range({cutoffs.at(grid)[0] + skin_, cutoffs.at(grid)[1] + skin_});
+  const Mixture mixture = forecast.mixture_of(*pairs_);
+  const auto range_from = [&](int grid) {
+    return sorter_.range({mixture.cutoffs.at(grid)[0] + skin_, mixture.cutoffs.at(grid)[1] + skin_});
   };
   // The margin covers the rounding of a distance in single precision.
-  const ListArguments<AnyReal> arguments{
+  ListArguments<AnyReal> arguments{
       store,
       sorter_.bins(pairs_->longest, skin_),
       {range_from(0), range_from(1)},
@@ -249,11 +250,15 @@ void Neighbours::queue_lists() {
       state_.step};
   LaunchShape shape = shape_for_items(state_.device, state_.count, list_threads);
   const bool is_on_gpu = state_.device.target().backend == Backend::cuda;
-  // A warp for each list makes the same lists with more work, but sooner while threads would stand idle, or
-  // would overflow the words that they hold.
+  // A warp for each list makes the same lists with more work, but sooner if they are few or long.
+  const auto queue_warps = [&](double lists) {
+    warp_kernel_.queue(
+        {shape_for_items(state_.device, static_cast<Int64>(lists) * warp_size, list_threads), bytes_of(arguments)});
+  };
   if (is_on_gpu && (state_.count <= most_for_warp_lists || capacity_ > longest_for_thread_lists))
-    return warp_kernel_.queue(
-        {shape_for_items(state_.device, state_.count * warp_size, list_threads), bytes_of(arguments)});
+    return queue_warps(state_.count);
+  arguments.is_divided = is_on_gpu && mixture.large_types != 0;
+  if (arguments.is_divided) queue_warps(mixture.large_count);
   if (is_on_gpu) shape.scratch_bytes = std::size_t{list_threads} * held_words * 2 * sizeof(UInt32);
   kernel_.queue({shape, bytes_of(arguments)});
 }

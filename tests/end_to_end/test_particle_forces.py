@@ -157,10 +157,11 @@ def test_right_and_straight_angles_have_exact_forces(sim, precision):
     np.testing.assert_allclose(run.particles("force")[0], expected, atol=1e-14 if precision == "double" else 1e-6)
 
 
-def soft_forces(positions, size, periodic, cutoff):
-    gaps = positions[:, None] - positions[None]
+def soft_forces(positions, size, periodic, cutoff, on=slice(None)):
+    gaps = positions[on, None] - positions[None]
     gaps -= periodic * size * np.round(gaps / size)
-    r = np.linalg.norm(gaps, axis=2) + 1e9 * np.eye(len(positions))
+    r = np.linalg.norm(gaps, axis=2)
+    r[r == 0] = np.inf
     return (gaps * ((r < cutoff) / r)[..., None]).sum(axis=1)
 
 
@@ -198,22 +199,23 @@ def test_no_pair_is_missed_among_hundreds_of_neighbours(sim, size, periodic, cou
     np.testing.assert_allclose(run.particles("force")[-1], expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("periodic", ["xyz", "x"])
-def test_no_pair_is_missed_among_very_different_sizes(sim, periodic):
-    size, cutoffs = np.array([23, 19, 17]), np.array([[1, 4.5], [4.5, 8]])
+@pytest.mark.parametrize(("periodic", "small", "length"), [("xyz", 1400, 23), ("x", 1400, 23), ("xyz", 17000, 90)])
+def test_no_pair_is_missed_among_very_different_sizes(sim, periodic, small, length):
+    size, cutoffs = np.array([length, 19, 17]), np.array([[1, 4.5], [4.5, 8]])
     pairs = {
         a + b: {"types": [a, b], "potential": "linear", "k": -1, "cutoff": cutoff}
         for a, b, cutoff in (("A", "A", 1), ("A", "B", 4.5), ("B", "B", 8))
     }
-    create = [{"type": "A", "random": 1400, "temperature": 30}, {"type": "B", "random": 40, "temperature": 30}]
+    create = [{"type": "A", "random": small, "temperature": 30}, {"type": "B", "random": 40, "temperature": 30}]
     text = scenario(
         {"size": size.tolist(), "periodic": list(periodic)}, create, 60, 0.004, {"A": {}, "B": {}}, pairs=pairs
     )
-    run = sim.run(text, "output.every=15")
-    types, is_periodic = (np.arange(1440) >= 1400).astype(int), np.array([axis in periodic for axis in "xyz"])
+    run = sim.run(text, "output.every=15", "compute.precision=double")
+    types, is_periodic = (np.arange(small + 40) >= small).astype(int), np.array([axis in periodic for axis in "xyz"])
+    last = slice(-(3_000_000 // small), None)
     for positions, forces in zip(run.particles("position"), run.particles("force"), strict=True):
-        expected = soft_forces(positions, size, is_periodic, cutoffs[types[:, None], types])
-        np.testing.assert_allclose(forces, expected, atol=1e-9)
+        expected = soft_forces(positions, size, is_periodic, cutoffs[types[last, None], types], last)
+        np.testing.assert_allclose(forces[last], expected, atol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ struct ListArguments {
   UInt64 pool_start;
   UInt64 pool_size;
   Int64 step;
+  bool is_divided = false;  // threads list the small particles in one launch, and warps the large in another
 };
 
 template <class L, int D, bool ReachByType, bool Excludes, bool HasGhosts, class Writer = ListWriter>
@@ -31,8 +32,13 @@ struct BuildLists {
 
   template <class Block>
   static void run(const Block& block, const Arguments& build, const Numbers& /*numbers*/) {
-    block.for_each_run(Int64{build.store.count} * Writer::threads, [&](Int64 first, Int64 end) {
-      for (Int64 item = first; item < end; ++item) list_one(block, build, static_cast<int>(item / Writer::threads));
+    int from = 0;
+    int to = build.store.count;
+    if (ReachByType && build.is_divided)
+      (Writer::threads > 1 ? from : to) = build.bins.first[build.bins.grids[1].start];
+    block.for_each_run(Int64{to - from} * Writer::threads, [&](Int64 first, Int64 end) {
+      for (Int64 item = first; item < end; ++item)
+        list_one(block, build, from + static_cast<int>(item / Writer::threads));
     });
   }
 
