@@ -35,9 +35,10 @@ formula::Context Sampler::draw(int sample, std::vector<double>& variables) const
   if (face_ >= 0) variables[face_ / 2] = face_ % 2 == 0 ? 0 : grid_.size[face_ / 2];
   variables[slot::draws] = sample;
   constexpr double levels = 16;
-  for (std::size_t i = slot::first_velocity; i < ranges_.size(); ++i)
-    variables[i] =
-        ranges_[i].least + ranges_[i].width() * pick(std::cbrt(static_cast<double>(i) - 2.5), levels + 1) / levels;
+  for (std::size_t i = slot::first_velocity; i < ranges_.size(); ++i) {
+    const double level = ranges_[i].width() == 0 ? 0 : pick(std::cbrt(static_cast<double>(i) - 2.5), levels + 1);
+    variables[i] = ranges_[i].least + ranges_[i].width() * level / levels;
+  }
   return {pick(strides[3], static_cast<double>(steps_ + 1)), variables};
 }
 
