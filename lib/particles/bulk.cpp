@@ -15,8 +15,9 @@ Program turnover_program(const State& state) {
     for (const char* name : names)
       program.entries.push_back({name, fmt::format("particles::ForEach<particles::{}{}>", name, parameters)});
   };
-  add({"SumRuns", "SpreadRuns", "CopyItems", "FlagLastingTerms", "PruneLinks", "RenumberMembers", "CountLinks",
-       "StartLinks", "FillLinks", "OrderLinks", "CountExclusions", "FillExclusions", "FlagCouples", "JoinCouples"},
+  add({"SumRuns", "SpreadRuns", "CopyItems", "FlagLastingTerms", "PruneLinks", "CloseUpTerms", "RenumberMembers",
+       "CountLinks", "StartLinks", "FillLinks", "OrderLinks", "CountExclusions", "FillExclusions", "FlagCouples",
+       "JoinCouples"},
       "");
   add({"FlagSurvivors", "CloseRanks", "FlagMothers", "Divide"}, "<" + state.real_name() + ">");
   if (!state.is_split) return program;
@@ -92,21 +93,24 @@ void Bulk::renumber(Strided ids, int count, const std::vector<int>& gone) {
 }
 
 UInt64* Bulk::tallies(Buffer& buffer, int count) {
-  constexpr std::size_t most_levels = 8;
-  reserve(buffer, (count + std::size_t{1} + count / (prefix_fan - 1) + most_levels) * sizeof(UInt64));
+  reserve(buffer, (count + std::size_t{1}) * sizeof(UInt64));
   return buffer.data<UInt64>();
 }
 
-void Bulk::accumulate(UInt64* tallies, int count) { accumulate_level(tallies, count + 1); }
-
-void Bulk::accumulate_level(UInt64* values, int count) {
-  const int runs = divide_up(count, prefix_fan);
-  const PrefixArguments level{values, runs > 1 ? values + count : nullptr, count};
-  if (runs > 1) {
-    chores.queue("SumRuns", runs, level);
-    accumulate_level(values + count, runs);
-  }
-  chores.queue("SpreadRuns", runs, level);
+void Bulk::accumulate(UInt64* tallies, int count) {
+  using Group = Array<UInt64, group_levels>;
+  const int runs = divide_up(count + 1, prefix_fan);
+  const int groups = divide_up(runs, prefix_fan);
+  reserve(runs_, runs * sizeof(UInt64));
+  reserve(groups_, groups * sizeof(Group));
+  const PrefixArguments sum{tallies,
+                            runs_.data<UInt64>(),
+                            groups_.data<Group>(),
+                            spent_groups_.data<Group>(),
+                            count + 1,
+                            std::exchange(spent_count_, groups)};
+  for (const char* pass : {"SumRuns", "SpreadRuns"}) chores.queue(pass, runs, sum);
+  std::swap(groups_, spent_groups_);
 }
 
 Int64 Bulk::total(const UInt64* sums, int count) { return download_values<Int64>(device_, sums + count, 1).front(); }

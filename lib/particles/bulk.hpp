@@ -49,7 +49,7 @@ class Bulk {
   // Gives the ids that are in an ascending list -1, and has the rest close ranks.
   void renumber(Strided ids, int count, const std::vector<int>& gone);
 
-  // Room in a buffer for this many tallies and their sums.
+  // Room in a buffer for this many tallies and their total.
   UInt64* tallies(Buffer& buffer, int count);
   // Replaces each tally by the sum of those before it. The total comes after the last.
   void accumulate(UInt64* tallies, int count);
@@ -57,10 +57,12 @@ class Bulk {
   Int64 total(const UInt64* sums, int count);
 
  private:
-  void accumulate_level(UInt64* values, int count);
-
   Device& device_;
   Buffer scratch_;
+  Buffer runs_;  // these are as in `PrefixArguments`
+  Buffer groups_;
+  Buffer spent_groups_;
+  int spent_count_ = 0;
 };
 
 }  // namespace sim::particles

@@ -86,7 +86,7 @@ struct Configuration {
   std::optional<scenario::Box> box;
   std::vector<std::string> type_names;
   std::vector<int> types;
-  std::vector<Point> positions;  // not wrapped into the box
+  std::vector<Point> positions;  // not wrapped into the box. These two go once the engine has started
   std::vector<Point> velocities;
   std::vector<int> chains;  // -1 for none
   int chain_count = 0;

@@ -108,6 +108,10 @@ void ParticleEngine::start() {
     if (!world_.state.is_split) world_.terms.at(part) = TermStore(world_.state, part, configuration().terms.at(part));
   }
   life_->start();
+  // The lists can then have this memory. A fluid beside the particles still asks where they began.
+  for (std::vector<Point>* made : {&creation_.configuration.positions, &creation_.configuration.velocities}) {
+    if (!physics_.front().stage()["lattice"].is_given()) *made = std::vector<Point>();
+  }
   begin_stage(0);
 }
 

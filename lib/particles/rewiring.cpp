@@ -3,6 +3,14 @@
 #include <fmt/core.h>
 
 namespace sim::particles {
+namespace {
+
+template <class Holder>
+TermColumns columns_of(const Holder& terms) {
+  return {terms.members.template data<int>(), terms.kinds.template data<int>(), terms.labels.template data<Int64>()};
+}
+
+}  // namespace
 
 Rewiring::Rewiring(World& world, const Configuration& configuration, Bulk& bulk)
     : next_label(configuration.terms[1].total()),
@@ -79,17 +87,27 @@ void Rewiring::end_terms(const Physics& physics) {
     if (kept == count) continue;
     bulk_.chores.queue("PruneLinks", state_.count, arguments(part, places));
     ++terms.edits;
-    const auto close_up = [&](const Buffer& items, std::size_t item_bytes, std::size_t column = 0) {
-      bulk_.move(items.data() + column * kept * item_bytes, items.data() + column * count * item_bytes, count,
-                 item_bytes, places, kept);
-    };
-    close_up(terms.members, (part + 1) * sizeof(int));
-    close_up(terms.kinds, sizeof(int));
-    close_up(terms.labels, sizeof(Int64));
-    for (int column = 0; column < physics.bonded(part).columns(); ++column)
-      close_up(terms.coefficients, state_.real_bytes(), column);
+    close_up(part, places, kept);
+    for (std::size_t column = 0, real = state_.real_bytes(); std::cmp_less(column, physics.bonded(part).columns());
+         ++column) {
+      std::byte* values = terms.coefficients.data();
+      bulk_.move(values + column * kept * real, values + column * count * real, count, real, places, kept);
+    }
     terms.count = kept;
   }
+}
+
+void Rewiring::close_up(int part, const UInt64* places, std::size_t kept) {
+  TermStore& terms = world_.terms.at(part);
+  Spare& spare = spares_.at(part);
+  bulk_.reserve(spare.members, kept * (part + 1) * sizeof(int));
+  bulk_.reserve(spare.kinds, kept * sizeof(int));
+  bulk_.reserve(spare.labels, kept * sizeof(Int64));
+  bulk_.chores.queue("CloseUpTerms", terms.count,
+                     CloseUpArguments{columns_of(terms), columns_of(spare), places, terms.count, part});
+  std::swap(terms.members, spare.members);
+  std::swap(terms.kinds, spare.kinds);
+  std::swap(terms.labels, spare.labels);
 }
 
 std::vector<Mark> Rewiring::find_ending_terms(int part) {
@@ -120,13 +138,10 @@ void Rewiring::add_bonds(const Physics& physics, int kind, const int* partners) 
   const Int64 count = bonds.count;
   const Bonded& bonded = physics.bonded(1);
   make_room(1, count + added, bonded.columns());
-  make_room(bonds.links, 1, 2 * (count + added));
-  bulk_.reserve(next_entries_, 2 * (count + added) * sizeof(Record<int>));
-  join.links = bonds.links.by_id();
+  for (Buffer* entries : {&bonds.links.entries, &next_entries_})
+    bulk_.reserve(*entries, 2 * (count + added) * sizeof(Record<int>));
   join.next_entries = next_entries_.data<Record<int>>();
-  join.members = bonds.members.data<int>();
-  join.kinds = bonds.kinds.data<int>();
-  join.labels = bonds.labels.data<Int64>();
+  join.bonds = columns_of(bonds);
   bulk_.chores.queue("JoinCouples", state_.count, join);
   std::swap(bonds.links.entries_by_id_, next_entries_);
   ++bonds.edits;

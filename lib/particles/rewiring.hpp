@@ -39,6 +39,14 @@ class Rewiring {
   Int64 next_label = 0;  // of a bond
 
  private:
+  // Takes turns with a part's own.
+  struct Spare {
+    Buffer members;
+    Buffer kinds;
+    Buffer labels;
+  };
+
+  void close_up(int part, const UInt64* places, std::size_t kept);
   [[nodiscard]] TermArguments arguments(int part, UInt64* sums) const;
   void make_room(LinkTable& table, int ids_per_entry, Int64 entries);
 
@@ -48,6 +56,7 @@ class Rewiring {
   Bulk& bulk_;
   std::vector<int> parts_;  // that may have terms, with the bonds last
   std::array<Buffer, part_count> endings_;
+  std::array<Spare, part_count> spares_;
   Buffer sums_;
   Buffer next_entries_;  // of the bonds' table by id
 };

@@ -5,44 +5,64 @@
 // Prefix sums and copies, with which arrays change their length in an order that is the same in every run.
 namespace sim::particles {
 
-constexpr int prefix_fan = 32;
+// Values are summed in runs of 32, and those runs likewise in groups, level upon level.
+constexpr int prefix_bits = 5;
+constexpr int prefix_fan = 1 << prefix_bits;
+constexpr int group_levels = 3;
 
 struct PrefixArguments {
   UInt64* values;
-  UInt64* runs;  // one for each `prefix_fan` values; null at the top level
+  UInt64* runs;
+  Array<UInt64, group_levels>* groups;        // zeros
+  Array<UInt64, group_levels>* spent_groups;  // of the sum before this, which are zeroed for the next
   int count;
+  int spent_count;
 };
 
 struct OverRuns {
   using Arguments = PrefixArguments;
-  static int items(const Arguments& level) { return divide_up(level.count, prefix_fan); }
+  static int items(const Arguments& sum) { return divide_up(sum.count, prefix_fan); }
 
   // All are read before any is used, so that the waits for memory overlap.
-  static Array<UInt64, prefix_fan> values_of(const Arguments& level, int run) {
+  static Array<UInt64, prefix_fan> values_of(const Arguments& sum, int run) {
     Array<UInt64, prefix_fan> values;
     unroll<prefix_fan>(
-        [&]<int I>() { values[I] = I < level.count - run * prefix_fan ? level.values[run * prefix_fan + I] : 0; });
+        [&]<int I>() { values[I] = I < sum.count - run * prefix_fan ? sum.values[run * prefix_fan + I] : 0; });
     return values;
   }
 };
 
 struct SumRuns : OverRuns {
   template <class Block>
-  static void run(const Block& /*block*/, const Arguments& level, int run) {
-    const Array<UInt64, prefix_fan> values = values_of(level, run);
+  static void run(const Block& block, const Arguments& sum, int run) {
+    const Array<UInt64, prefix_fan> values = values_of(sum, run);
     UInt64 total = 0;
     unroll<prefix_fan>([&]<int I>() { total += values[I]; });
-    level.runs[run] = total;
+    sum.runs[run] = total;
+    unroll<group_levels>([&]<int Height>() {
+      // Nothing comes after the last group, so nothing needs its sum.
+      constexpr int shift = (Height + 1) * prefix_bits;
+      if (run >> shift < (items(sum) - 1) >> shift) block.atomic_add(&sum.groups[run >> shift][Height], total);
+    });
+    for (int group = run; group < sum.spent_count; group += items(sum)) sum.spent_groups[group] = {};
   }
 };
 
 struct SpreadRuns : OverRuns {
   template <class Block>
-  static void run(const Block& /*block*/, const Arguments& level, int run) {
-    const Array<UInt64, prefix_fan> values = values_of(level, run);
-    UInt64 before = level.runs != nullptr ? level.runs[run] : 0;
+  static void run(const Block& /*block*/, const Arguments& sum, int run) {
+    const Array<UInt64, prefix_fan> values = values_of(sum, run);
+    UInt64 before = 0;
+#pragma unroll 8
+    for (int other = run - run % prefix_fan; other < run; ++other) before += sum.runs[other];
+    unroll<group_levels>([&]<int Height>() {
+      const int own = run >> (Height + 1) * prefix_bits;
+#pragma unroll 8
+      for (int other = Height + 1 == group_levels ? 0 : own - own % prefix_fan; other < own; ++other)
+        before += sum.groups[other][Height];
+    });
     unroll<prefix_fan>([&]<int I>() {
-      if (I < level.count - run * prefix_fan) level.values[run * prefix_fan + I] = before;
+      if (I < sum.count - run * prefix_fan) sum.values[run * prefix_fan + I] = before;
       before += values[I];
     });
   }

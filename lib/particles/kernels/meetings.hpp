@@ -62,7 +62,7 @@ struct Vicinity {
     return {view.particles.store, {slot}, Lanes<Real, 1>::load(view.particles.store.positions + slot)};
   }
 
-  // Calls visit(meeting, is_near), with `Width` lanes or one, of which at least one is near if it is alone.
+  // Calls visit(meeting, is_near), with `Width` lanes or with one. One by itself is always near.
   template <int Width, class Visit>
   void for_each_meeting(int slot, Visit visit) const {
     if (!(reach > 0)) return;
@@ -92,8 +92,12 @@ struct Vicinity {
                     (own.store.geometry.tick[A] * view.particles.scale);
       meeting.square += gap * gap;
     });
-    const auto is_near = meeting.square < reach * reach && convert<T>(others) != own.slots[0];
-    if (Width > 1 || any(is_near)) visit(meeting, is_near);
+    const auto is_in_reach = meeting.square < reach * reach;
+    if constexpr (Width == 1) {
+      if (is_in_reach && others != own.slots[0]) visit(meeting, true);
+    } else {
+      visit(meeting, is_in_reach && convert<T>(others) != own.slots[0]);
+    }
   }
 };
 

@@ -83,6 +83,35 @@ struct FlagLastingTerms : OverTerms {
   }
 };
 
+struct TermColumns {
+  int* members;
+  int* kinds;
+  Int64* labels;
+};
+
+struct CloseUpArguments {
+  TermColumns from;
+  TermColumns to;
+  const UInt64* places;  // the sums of the flags
+  int count;
+  int part;
+};
+
+struct CloseUpTerms {
+  using Arguments = CloseUpArguments;
+  static int items(const Arguments& close) { return close.count; }
+
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& close, int term) {
+    const auto place = static_cast<Int64>(close.places[term]);
+    if (close.places[term] == close.places[term + 1]) return;
+    for (Int64 member = 0, size = close.part + 1; member < size; ++member)
+      close.to.members[place * size + member] = close.from.members[term * size + member];
+    close.to.kinds[place] = close.from.kinds[term];
+    close.to.labels[place] = close.from.labels[term];
+  }
+};
+
 // Once the flags are summed. A row keeps its place and its order.
 struct PruneLinks : OverMembers {
   template <class Block>
@@ -215,9 +244,7 @@ struct JoinArguments {
   UInt64* sums;         // of new bonds in the low half, and of all the entries of `links` in the high
   Links links;
   Record<int>* next_entries;
-  int* members;
-  int* kinds;
-  Int64* labels;
+  TermColumns bonds;
   Int64 first_label;
   int first_bond;
   int particles;
@@ -259,10 +286,10 @@ struct JoinCouples : OverSuitors {
     const auto turn = static_cast<int>(join.sums[smaller(id, partner)] & 0xFFFFFFFF);
     const int bond = join.first_bond + turn;
     if (id > partner) return bond;
-    join.members[Int64{2} * bond] = id;
-    join.members[Int64{2} * bond + 1] = partner;
-    join.kinds[bond] = join.kind;
-    join.labels[bond] = join.first_label + turn;
+    join.bonds.members[Int64{2} * bond] = id;
+    join.bonds.members[Int64{2} * bond + 1] = partner;
+    join.bonds.kinds[bond] = join.kind;
+    join.bonds.labels[bond] = join.first_label + turn;
     return bond;
   }
 };
