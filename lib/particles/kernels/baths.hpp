@@ -43,7 +43,7 @@ struct SumForBaths {
     const Store<Real>& store = arguments.store;
     if (store.status->halt <= arguments.step) return;
     const auto around = Stepping<Model, Team>::template surroundings<L>(arguments, numbers);
-    sets::reduce_parts<Sums>(block, arguments.parts, [&](Int64 slot) {
+    const auto sums_of = [&](Int64 slot) {
       const Body<Model, L, Real> body{around, static_cast<int>(slot), L::load(store.positions + slot),
                                       L::load(store.next_velocities + slot), store.status->scale};
       const Array<Real, 6> settings = Model::template mover<Real>(body, numbers.laws.items);
@@ -61,6 +61,9 @@ struct SumForBaths {
       sums[Sums::count - 2] = L::real(load[3]);
       sums[Sums::count - 1] = twice_kinetic;
       return sums;
+    };
+    sets::reduce_parts<Sums>(block, arguments.parts, [&](Int64 first, Int64 end, auto add) {
+      for (Int64 slot = first; slot < end; ++slot) add(sums_of(slot), slot);
     });
   }
 };
