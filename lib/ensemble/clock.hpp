@@ -16,6 +16,9 @@ class Clock {
   [[nodiscard]] double origin(std::size_t stage) const {
     return stages_[stage].origin().value_or(scenario::Stage::Origin{}).time;
   }
+  [[nodiscard]] Int64 origin_step(std::size_t stage) const {
+    return stages_[stage].origin().value_or(scenario::Stage::Origin{}).step;
+  }
   [[nodiscard]] double duration() const { return duration_; }
   [[nodiscard]] bool has_ended(Int64 step) const { return step == most_steps_; }
 

@@ -36,9 +36,12 @@ double Driver::memory(const Model& model) const {
 
 void Driver::begin(const Model& model, double time, double origin) {
   const bool is_first = model_ == nullptr;
-  advance_ = device_.kernel(model.program(), "advance");
-  if (!is_first && model.continues(*model_)) {
+  const auto adopt = [&] {
     model_ = &model;
+    advance_ = device_.kernel(model.program(), "advance");
+  };
+  if (!is_first && model.continues(*model_)) {
+    adopt();
     rules_.origin = origin;
     return;
   }
@@ -55,7 +58,7 @@ void Driver::begin(const Model& model, double time, double origin) {
 
   const Constants old_constants = rules_.constants;
   const std::vector<double>& times = model.watch().sample_times;
-  model_ = &model;
+  adopt();
   rules_ = model.rules();
   turns_ = 16;
   events_ = {};
@@ -76,14 +79,20 @@ void Driver::begin(const Model& model, double time, double origin) {
   rules_.origin = origin;
 }
 
-double Driver::advance(double time) {
-  const UInt64 own_steps = reach(state_.systems(), time, false, true);
+bool Driver::advance(double time, const AgendaView& agenda) {
+  agenda_ = agenda;
+  own_steps_ = reach(state_.systems(), time, false, true);
+  agenda_ = {};
   if (model_->method().is_adaptive()) {
     run_chore("copy", chore_arguments(state_.systems(), time));
     reach(state_.copy(), time, true);
     state_.show_copy();
   }
-  const UInt64 steps = parallel::sum(own_steps);
+  return !has_fault_;
+}
+
+double Driver::take_step_count() {
+  const UInt64 steps = parallel::sum(own_steps_);
   return static_cast<double>(steps - std::exchange(steps_, steps));
 }
 
@@ -151,12 +160,13 @@ UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy, bool may_p
                              .target = time,
                              .lands = is_copy,
                              .looks_ahead = model_->watch().looks_within(),
-                             .rules = is_copy ? rules_for_copy(rules_) : rules_};
+                             .rules = is_copy ? rules_for_copy(rules_) : rules_,
+                             .agenda = agenda_};
   Tally tally{};
   bool has_more = true;
   for (int round = 0; has_more; ++round) {
     // The first round only lists the work.
-    if (may_pause && round > 1) pause_();
+    if (may_pause && round > 1 && !has_fault_) pause_();
     const Stopwatch stopwatch;
     arguments.count = static_cast<Int64>(tally.listed);
     arguments.turns = turns_;
@@ -166,6 +176,8 @@ UInt64 Driver::reach(const Sheets& sheets, double time, bool is_copy, bool may_p
     run_chore("list", chore_arguments(sheets, time));
     device_.download(std::as_writable_bytes(std::span(&tally, 1)), tally_.data());
     if (arguments.count > 0) adapt_turns(stopwatch.seconds(), tally.listed == 0);
+    // A checkpoint would not hold a fault, so none is made after one.
+    if (agenda_.kernels != nullptr) has_fault_ |= parallel::max(tally.faults) != 0;
     has_more = may_pause ? keep_pace(tally.listed > 0) : tally.listed > 0;
     if (is_copy || tally.events == 0) continue;
     std::vector<Event> found(tally.events);

@@ -19,8 +19,10 @@ class Driver {
   // Goes on with this model. Unless it continues the last, the systems start afresh from how they are shown at `time`.
   // Its fixed steps count from the time `origin`.
   void begin(const Model& model, double time, double origin);
-  // Returns the steps that all systems took together.
-  double advance(double time);
+  // Returns whether all the values that the agenda's kernels gave were allowed.
+  bool advance(double time, const AgendaView& agenda);
+  // The steps that all systems have taken together since this was last asked.
+  double take_step_count();
   // Makes the checks that belong at the end of a run.
   void close();
   // After a kernel. An adaptive method may have passed `time`, and then been taken back to it.
@@ -53,6 +55,9 @@ class Driver {
   Buffer events_;
   Buffer samples_;
   std::vector<Event> held_;
+  AgendaView agenda_;
+  bool has_fault_ = false;
+  UInt64 own_steps_ = 0;
   UInt64 steps_ = 0;
   int turns_ = 16;
 };

@@ -8,11 +8,11 @@ namespace sim::ensemble {
 
 void SystemEditor::declare(Program& program, formula::Emitter& /*emitter*/) const {
   program.headers.emplace_back("ensemble/kernels/edited_system.hpp");
-  program.code += "using Subject = ensemble::EditedSystem;\n";
+  program.code += fmt::format("using Subject = ensemble::LandedSystem<{}>;\n", roster_.layout.bodies);
 }
 
 std::map<std::string, sets::Writable> SystemEditor::writable() const {
-  std::map<std::string, sets::Writable> all{{"stop()", {fmt::format("stop({})", cause_)}}};
+  std::map<std::string, sets::Writable> all{{"stop()", {fmt::format("stop({}, value)", cause_)}}};
   for (int body = 0; body < roster_.layout.bodies; ++body) {
     const std::string prefix = roster_.population.body_names[body] + ".";
     const auto setter = [body](int which) { return fmt::format("set({}, {}, value)", body, which); };
@@ -26,6 +26,12 @@ std::map<std::string, sets::Writable> SystemEditor::writable() const {
 
 formula::Expression SystemEditor::is_live() const {
   return formula::Expression::call("==", {Roster::read(field::status), cause::none});
+}
+
+bool SystemEditor::adopt(const sets::KernelPass& pass) {
+  if (model_.method().is_adaptive()) return false;
+  model_.adopt(pass);
+  return true;
 }
 
 std::vector<std::byte> SystemEditor::begin() {

@@ -9,7 +9,7 @@ namespace sim::ensemble {
 class SystemEditor : public sets::Editor {
  public:
   // `now` gives the run's present time.
-  SystemEditor(const sets::KernelSettings& kernel, const Roster& roster, const Model& model, const State& state,
+  SystemEditor(const sets::KernelSettings& kernel, const Roster& roster, Model& model, const State& state,
                Driver& driver, std::function<double()> now)
       : roster_(roster),
         model_(model),
@@ -22,12 +22,13 @@ class SystemEditor : public sets::Editor {
   [[nodiscard]] std::map<std::string, sets::Writable> writable() const override;
   [[nodiscard]] formula::Expression is_live() const override;
   void expect(const formula::Procedure& /*procedure*/) override {}
+  bool adopt(const sets::KernelPass& pass) override;
   std::vector<std::byte> begin() override;
   void finish() override { driver_.drop_undone_events(now_()); }
 
  private:
   const Roster& roster_;
-  const Model& model_;
+  Model& model_;
   const State& state_;
   Driver& driver_;
   std::function<double()> now_;

@@ -102,10 +102,17 @@ class EnsembleEngine : public sets::Engine {
   }
 
   double advance(Int64 steps, bool /*observed*/) override {
-    const double updates = driver_.advance(clock_.time(step_ + steps));
+    Agenda& agenda = models_[stage_].agenda();
+    for (Int64 first = step_; first < step_ + steps; first += agenda.longest_span()) {
+      const Int64 last = std::min(first + agenda.longest_span(), step_ + steps);
+      if (driver_.advance(clock_.time(last), agenda.plan(device_, clock_.origin_step(stage_), first, last))) continue;
+      // The tables of a run that failed show the systems as far as they have come.
+      step_ = last;
+      agenda.reject_faults(device_);
+    }
     step_ += steps;
     write_events(false);
-    return updates;
+    return driver_.take_step_count();
   }
 
   // A system that goes wrong stops by itself. The closing checks wait until now, so that no checkpoint holds them.

@@ -66,10 +66,18 @@ void LaunchPlan::choose_threads(const scenario::Stage& stage, const Target& targ
     mapping.fail("needs more shared memory than this GPU has for blocks of this size. Make them smaller.");
 }
 
+void LaunchPlan::expect_stints_of(Int64 steps) {
+  constexpr Int64 short_stint = 16;
+  has_short_stints_ |= steps < short_stint;
+  // They only gain within a stint.
+  has_twins_ &= !has_short_stints_;
+}
+
 Program::Entry LaunchPlan::entry() const {
   if (!is_on_gpu_) {
-    return {"advance", has_twins_ ? "ensemble::CpuAdvance<Model, ensemble::Twin<NativeVector<double>>>"
-                                  : "ensemble::CpuAdvance<Model, NativeVector<double>>"};
+    const char* real = has_twins_ ? "ensemble::Twin<NativeVector<double>>" : "NativeVector<double>";
+    return {"advance", fmt::format("ensemble::CpuAdvance<Model, ensemble::{}, {}>",
+                                   has_short_stints_ ? "AdjacentLanes" : "ListedLanes", real)};
   }
   // The bound on threads is what limits each one's registers. A small state is better off leaving room for more warps.
   const int owned = team_.mapping == Mapping::system ? team_.members : 1;

@@ -12,6 +12,8 @@ class LaunchPlan {
   LaunchPlan(const sets::EngineContext& context, std::size_t stage, Int64 systems, int bodies, bool has_megno);
 
   // The kernel that steps, for a type named `Model`.
+  void expect_stints_of(Int64 steps);
+
   [[nodiscard]] Program::Entry entry() const;
   [[nodiscard]] std::string header() const;
   [[nodiscard]] LaunchShape shape(Int64 systems) const;
@@ -24,6 +26,7 @@ class LaunchPlan {
   int workers_;
   LaunchRequest request_;
   TeamShape team_;
+  bool has_short_stints_ = false;
   bool has_twins_ = false;  // on the CPU, two vectors of systems go together
   int threads_ = 1;
   int state_size_;  // the doubles that a step carries for each member

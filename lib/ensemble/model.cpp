@@ -69,12 +69,19 @@ Model::Model(const sets::EngineContext& context, std::size_t stage, const Roster
   constexpr double longest_step = 0.6;
   if (method_.is_adaptive()) rules_.step_factor = std::min(method_.step_factor(rules_.tolerance), longest_step);
   if (method_.collocation != nullptr) rules_.collocation = method_.collocation();
-  write_program(roster.layout);
+  write_members(roster.layout);
+}
+
+Program Model::program() const {
+  return {.name = "ensemble",
+          .headers = {launch_.header(), fmt::format("ensemble/kernels/{}.hpp", method_.header)},
+          .code = fmt::format("{}struct Model {{\n{}{}}};\n", agenda_.types(), agenda_.members(), members_),
+          .entries = {launch_.entry()}};
 }
 
 bool Model::continues(const Model& other) const {
-  return program_.code == other.program_.code && numbers_ == other.numbers_ &&
-         numbers_of(rules_) == numbers_of(other.rules_) && watch_.sample_times == other.watch_.sample_times;
+  return members_ == other.members_ && numbers_ == other.numbers_ && numbers_of(rules_) == numbers_of(other.rules_) &&
+         watch_.sample_times == other.watch_.sample_times;
 }
 
 std::string Model::describe_method() const {
@@ -85,24 +92,20 @@ std::string Model::describe_method() const {
   return text;
 }
 
-void Model::write_program(const Layout& layout) {
+void Model::write_members(const Layout& layout) {
   // Apart from the bodies', there are the barycentre's two vectors and one that is common to all.
   work_fields_ = 3 * (method_.vectors * layout.bodies + 3) * (layout.tangents > 0 ? 2 : 1);
   formula::Emitter emitter;
   const std::string formulas = emitter.function("formulas", {watch_.formulas});
   emitter.append_numbers<double>(numbers_, 0);
-  program_ = {.name = "ensemble",
-              .headers = {launch_.header(), fmt::format("ensemble/kernels/{}.hpp", method_.header)},
-              .entries = {launch_.entry()}};
-  program_.code = fmt::format(
-      "struct Model {{\n"
+  members_ = fmt::format(
       "  template <class Gravity>\n"
       "  using Method = ensemble::{}<Gravity>;\n"
       "  static constexpr int bodies = {}, members = {}, work_fields = {}, number_count = {};\n"
       "  static constexpr bool is_adaptive = {}, is_keplerian = {}, has_megno = {};\n"
       "  static constexpr bool is_relativistic = {}, is_oblate = {};\n"
       "  static constexpr bool has_formulas = {}, watches_crossings = {}, watches_transits = {};\n"
-      "{}}};\n",
+      "{}",
       method_.type, layout.bodies, layout.bodies - (method_.is_keplerian ? 1 : 0), work_fields_, emitter.count(),
       method_.is_adaptive(), method_.is_keplerian, layout.tangents > 0, rules_.constants.inverse_c_squared != 0,
       rules_.constants.j2 != 0, watch_.has_formulas, watch_.monitors.has(cause::crossing),

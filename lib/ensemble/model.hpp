@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ensemble/agenda.hpp"
 #include "ensemble/launch_plan.hpp"
 #include "ensemble/watch.hpp"
 
@@ -14,24 +15,32 @@ class Model {
   [[nodiscard]] const Watch& watch() const { return watch_; }
   [[nodiscard]] const Rules& rules() const { return rules_; }
   [[nodiscard]] const LaunchPlan& launch() const { return launch_; }
-  [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] Program program() const;
+  [[nodiscard]] Agenda& agenda() { return agenda_; }
   [[nodiscard]] const std::vector<std::byte>& numbers() const { return numbers_; }
   // Of the integrator's own state.
   [[nodiscard]] int work_fields() const { return work_fields_; }
+
+  // For a method with fixed steps.
+  void adopt(const sets::KernelPass& kernel) {
+    agenda_.add(kernel);
+    launch_.expect_stints_of(agenda_.stride());
+  }
 
   // Whether systems can go on from the other's stage to this one's as if there were no break.
   [[nodiscard]] bool continues(const Model& other) const;
   [[nodiscard]] std::string describe_method() const;
 
  private:
-  void write_program(const Layout& layout);
+  void write_members(const Layout& layout);
 
   const MethodKind& method_;
   Watch watch_;
   Rules rules_{};
   LaunchPlan launch_;
   int work_fields_ = 0;
-  Program program_;
+  Agenda agenda_;
+  std::string members_;  // of the type `Model`, but for the agenda's
   std::vector<std::byte> numbers_;
 };
 

@@ -310,6 +310,54 @@ def test_kernel_kicks_and_stops_systems(sim, method):
     assert [(row["system"], float(row["time"]), row["monitor"]) for row in events] == [("1", 1, "eccentric")]
 
 
+JOSTLED = """\
+parameters: {pole: -1}
+time: {dt: 0.05}
+ensemble:
+  systems: 21
+  bodies:
+    star: {mass: 1}
+    b: {mass: 0, a: 1 + id/50}
+  monitors:
+    eccentric: {when: b.e > 0.1, action: log}
+    ejection: {distance: 8}
+kernels:
+  jostle:
+    over: systems
+    every: 2
+    code: |
+      b.vx += 0.01*normal(0, 1)*sin(t) + 0/(step + id/32 - pole)
+      if id == 3 and step == 10 { b.x = 20 }
+  shed:
+    over: systems
+    every: 3
+    code: |
+      if id % 5 == 0 { star.mass *= 0.999 }
+      if step > 3*id + 20 { stop() }
+stages: [{steps: 41}, {steps: 30, set: {time.dt: 0.03}}]
+"""
+
+
+def test_kernels_within_fixed_steps_do_what_they_do_between_adaptive_ones(sim):
+    """Both methods follow a lone orbit exactly, and only the first runs the kernels in its own launches."""
+    fixed = "ensemble.integrator.method=wisdom_holman"
+    run = sim.run(JOSTLED, fixed)
+
+    def ends(of):
+        return list(csv.DictReader((of.folder / "systems.csv").read_text().splitlines()))
+
+    assert {row["status"] for row in ends(run)} == {"done", "shed", "ejection"}
+    for own, adaptive in zip(ends(run), ends(sim.run(JOSTLED)), strict=True):
+        assert own["status"] == adaptive["status"]
+        for name in ("time", "b.a", "b.e"):
+            assert float(own[name]) == pytest.approx(float(adaptive[name]), abs=1e-10)
+        assert float(own["energy_error"]) < 1e-12
+    assert ends(sim.run(JOSTLED, fixed, "observe.every=1")) == ends(run)
+
+    fault = sim.run(JOSTLED, fixed, "parameters.pole=12.5", status=3).stderr
+    assert "at step 12, this kernel gives element 16 of 'systems' a value of 'b.vx'" in fault
+
+
 def test_kernel_over_systems_needs_a_time_step(cpu):
     assert "needs a 'time.dt'" in cpu.run(KICKS, "time={end: 4}", status=2).stderr
 

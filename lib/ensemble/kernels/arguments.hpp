@@ -71,6 +71,12 @@ struct Rules {
   double energy_limit;
   double step_budget;
   Collocation collocation;
+
+  // How many steps of dt have led to a time.
+  template <class Real>
+  [[nodiscard]] Real tick_at(Real time) const {
+    return whole((time - origin) / dt + 0.5);
+  }
 };
 
 // Each system checks its energy and its budget once in this many of its own steps.
@@ -96,12 +102,37 @@ struct Tally {
   UInt64 steps;
   UInt64 events_claimed;  // passes the buffer's capacity once that is full
   UInt64 events;
+  UInt64 faults;  // 1 if a kernel has had one
 };
 
 struct Sheets {
   Sheet records;
   Sheet before;  // each record, but for its inputs, as it was before the last step that was watched
   Sheet work;    // the integrator's own state
+};
+
+// The users' kernels, over some steps. A round of them comes after each step that is a multiple of `stride`.
+struct AgendaView {
+  struct Entry {
+    Int64 every;
+    Array<UInt32, 2> key;
+  };
+
+  const Entry* kernels = nullptr;
+  const double* numbers = nullptr;  // by round, and then by kernel
+  Int64 numbers_apart = 0;
+  UInt64* faults = nullptr;  // likewise
+  Int64 stride = 1;
+  Int64 first_step = 0;  // its own round is past
+  Int64 last_step = 0;
+  double step_at_origin = 0;
+
+  // From 1 to `stride`.
+  template <class Real>
+  [[nodiscard]] Real steps_to_round(Real step) const {
+    const auto apart = static_cast<double>(stride);
+    return stride == 1 ? splat<Real>(1) : apart * (1 + whole(step / apart)) - step;
+  }
 };
 
 struct AdvanceArguments {
@@ -117,6 +148,7 @@ struct AdvanceArguments {
   bool lands;        // an adaptive method cuts its last step short, where otherwise it passes the target
   bool looks_ahead;  // something could happen within a step
   Rules rules;
+  AgendaView agenda;
 };
 
 }  // namespace sim::ensemble

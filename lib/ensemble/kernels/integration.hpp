@@ -20,7 +20,7 @@ class Integration {
 
   // Derives the integrator's state from the record.
   void start(Mask wanted) {
-    method = {};
+    method = Method{};
     team_.each([&](int k) { static_cast<Motion<T>&>(method.bodies[k]) = read_motion(gravity.body(k)); });
     if constexpr (Model::is_keplerian) {
       const Motion<T> star = read_motion(0);

@@ -10,6 +10,7 @@ struct Foresight {
   int steps = 1;
   double pull = 1;  // steps^(4/3)
   int patience = 0;
+  int most_steps = 32;
 
   void shorten() {
     steps /= 2;
@@ -18,10 +19,9 @@ struct Foresight {
   }
 
   void reward() {
-    constexpr int most_steps = 32;
     if (patience > 0) {
       --patience;
-    } else if (steps < most_steps) {
+    } else if (2 * steps <= most_steps) {
       steps *= 2;
       pull *= doubling;
     }

@@ -34,6 +34,17 @@ inline void repeat(Body body) {
   }
 }
 
+// Rounds down a number whose size is below 2^51.
+template <class Real>
+inline Real whole(Real value) {
+  if constexpr (Vectorised<Real>) {
+    const Real nearest = (value + 0x1.8p52) - 0x1.8p52;
+    return select(nearest > value, nearest - 1, nearest);
+  } else {
+    return ::floor(value);
+  }
+}
+
 inline double absolute(double value) { return ::fabs(value); }
 
 template <Vectorised Real>

@@ -45,7 +45,8 @@ enum : int {
   megno_growth,
   megno_sum,
   id,
-  epoch,  // what its own clock read when the run began
+  epoch,       // what its own clock read when the run began
+  last_round,  // the step after which the integrator last ran kernels for it
   first_body
 };
 }  // namespace field

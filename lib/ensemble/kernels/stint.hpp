@@ -2,6 +2,7 @@
 
 #include "ensemble/kernels/inspector.hpp"
 #include "ensemble/kernels/lookout.hpp"
+#include "ensemble/kernels/rounds.hpp"
 
 namespace sim::ensemble {
 
@@ -26,15 +27,17 @@ class Stint {
     const Real steps = read(field::steps);
     const Real to_audit = steps_between_audits * (1 + whole(steps / steps_between_audits)) - steps;
     steps_left_ = minimum(to_audit, rules_.step_budget - steps);
-    if constexpr (!Model::is_adaptive) first_tick_ = whole((time_ - rules_.origin) / rules_.dt + 0.5);
+    if constexpr (!Model::is_adaptive) first_tick_ = rules_.tick_at(time_);
     if constexpr (has_signature) signature_ = read(field::signature);
     if constexpr (Model::has_megno) megno_ = {read(field::megno_growth), read(field::megno_sum), tangent_squared()};
   }
 
   // Returns the turns that it took, from 1 to `most`.
   int run(int most, Foresight& foresight) {
-    const Real ticks_left = ::floor((arguments_.target - rules_.origin) / rules_.dt + 0.5) - first_tick_;
-    const Real allowed = Model::is_adaptive ? steps_left_ : minimum(steps_left_, ticks_left);
+    const Real ticks_left = rules_.tick_at(arguments_.target) - first_tick_;
+    Real allowed = Model::is_adaptive ? steps_left_ : minimum(steps_left_, ticks_left);
+    if constexpr (Model::kernels > 0)
+      allowed = minimum(allowed, arguments_.agenda.steps_to_round(arguments_.agenda.step_at_origin + first_tick_));
     const auto is_due = [&] {
       return active_ && (taken_ >= allowed || (Model::is_adaptive ? time_ >= arguments_.target : Mask{}));
     };
@@ -89,14 +92,12 @@ class Stint {
     Array<Motion<Real>, bodies> motions;
 
     [[nodiscard]] Motion<Real> motion(int body) const { return motions[body]; }
+    [[nodiscard]] Real mass(int body) const { return stint->read(field_of(body, body_field::mass)); }
+    [[nodiscard]] Real radius(int body) const { return stint->read(field_of(body, body_field::radius)); }
     Real operator[](int which) const {
       return which == field::time ? stint->now() : which == field::megno_sum ? stint->megno_.sum : stint->read(which);
     }
   };
-
-  static Real whole(Real value) {
-    return per_lane([](double v) { return ::floor(v); }, value);
-  }
 
   [[nodiscard]] Real read(int which) const { return team_.read(arguments_.sheets.records, which); }
   [[nodiscard]] Real now() const {
@@ -210,10 +211,18 @@ inline void advance(const Team& team, const AdvanceArguments& arguments, const d
   const auto read = [&](int which) { return team.read(arguments.sheets.records, which); };
   const auto is_running = [&] { return team.is_real() && read(field::status) == 0; };
   Foresight foresight;
+  if constexpr (Model::kernels > 0)
+    foresight.most_steps = smaller<Int64>(foresight.most_steps, arguments.agenda.stride);
   for (int turns = arguments.turns;;) {
     team.synchronise();
     team.each_system(is_running() && read(field::look) + read(field::needs_start) != 0,
                      [&](Int64 system) { attend<Model, Block>(arguments, numbers, system); });
+    if constexpr (Model::kernels > 0) {
+      // The inspector then has its turn, if a change has called for it.
+      const auto is_ready = is_running() && read(field::look) == 0;
+      take_round<Model, Block>(team, arguments, numbers, is_ready);
+      if (team.any(is_ready && read(field::look) != 0)) continue;
+    }
     const auto active = is_running() && read(field::look) == 0 && read(field::time) < arguments.target;
     if (turns == 0 || !team.any(active)) return;
     turns -= Stint<Team, Model>(team, arguments, numbers, active).run(turns, foresight);

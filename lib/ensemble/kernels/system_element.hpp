@@ -12,6 +12,25 @@ struct Energy {
   Real well;  // the size of its potential part
 };
 
+// What a system's energy is measured against.
+template <class Real>
+struct Baseline {
+  Real energy;
+  Real scale;
+
+  // Takes the energy as it is now for the true one, but for an error that has already been made.
+  static Baseline of(const Energy<Real>& now, Real error) {
+    const auto is_parabolic = absolute(now.total) < 1e-8 * now.well;
+    const Real scale = select(now.well == 0, splat<Real>(1), select(is_parabolic, now.well, absolute(now.total)));
+    return {now.total - error * scale, scale};
+  }
+};
+
+template <class Real>
+inline auto is_absent(const Motion<Real>& body) {
+  return body.position.x > 0x1p199;
+}
+
 // What formulas can read of a system. The source is a Record, or a system in the midst of its steps.
 template <class Source>
 struct SystemView {
@@ -21,8 +40,8 @@ struct SystemView {
   Constants constants;
 
   [[nodiscard]] Real read(int which) const { return source[which]; }
-  [[nodiscard]] Real mass(int body) const { return read(field_of(body, body_field::mass)); }
-  [[nodiscard]] Real radius(int body) const { return read(field_of(body, body_field::radius)); }
+  [[nodiscard]] Real mass(int body) const { return source.mass(body); }
+  [[nodiscard]] Real radius(int body) const { return source.radius(body); }
   [[nodiscard]] Real time() const { return read(field::epoch) + read(field::time); }
   [[nodiscard]] Real megno() const {
     return select(read(field::time) > 0, read(field::megno_sum) / read(field::time), Real{});
@@ -32,9 +51,8 @@ struct SystemView {
   [[nodiscard]] Motion<Real> motion(int body) const {
     const Motion<Real> found = source.motion(body);
     const Real nan = splat<Real>(not_a_number());
-    const auto is_absent = found.position.x > 0x1p199;
-    return {select(is_absent, Vec<Real>{nan, nan, nan}, found.position),
-            select(is_absent, Vec<Real>{nan, nan, nan}, found.velocity)};
+    return {select(is_absent(found), Vec<Real>{nan, nan, nan}, found.position),
+            select(is_absent(found), Vec<Real>{nan, nan, nan}, found.velocity)};
   }
 
   [[nodiscard]] Orbit<Real> orbit(int body) const {
@@ -45,45 +63,59 @@ struct SystemView {
     return {constants.g * mass(0), constants.oblateness(radius(0)), constants.inverse_c_squared};
   }
 
+  // Unrolled where the source keeps its bodies in registers.
+  template <class Visit>
+  void each_body(int first, Visit visit, int end = most_bodies) const {
+    if constexpr (requires { requires Source::keeps_in_registers; }) {
+      repeat<Source::bodies>([&](int body) {
+        if (body >= first && body < end) visit(body);
+      });
+    } else {
+      for (int body = first; body < smaller(end, +source.bodies); ++body) visit(body);
+    }
+  }
+
   [[nodiscard]] Real total_mass() const {
     Real sum{};
-    for (int body = 0; body < source.bodies; ++body) sum += mass(body);
+    each_body(0, [&](int body) { sum += mass(body); });
     return sum;
   }
 
   [[nodiscard]] Motion<Real> barycentre() const {
     const Real over_total = 1 / total_mass();
     Motion<Real> sum{};
-    for (int body = 0; body < source.bodies; ++body)
-      sum = add_scaled(sum, mass(body) * over_total, source.motion(body));
+    each_body(0, [&](int body) { sum = add_scaled(sum, mass(body) * over_total, source.motion(body)); });
     return sum;
   }
 
   // In the barycentre's frame. Where only the star has mass that would be 0, so the others then count as unit masses.
   [[nodiscard]] Energy<Real> energy() const {
-    const Vec<Real> drift = barycentre().velocity;
+    Vec<Real> drift = barycentre().velocity;
     const bool is_corrected = constants.inverse_c_squared != 0 || constants.j2 != 0;
     Real planets{};
-    for (int body = 1; body < source.bodies; ++body) planets += mass(body);
+    each_body(1, [&](int body) { planets += mass(body); });
     Real kinetic = 0.5 * mass(0) * squared(source.motion(0).velocity - drift);
     Real well{};
-    for (int body = 1; body < source.bodies; ++body) {
-      const Motion<Real> own = source.motion(body);
-      const Real weight = select(planets == 0 && !(own.position.x > 0x1p199), splat<Real>(1), mass(body));
+    each_body(1, [&](int body) {
+      Motion<Real> own = source.motion(body);
+      const Real weight = select(planets == 0 && !is_absent(own), splat<Real>(1), mass(body));
       kinetic += 0.5 * weight * squared(own.velocity - drift);
       if (is_corrected) kinetic += weight * corrections().energy(own - source.motion(0), constants.g * mass(body));
-      for (int other = 0; other < body; ++other) {
-        const Real potential =
-            weight * constants.g * mass(other) / length(own.position - source.motion(other).position);
-        well += select(mass(other) + mass(body) > 0, potential, Real{});
-      }
-    }
+      each_body(
+          0,
+          [&](int other) {
+            const Real potential =
+                weight * constants.g * mass(other) / length(own.position - source.motion(other).position);
+            well += select(mass(other) + mass(body) > 0, potential, Real{});
+          },
+          body);
+    });
     return {kinetic - well, well};
   }
 
-  [[nodiscard]] Real energy_error() const {
-    return absolute(energy().total - read(field::energy)) / read(field::energy_scale);
-  }
+  // With its sign.
+  [[nodiscard]] Real energy_drift() const { return (energy().total - read(field::energy)) / read(field::energy_scale); }
+  [[nodiscard]] Real energy_error() const { return absolute(energy_drift()); }
 
   // Calls found(i, j, whether they cross) for each pair of planets, with i < j.
   template <int Bodies, class Found>
@@ -131,18 +163,14 @@ struct SystemElement : SystemView<Record> {
       : SystemView{{arguments.records.row(system), static_cast<int>(arguments.bodies)}, arguments.constants} {}
 };
 
-// Takes the system's energy as it is now for its true one, but for an error that it has already made.
 SIM_OUT_OF_LINE inline void rebase_energy(const Record& record, const Constants& constants, double error) {
-  const auto [total, well] = SystemView<Record>{record, constants}.energy();
-  const bool is_parabolic = absolute(total) < 1e-8 * well;
-  const double scale = well == 0 ? 1 : is_parabolic ? well : absolute(total);
+  const auto [energy, scale] = Baseline<double>::of(SystemView<Record>{record, constants}.energy(), error);
   record[field::energy_scale] = scale;
-  record[field::energy] = total - error * scale;
+  record[field::energy] = energy;
 }
 
-// With its sign.
 SIM_OUT_OF_LINE inline double energy_drift(const Record& record, const Constants& constants) {
-  return (SystemView<Record>{record, constants}.energy().total - record[field::energy]) / record[field::energy_scale];
+  return SystemView<Record>{record, constants}.energy_drift();
 }
 
 }  // namespace sim::ensemble
