@@ -22,7 +22,7 @@ template <template <class> class Kind, bool IsKeplerian>
 struct SixBodies {
   template <class Gravity>
   using Method = Kind<Gravity>;
-  static constexpr int bodies = 6, members = IsKeplerian ? 5 : 6, work_fields = 99, number_count = 1;
+  static constexpr int bodies = 6, members = IsKeplerian ? 5 : 6, work_fields = 99, number_count = 1, kernels = 0;
   static constexpr bool is_adaptive = !IsKeplerian, is_keplerian = IsKeplerian, has_megno = false;
   static constexpr bool is_relativistic = false, is_oblate = false;
   static constexpr bool has_formulas = false, watches_crossings = true, watches_transits = false;
