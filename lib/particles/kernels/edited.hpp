@@ -46,6 +46,15 @@ class EditedParticle : public ParticleElement<Real> {
     });
   }
 
+  // Fields lie in the order of the ids, in which the next particles' could be anywhere.
+  [[nodiscard]] double& field(int number) const {
+#ifndef __CUDACC_RTC__
+    constexpr int lead = 8;
+    if (!this->store_.is_split) prefetch(&this->store_.user.at(number, this->store_.id_at(this->slot_ + lead)));
+#endif
+    return Base::field(number);
+  }
+
   void set_field(int number, double value) const { this->field(number) = value; }
 
   // The step has been closed, so these are the level velocities.

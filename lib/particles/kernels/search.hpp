@@ -45,14 +45,27 @@ template <class Real, class Visit>
 inline void for_each_slot_near(const Store<Real>& store, const Bins& bins, const BinRange& range, int slot,
                                double reach_at_scale_1, Visit visit) {
   const auto own = store.positions[slot];
-  Array<Real, 3> tick;
-  const double unit = (1 - 1e-5) / reach_at_scale_1;
-  unroll<3>([&]<int A>() { tick[A] = static_cast<Real>(store.geometry.tick[A] * unit); });
-  const auto excess = [&]<class L>(int first) {
-    const typename L::Records others = L::load(store.positions + first);
+#ifdef __CUDACC_RTC__
+  // A GPU is slow to convert 64 bits, so it goes by the upper 32 and allows for the rest.
+  using Rough = float;
+#else
+  using Rough = Real;
+#endif
+  using Word = typename WordsOf<Rough>::Word;
+  constexpr int dropped = 8 * (sizeof(Real) - sizeof(Rough));
+  const Array<double, 3>& fine = store.geometry.tick;
+  const double blur = dropped > 0 ? (fine[0] + fine[1] + fine[2]) * 0x1p32 : 0;
+  const double unit = (dropped > 0 ? 0x1p32 : 1) * (1 - 1e-5) / (reach_at_scale_1 + blur);
+  Array<Rough, 3> tick;
+  unroll<3>([&]<int A>() { tick[A] = static_cast<Rough>(fine[A] * unit); });
+  const auto excess = [&]<int Width>(int first) {
+    using L = Lanes<Rough, Width>;
+    const auto others = Lanes<Real, Width>::load(store.positions + first);
     auto sum = splat<typename L::T>(-1);
     unroll<3>([&]<int A>() {
-      const auto gap = L::ticks_between(others[A], splat<typename L::Words>(own.words[A])) * tick[A];
+      const auto there = convert<typename L::Words>(others[A] >> dropped);
+      const auto gap =
+          L::ticks_between(there, splat<typename L::Words>(static_cast<Word>(own.words[A] >> dropped))) * tick[A];
       sum = multiply_add(gap, gap, sum);
     });
     return sum;
@@ -63,7 +76,7 @@ inline void for_each_slot_near(const Store<Real>& store, const Bins& bins, const
     for (int first = from; first < to; first += 32) {
       UInt32 bits = 0;
       for (int i = 0; i < smaller(to - first, 32); ++i)
-        bits |= excess.template operator()<Lanes<Real, 1>>(first + i) < 0 ? 1U << i : 0;
+        bits |= excess.template operator()<1>(first + i) < 0 ? 1U << i : 0;
       for (; bits != 0; bits &= bits - 1) visit(first + __ffs(bits) - 1);
     }
   });
@@ -81,7 +94,7 @@ inline void for_each_slot_near(const Store<Real>& store, const Bins& bins, const
     int first = from;
     do {
       const UInt32 bits =
-          negative_bits(excess.template operator()<L>(first)) & ((1U << smaller(to - first, L::width)) - 1);
+          negative_bits(excess.template operator()<L::width>(first)) & ((1U << smaller(to - first, L::width)) - 1);
       write_slots<L::width>(found.items + count, first, bits);
       count += __builtin_popcount(bits);
       if (count >= batch) drain();
