@@ -21,7 +21,7 @@ Tuner::Tuner(Device& device, const std::string& job, int ways)
 }
 
 void Tuner::try_next(const std::function<double(int)>& work) {
-  const auto way = static_cast<int>(trials_ % costs_.size());
+  const int way = next();
   device_.await();
   const Stopwatch stopwatch;
   const double amount = work(way);

@@ -14,6 +14,8 @@ class Tuner {
   [[nodiscard]] bool is_trying() const { return trials_ < rounds * std::ssize(costs_); }
   // The fastest way so far.
   [[nodiscard]] int best() const { return best_; }
+  // The way that the next trial takes.
+  [[nodiscard]] int next() const { return static_cast<int>(trials_ % costs_.size()); }
 
   // Times `work(way)`, which returns how much it did.
   void try_next(const std::function<double(int way)>& work);

@@ -14,38 +14,41 @@ class DenseMarcher : public Marcher {
       : kernels_(kernels),
         reach_(kernels.method().has_guest ? kernels.method().grid.halo_layers : std::max(steps_per_sweep, 1)),
         core_(core_of(kernels.method().grid, reach_)),
-        fused_(plan_sweep(target, request, steps_per_sweep)),
-        single_(plan_sweep(target, request, std::min(fused_.shape.steps, 1))) {}
+        sweeps_(plan_sweeps(target, request, steps_per_sweep)) {}
 
-  [[nodiscard]] std::vector<Program> programs() const override { return {fused_.program, single_.program}; }
-  [[nodiscard]] LaunchShape launch_shape() const override { return fused_.launch; }
+  [[nodiscard]] std::vector<Program> programs() const override {
+    return {sweeps_.front().program, sweeps_.back().program};
+  }
+  [[nodiscard]] LaunchShape launch_shape() const override { return sweeps_.front().launch; }
   [[nodiscard]] int reach() const override { return reach_; }
 
   void prepare(State& state) override {
-    if (state.spare.view().origin == nullptr) state.spare = Field(kernels_.device(), state.present.shape());
     Device& device = kernels_.device();
-    for (Sweep* sweep : {&fused_, &single_}) {
-      sweep->kernel = device.kernel(sweep->program, "run");
-      if (!skips_tiles(*sweep)) continue;
-      sweep->has_fluid = device.allocate(sweep->tiling.count());
-      const CellArguments cells = arguments(*sweep, state, state.step);
-      device.kernel(sweep->program, "tiles").run({device.shape_for(cells.cells.count()), bytes_of(cells)});
+    if (state.make_spare(device) && device.target().backend == Backend::cpu) touch_spare(state);
+    for (Sweep& sweep : sweeps_) {
+      sweep.kernel = device.kernel(sweep.program, "run");
+      if (!skips_tiles(sweep)) continue;
+      sweep.has_fluid = device.allocate(sweep.tiling.count());
+      const CellArguments cells = arguments(sweep, state, state.step);
+      device.kernel(sweep.program, "tiles").run({device.shape_for(cells.cells.count()), bytes_of(cells)});
     }
   }
 
   bool queue(State& state, Int64 end, bool wanted) override {
     const Int64 first = state.step;
+    const Sweep& last = sweeps_.back();
     if (state.guest != nullptr) {
-      state.guest->march(
-          end, [&](const Gate& gate) { queue_sweep(single_, state, arguments(single_, state, first), gate); });
+      state.guest->march(end, [&](const Gate& gate) { queue_sweep(last, state, arguments(last, state, first), gate); });
       return false;
     }
-    const bool measures = wanted && single_.shape.steps == 1;
+    const bool measures = wanted && last.shape.steps > 0;
     while (state.step < end) {
-      const Sweep& sweep = state.step + fused_.shape.steps + (measures ? 1 : 0) <= end ? fused_ : single_;
+      const Sweep& sweep =
+          state.step + sweeps_.front().shape.steps + (measures ? 1 : 0) <= end ? sweeps_.front() : last;
       // A sweep reads only the first part.
       CellArguments both = arguments(sweep, state, first);
-      both.sweep.measures = measures && state.step + 1 == end;
+      both.sweep.steps = static_cast<int>(std::min<Int64>(both.sweep.steps, end - state.step));
+      both.sweep.measures = measures && state.step + both.sweep.steps == end;
       queue_sweep(sweep, state, both);
     }
     return measures;
@@ -62,9 +65,18 @@ class DenseMarcher : public Marcher {
     bool starts_with_shell = false;
   };
 
+  // Page faults would otherwise fall in the first sweep, and so in a trial.
+  void touch_spare(const State& state) const {
+    const FieldShape& shape = state.spare.shape();
+    CellArguments rows = kernels_.arguments(state, state.step);
+    rows.cells = shape.range(shape.first, {1, shape.size[1], shape.size[2]}, 0, shape.components);
+    Device& device = kernels_.device();
+    device.kernel(sweeps_.front().program, "touch").run({device.shape_for(rows.cells.count()), bytes_of(rows)});
+  }
+
   // `gate` is one Gate or none.
   void queue_sweep(const Sweep& sweep, State& state, CellArguments both, const auto&... gate) const {
-    const int steps = std::max(sweep.shape.steps, 1);
+    const int steps = both.sweep.steps;
     if (sweep.shape.steps > 0 && kernels_.device().target().backend == Backend::cuda) start_at_first_plane(both.sweep);
     const auto queue_tiles = [&](Portion::Tiles tiles) {
       both.sweep.portion = {tiles, core_};
@@ -97,8 +109,18 @@ class DenseMarcher : public Marcher {
   [[nodiscard]] CellArguments arguments(const Sweep& sweep, const State& state, Int64 first_step) const {
     CellArguments both = kernels_.arguments(state, first_step);
     both.sweep.tiling = sweep.tiling;
+    both.sweep.steps = std::max(sweep.shape.steps, 1);
     both.sweep.has_fluid = sweep.has_fluid.data<UInt8>();
     return both;
+  }
+
+  // A GPU's kernel has its steps compiled in, so it needs another for single ones.
+  [[nodiscard]] std::vector<Sweep> plan_sweeps(const Target& target, LaunchRequest request, int steps) const {
+    std::vector<Sweep> sweeps;
+    sweeps.push_back(plan_sweep(target, request, steps));
+    if (target.backend == Backend::cuda && sweeps.front().shape.steps > 1)
+      sweeps.push_back(plan_sweep(target, request, 1));
+    return sweeps;
   }
 
   [[nodiscard]] Sweep plan_sweep(const Target& target, LaunchRequest request, int steps) const {
@@ -106,7 +128,7 @@ class DenseMarcher : public Marcher {
     Sweep sweep{shape_sweep(method, target, steps, request.threads)};
     const SweepShape& shape = sweep.shape;
     const bool is_tiled = shape.steps > 0;
-    if (is_tiled) sweep.tiling = tile_box(method.grid, core_, shape, target, kernels_.device().workers());
+    if (is_tiled) sweep.tiling = tile_box(method, core_, shape, target, kernels_.device().workers());
     sweep.starts_with_shell = is_tiled && parallel::is_split() && count_tiles_in(core_, sweep.tiling) > 0;
     const Int64 blocks =
         is_tiled ? sweep.tiling.count() : kernels_.device().shape_for(method.grid.own_cells().count()).blocks;
@@ -121,18 +143,16 @@ class DenseMarcher : public Marcher {
       sweep.program.headers.emplace_back("lattice/kernels/gate.hpp");
       sweep.program.entries.front().type = fmt::format("lattice::Gated<{}>", shape.type(method, target.backend));
     }
-    if (skips_tiles(sweep)) {
-      sweep.program.headers.emplace_back("lattice/kernels/cell_by_cell.hpp");
-      sweep.program.entries.push_back({"tiles", "lattice::FindLiveTiles<Model>"});
-    }
+    sweep.program.headers.emplace_back("lattice/kernels/cell_by_cell.hpp");
+    if (skips_tiles(sweep)) sweep.program.entries.push_back({"tiles", "lattice::FindLiveTiles<Model>"});
+    if (target.backend == Backend::cpu) sweep.program.entries.push_back({"touch", "lattice::TouchSpare<Model::Real>"});
     return sweep;
   }
 
   const ModelKernels& kernels_;
   int reach_;
   Tile core_;
-  Sweep fused_;
-  Sweep single_;
+  std::vector<Sweep> sweeps_;
 };
 
 }  // namespace

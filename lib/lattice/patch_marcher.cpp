@@ -29,7 +29,7 @@ class PatchMarcher : public Marcher {
   }
 
   void prepare(State& state) override {
-    if (state.spare.view().origin == nullptr) state.spare = Field(kernels_.device(), state.present.shape());
+    state.make_spare(kernels_.device());
     kernel_ = kernels_.device().kernel(program_, "run");
   }
 

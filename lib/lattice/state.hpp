@@ -34,6 +34,13 @@ struct State {
   double lasting_outflow = 0;
   double first_excess_mass = 0;  // see MassKeeper
 
+  // Returns whether there was none.
+  bool make_spare(Device& device) {
+    if (spare.view().origin != nullptr) return false;
+    spare = Field(device, present.shape());
+    return true;
+  }
+
   // Forgets single steps that were queued, but whose gates were shut.
   void take_back_to(Int64 earlier) {
     for (; step > earlier; --step) std::swap(present, spare);

@@ -57,8 +57,8 @@ Stepper::Stepper(const Model& model, Device& device, const Target& target, Launc
     steps_per_sweep.fail("does not apply to the sparse layout, which has no sweeps");
   if (model.method().has_guest && steps > 1)
     steps_per_sweep.fail("cannot be more than 1 with particles, which act between steps; leave it out");
-  const bool has_free_hand = target.backend == Backend::cuda && !steps && request.blocks == 0 && request.threads == 0 &&
-                             !model.method().has_guest && !parallel::is_split();
+  const bool has_free_hand =
+      !steps && request.blocks == 0 && request.threads == 0 && !model.method().has_guest && !parallel::is_split();
   if (model.method().is_sparse) {
     marcher_ = make_sparse_marcher(kernels_, request, static_cast<Int64>(geometry.own_passages().fluid_cells));
   } else {

@@ -45,7 +45,7 @@ std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const T
                                             std::optional<int> steps_per_sweep);
 // The likeliest to be fast comes first. There are none unless the box is flat and small.
 Marchers make_patch_marchers(const ModelKernels& kernels, const Target& target);
-// For a GPU that has the whole box, and a free hand.
+// For a device that has the whole box, and a free hand.
 std::unique_ptr<Marcher> make_tuned_marcher(const ModelKernels& kernels, const Target& target);
 std::unique_ptr<Marcher> make_sparse_marcher(const ModelKernels& kernels, LaunchRequest request, Int64 fluid_cells);
 double sparse_bytes_per_cell(const Method& method);

@@ -2,34 +2,11 @@
 
 #include <fmt/core.h>
 
-#include "lattice/kernels/row_rings.hpp"
+#include "lattice/cpu_tiling.hpp"
 #include "lattice/kernels/tile_thread.hpp"
-#include "parallel/world.hpp"
 
 namespace sim::lattice {
 namespace {
-
-// Tiles on the CPU start at multiples of this, so that stores are aligned for any vector.
-constexpr int widest_vector = 16;
-
-Tile as_swept(const Grid& grid, const FieldRange& cells) {
-  const auto& [first, extent] = std::pair(cells.first, cells.extent);
-  return grid.dimensions() == 3 ? Tile{first, extent} : Tile{{first[0], 0, first[1]}, {extent[0], 1, extent[1]}};
-}
-
-SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
-  // The rings of this many rows fill about half of a 2 MB cache. Short rows take less of it.
-  const int usual_rows = method.grid.size[0] <= 4 * widest_vector ? 48 : 16;
-  const bool has_rows = method.grid.dimensions() == 3;
-  SweepShape shape{steps, widest_row_bytes / static_cast<int>(method.real_bytes()), has_rows ? usual_rows : 1,
-                   std::max(threads, 1)};
-  if (threads > 0) {
-    shape.columns = std::min(shape.columns, round_up(std::min(threads, method.grid.size[0]), widest_vector));
-    shape.rows = has_rows ? std::max(1, threads / shape.columns) : 1;
-  }
-  shape.scratch_bytes = ring_bytes(method.channels(), has_rows ? shape.rows + 2 * steps : 1, steps);
-  return shape;
-}
 
 SweepShape gpu_tile(const Method& method, int steps, int columns, int rows) {
   const int all_rows = method.grid.dimensions() == 3 ? rows + 2 * steps : 1;
@@ -68,6 +45,11 @@ SweepShape shape_for_gpu(const Method& method, const Target& target, int steps, 
 
 }  // namespace
 
+Tile as_swept(const Grid& grid, const FieldRange& cells) {
+  const auto& [first, extent] = std::pair(cells.first, cells.extent);
+  return grid.dimensions() == 3 ? Tile{first, extent} : Tile{{first[0], 0, first[1]}, {extent[0], 1, extent[1]}};
+}
+
 int roomy_threads(const Method& method, int steps) {
   constexpr int registers_per_scheduler = 16384;
   constexpr int schedulers = 4;
@@ -80,7 +62,7 @@ int roomy_threads(const Method& method, int steps) {
 
 std::string SweepShape::type(const Method& method, Backend backend) const {
   if (steps == 0) return "lattice::PlainStep<Model>";
-  if (backend == Backend::cpu) return fmt::format("lattice::CpuSweep<Model, {}>", steps);
+  if (backend == Backend::cpu) return fmt::format("lattice::CpuSweep<Model, {}>", plane_axis(method.grid));
   const auto span = [&](const FieldShape& field) {
     Cell in_plane = field.first;
     in_plane[method.grid.dimensions() - 1] = 0;
@@ -106,11 +88,7 @@ bool is_faster_sparse(const Method& method, const Target& target, double fluid_c
 }
 
 int best_steps_per_sweep(const Method& method, const Target& target) {
-  if (target.backend == Backend::cpu) {
-    // A third step saves more traffic than its rim costs once the state has left the caches. Halos are two deep.
-    constexpr std::size_t cache_bytes = std::size_t{64} << 20;
-    return !parallel::is_split() && method.state_shape().bytes() > cache_bytes ? 3 : usual_fused_steps;
-  }
+  if (target.backend == Backend::cpu) return usual_fused_steps;
   // Fusing halves the traffic, which is no gain once the rim more than doubles the work.
   const SweepShape fused = shape_for_gpu(method, target, usual_fused_steps, 0);
   return 2 * fused.columns * fused.rows >= fused.threads ? usual_fused_steps : 1;
@@ -144,21 +122,19 @@ Int64 count_tiles_in(const Tile& core, const Tiling& tiling) {
   return count;
 }
 
-Tiling tile_box(const Grid& grid, const Tile& core, const SweepShape& shape, const Target& target, int workers) {
+Tiling tile_box(const Method& method, const Tile& core, const SweepShape& shape, const Target& target, int workers) {
+  if (target.backend == Backend::cpu) return tile_for_cpu(method, shape, workers);
+  const Grid& grid = method.grid;
   const Tile own = as_swept(grid, grid.own_cells());
   Tiling tiling{own.size, {shape.columns, shape.rows, 1}, own.first};
-  const bool on_cpu = target.backend == Backend::cpu;
-  const Cell across = tiling.counts();
-  if (on_cpu) tiling.tile[0] = round_up(divide_up(tiling.box[0], across[0]), widest_vector);
-  tiling.tile[1] = divide_up(tiling.box[1], across[1]);
+  tiling.tile[1] = divide_up(tiling.box[1], tiling.counts()[1]);
 
-  const Int64 per_worker = on_cpu ? 1
-                                  : std::clamp<Int64>(static_cast<Int64>(target.shared_bytes / shape.scratch_bytes), 1,
-                                                      most_threads / shape.threads);
-  const int extra_planes = (on_cpu ? 1 : 2) * shape.steps;
+  const Int64 per_worker =
+      std::clamp<Int64>(static_cast<Int64>(target.shared_bytes / shape.scratch_bytes), 1, most_threads / shape.threads);
+  const int extra_planes = 2 * shape.steps;
   Int64 least_cost = std::numeric_limits<Int64>::max();
   // A GPU is so much faster than a network that it pays to leave it a core to sweep while the halo travels.
-  const int least_layers = !on_cpu && grid.is_cut(grid.dimensions() - 1) ? 4 : 1;
+  const int least_layers = grid.is_cut(grid.dimensions() - 1) ? 4 : 1;
   Tiling tried = tiling;
   for (int depth = std::min(divide_up(tiling.box[2], least_layers), deepest_tile); depth >= 1; --depth) {
     tried.tile[2] = depth;

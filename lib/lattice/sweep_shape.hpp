@@ -5,7 +5,8 @@
 
 namespace sim::lattice {
 
-// How a sweep of some steps is laid out on a target. On a GPU it hardly depends on the size of the box.
+// How a sweep of some steps is laid out on a target. On a GPU it hardly depends on the size of the box. On the CPU
+// one kernel takes any tile up to this size, and any number of steps up to this many.
 struct SweepShape {
   int steps;  // 0 for the plain step, which has no tiles
   int columns = 0;
@@ -17,7 +18,7 @@ struct SweepShape {
   [[nodiscard]] std::string type(const Method& method, Backend backend) const;
 };
 
-// The most that `auto` takes.
+// The most that `auto` takes without trials, and so the depth of halos.
 constexpr int usual_fused_steps = 2;
 
 // The most threads whose registers hold a sweep. One spilled register costs a fifth of the speed.
@@ -29,11 +30,12 @@ int best_steps_per_sweep(const Method& method, const Target& target);
 // With fewer steps than asked if `threads` leaves no room for their rims. 0 threads leaves the choice open.
 SweepShape shape_sweep(const Method& method, const Target& target, int steps, int threads);
 
+Tile as_swept(const Grid& grid, const FieldRange& cells);
 // This rank's cells, less the layers that other ranks need.
 Tile core_of(const Grid& grid, int layers);
 Int64 count_tiles_in(const Tile& core, const Tiling& tiling);
 
 // Cuts this rank's cells so that the workers finish together, with few planes computed twice.
-Tiling tile_box(const Grid& grid, const Tile& core, const SweepShape& shape, const Target& target, int workers);
+Tiling tile_box(const Method& method, const Tile& core, const SweepShape& shape, const Target& target, int workers);
 
 }  // namespace sim::lattice

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "device/tuner.hpp"
+#include "lattice/cpu_tiling.hpp"
 #include "lattice/stepper.hpp"
 #include "lattice/sweep_shape.hpp"
 
@@ -28,16 +29,20 @@ class TunedMarcher : public Marcher {
   }
 
   [[nodiscard]] Int64 trial_steps() const override {
-    constexpr Int64 updates = 200'000'000;
     if (!tuner_->is_trying()) return 0;
-    return 2 * std::clamp<Int64>(updates / kernels_.method().grid.cells() / 2, 1, 60);
+    const bool on_cpu = kernels_.device().target().backend == Backend::cpu;
+    const Int64 updates = on_cpu ? Int64{1'000'000} * kernels_.device().workers() : 200'000'000;
+    // Whole sweeps. On a GPU, one length suits all ways.
+    const Int64 unit = on_cpu ? ways_[tuner_->next()]->reach() : 2;
+    return unit * std::clamp<Int64>(updates / kernels_.method().grid.cells() / unit, 1, 60);
   }
 
   bool queue(State& state, Int64 end, bool wanted) override {
     if (end - state.step != trial_steps() || wanted) return ways_[tuner_->best()]->queue(state, end, wanted);
     tuner_->try_next([&](int way) {
+      const Int64 steps = end - state.step;
       ways_[way]->queue(state, end, false);
-      return 1;
+      return static_cast<double>(steps);
     });
     return false;
   }
@@ -51,6 +56,12 @@ class TunedMarcher : public Marcher {
 }  // namespace
 
 std::unique_ptr<Marcher> make_tuned_marcher(const ModelKernels& kernels, const Target& target) {
+  if (target.backend == Backend::cpu) {
+    Marchers ways;
+    for (const int steps : promising_steps_for_cpu(kernels.method(), kernels.device().workers()))
+      ways.push_back(make_dense_marcher(kernels, target, {}, steps));
+    return std::make_unique<TunedMarcher>(kernels, std::move(ways));
+  }
   Marchers ways = make_patch_marchers(kernels, target);
   // Patches that come in several waves lose to sweeps more often than not.
   const bool patches_lead = !ways.empty() && ways.front()->launch_shape().blocks <= 3 * kernels.device().workers();

@@ -41,8 +41,10 @@ class HostCompiler : public Compiler {
   [[nodiscard]] std::vector<std::string> flags() const override {
     return {"-std=c++20", "-O2", "-march=" + target().architecture, "-ffp-contract=off",
             // By default, GCC keeps a struct of a few vectors in memory, and clears and copies it there.
-            "--param=sra-max-scalarization-size-Ospeed=16384", "--param=dse-max-object-size=16384", "-fno-math-errno",
-            "-fno-exceptions", "-fvisibility=hidden", "-fPIC", "-shared", "-w"};
+            "--param=sra-max-scalarization-size-Ospeed=16384", "--param=dse-max-object-size=16384",
+            // It also keeps there whatever a lambda captures, unless that is inlined from the start.
+            "--param=early-inlining-insns=2000", "-fno-math-errno", "-fno-exceptions", "-fvisibility=hidden", "-fPIC",
+            "-shared", "-w"};
   }
 
   [[nodiscard]] std::optional<std::string> version() const override {

@@ -54,6 +54,23 @@ struct FindLiveTiles {
   }
 };
 
+// Has the system back the spare state with memory. It is given the first cell of each row, and all components.
+template <class Real>
+struct TouchSpare {
+  using Arguments = CellArguments;
+  using Numbers = double;
+
+  template <class Block>
+  static void run(const Block& block, const Arguments& arguments, const Numbers& /*numbers*/) {
+    constexpr int page_bytes = 4096;
+    const FieldView& spare = arguments.sweep.destination;
+    for_each_element(block, arguments.cells, [&](const Cell& here, int component) {
+      for (int x = 0; x < spare.size[0]; x += page_bytes / static_cast<int>(sizeof(Real)))
+        FieldAccessor<Real>(spare, here).neighbour({x, 0, 0}, component) = 0;
+    });
+  }
+};
+
 // Adds one number to the density of every cell.
 template <class Model>
 struct AddDensity {

@@ -73,7 +73,13 @@ struct Dynamics {
   }
 
   static Condition condition(const State& state, Word cell, const Site<T>& site, const Number* numbers) {
-    Condition now{.local = {site, {}, splat<T>(1)}, .moments = moments(state)};
+    // Piece by piece, since GCC keeps in memory what it has cleared as a whole.
+    Condition now;
+    unroll<3>([&]<int A>() { now.local.position[A] = site.position[A]; });
+    unroll<larger(Model::scalars, 1)>([&]<int K>() { now.local.scalar[K] = T{}; });
+    unroll<D>([&]<int A>() { now.local.velocity[A] = T{}; });
+    now.local.shear_rate = splat<T>(1);
+    now.moments = moments(state);
     if constexpr (Model::scalars > 0) {
       const auto offsets = Model::template scalar_offsets<T>(site, numbers);
       unroll<Model::scalars>([&]<int K>() { now.local.scalar[K] = scalar<K>(state).value() + offsets[K]; });
@@ -122,7 +128,7 @@ struct Dynamics {
     }
     if constexpr (Model::scalars > 0) {
       send_scalars(state, now, numbers, out);
-      if (any(is_solid(cell))) Solids<Model, T>::send_values(cell, site, numbers, out);
+      if (any_is_solid(cell)) Solids<Model, T>::send_values(cell, site, numbers, out);
       if constexpr (Model::mirror_faces != 0) {
         Open::template beside<Model::mirror_faces>(cell, site, numbers,
                                                    [&]<int Face>(auto applies, const Site<T>& on_face) {
@@ -159,7 +165,7 @@ struct Dynamics {
       unroll<S::size, 1>([&]<int I>() {
         constexpr int opposite = S::opposite(I);
         constexpr int bit = word::blocked(I);
-        f[I] = select((blocked & bit) != 0, f[I] + sent.get(opposite), f[I]);
+        f[I] = add_where<bit>(blocked, f[I], sent.get(opposite));
       });
       if (Model::has_slip_masks && is_linked) reflect_from_slip<S>(f, own, sent);
     }
@@ -168,6 +174,8 @@ struct Dynamics {
 
  private:
   using Open = OpenFaces<Model, T>;
+
+  static bool any_is_solid(Word cell) { return Model::meets_solids && any(is_solid(cell)); }
 
   static Word blocked_links(Word cell, const Links* links) {
     if (!has_links || !any((cell & word::linked) != 0)) return cell;
@@ -200,7 +208,7 @@ struct Dynamics {
                              Fluids<Model, T>::rates(now.fluid, cell));
     }
     unroll<S::size>([&]<int I>() { out.set(I, g[I]); });
-    if (any(is_solid(cell))) {
+    if (any_is_solid(cell)) {
       unroll<S::size>([&]<int I>() { out.set(I, select(is_solid(cell), T{}, g[I])); });
       if constexpr (Solids<Model, T>::any_is_active) Solids<Model, T>::push(cell, now.local, numbers, out);
     }

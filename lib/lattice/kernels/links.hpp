@@ -20,6 +20,22 @@ struct Links {
                                      // slip wall is normal to
 };
 
+// Adds in the lanes whose word has a bit set.
+template <int Bit, class T>
+inline T add_where(IntegerOf<T> word, T sum, T term) {
+#if defined(__AVX512F__) && !defined(__clang__)
+  // GCC would take three instructions to test the bit.
+  if constexpr (sizeof(T) == 64 && lane_count<T> == 16) {
+    static constexpr int bit = Bit;
+    unsigned short is_set = 0;
+    asm("vptestmd %2%{1to16%}, %1, %0" : "=Yk"(is_set) : "v"(word), "m"(bit));
+    constexpr int current_rounding = 4;
+    return __builtin_ia32_addps512_mask(sum, term, sum, is_set, current_rounding);
+  }
+#endif
+  return select((word & Bit) != 0, sum + term, sum);
+}
+
 // The Links of a cell, or of each lane. Number 0 has none.
 template <class T>
 class LinkReader {

@@ -34,6 +34,7 @@ struct PlainModel {
   static constexpr int active_masks = 0;
   static constexpr bool walls_vary = false;
   static constexpr bool has_solid_masks = false;
+  static constexpr bool meets_solids = true;  // a loop may promise to give none to Dynamics
   static constexpr bool has_curved_walls = false;
   static constexpr bool has_slip_masks = false;
   static constexpr bool has_outlet_masks = false;
@@ -101,7 +102,7 @@ struct Local : Site<T> {
 
 template <class Model, class Word>
 inline auto is_solid(Word cell) {
-  return (cell & word::dynamics_mask) >= Model::fluids;
+  return (cell & (Model::meets_solids ? word::dynamics_mask : 0)) >= Model::fluids;
 }
 
 template <int First, int Count, class T, int N>

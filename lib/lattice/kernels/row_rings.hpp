@@ -1,109 +1,110 @@
 #pragma once
 
+#include "device/cpu/kernels/vector.hpp"
 #include "lattice/kernels/sweep.hpp"
 
 namespace sim::lattice {
 
-// The widest row of a tile on the CPU. Its rim takes one more cache line.
-constexpr int widest_row_bytes = 1024;
-constexpr int cache_line_bytes = 64;
+// The room for one channel's ring. As 633/1024 is the golden ratio, the parts in use spread evenly over a cache's sets.
+constexpr int ring_bytes = 633 * 64;
 
-// An upper bound on the scratch memory of RowRings, for a tile with this many rows, rim included.
-constexpr Int64 ring_bytes(int directions, int rows, int steps) {
-  return (static_cast<Int64>(steps) * directions * (2 * rows + 3) + 2) * (widest_row_bytes + cache_line_bytes);
+// How many rows a step runs behind the one before it. It needs none that is still being written.
+constexpr int ring_lag(int dimensions, int rows) { return rows + dimensions - 1; }
+
+// The rows in a ring, for a tile with this many in a plane. Channels that rise wait a plane longer.
+constexpr int ring_rows(int dimensions, int rows, bool rises) {
+  return ring_lag(dimensions, rows) + dimensions + (rises ? rows : 0);
 }
 
-// The rows of populations that each step of a CPU sweep has sent and the next has yet to take. Those that fall, stay
-// level and rise have a ring each, because the rising ones wait a plane longer.
-template <class S, class Real>
+// The rows of populations that each step of a CPU sweep has sent and the next has yet to take. There is a ring for each
+// step and channel, and all turn together, a row at a time. A row's ghosts lie just before and after it.
+template <class C, class Real, int PlaneAxis>
 class RowRings {
-  static constexpr int ring_of(int direction) { return plane_shift<S>(direction) + 1; }
+  static constexpr int D = C::dimensions;
+  static constexpr int channel_stride = ring_bytes / sizeof(Real);
 
-  static constexpr int count_in_ring(int ring, int before = S::size) {
-    int count = 0;
-    for (int i = 0; i < before; ++i) count += ring_of(i) == ring ? 1 : 0;
-    return count;
-  }
-
-  struct Slots {
-    Array<int, S::size> offset{};
-    constexpr Slots() {
-      for (int i = 0; i < S::size; ++i) offset[i] = count_in_ring(ring_of(i), i) * pitch;
-    }
-  };
+  static constexpr int rises(int channel) { return C::c(channel, PlaneAxis) > 0 ? 1 : 0; }
 
  public:
-  static constexpr int pitch = (widest_row_bytes + cache_line_bytes) / sizeof(Real);
+  // Nothing moves along it in 2-D.
+  static constexpr int row_axis = 3 - PlaneAxis;
 
+  // One row of each of a step's rings, from some column on.
   struct Row {
-    Array<Real*, 3> in_ring;
+    Array<Real*, 2> first;
 
-    [[nodiscard]] Real* of(int direction) const {
-      constexpr Slots slots;
-      return in_ring[ring_of(direction)] + slots.offset[direction];
-    }
+    [[nodiscard]] Real* of(int channel) const { return first[rises(channel)] + channel * channel_stride; }
+    [[nodiscard]] Row at(Int64 across) const { return {opaque(first[0] + across), opaque(first[1] + across)}; }
   };
 
   // The rows that stream into one row, and what that row itself sent.
   struct Neighbourhood {
-    Array<Row, 3> by_row_shift;
+    Array<Real*, 9> by_shift;  // in rows, and then in planes
     Row own;
 
-    template <int Direction>
-    [[nodiscard]] const Real* source_of() const {
-      return by_row_shift[row_shift<S>(Direction) + 1].of(Direction) - S::c(Direction, 0);
+    template <int Channel>
+    [[nodiscard]] Real* source(Int64 across) const {
+      constexpr int shift = 3 * (C::c(Channel, row_axis) + 1) + C::c(Channel, PlaneAxis) + 1;
+      constexpr int offset = Channel * channel_stride - C::c(Channel, 0);
+      return opaque(by_shift[shift] + across) + offset;
     }
   };
 
-  RowRings(void* scratch, int rows) : first_(static_cast<Real*>(scratch) + pitch), rows_(rows) {
-    unroll<3>([&]<int Ring>() { reciprocals_[Ring] = (UInt64{1} << 40) / length(Ring) + 1; });
-  }
-
-  [[nodiscard]] int rows() const { return S::dimensions == 3 ? rows_ : 1; }
-
-  // How many rows a step runs behind the one before it.
-  [[nodiscard]] int lag() const { return S::dimensions == 3 ? rows_ + 1 : 1; }
-
-  [[nodiscard]] Row row(int step, int number) const {
-    return {slot<0>(step, number), slot<1>(step, number), slot<2>(step, number)};
-  }
-
-  // Where a direction streams from if faces mirror it in some axes, none of them x.
-  template <int Direction, int Axes>
-  [[nodiscard]] const Real* mirrored_source(int step, int number) const {
-    constexpr int mirrored = S::mirrored(Direction, Axes);
-    constexpr int rows_back = S::dimensions == 3 ? unmirrored_shift<S>(Direction, Axes, 1) : 0;
-    constexpr int planes_back = unmirrored_shift<S>(Direction, Axes, S::dimensions - 1);
-    return row(step, number - rows_back - planes_back * rows()).of(mirrored) - S::c(Direction, 0);
-  }
-
-  [[nodiscard]] Neighbourhood around(int step, int number) const {
-    Neighbourhood found{.own = row(step, number)};
-    unroll<3>([&]<int K>() {
-      const int level = number - (S::dimensions == 3 ? K - 1 : 0);
-      found.by_row_shift[K] = {slot<0>(step, level + rows()), slot<1>(step, level), slot<2>(step, level - rows())};
+  // The scratch memory has room for one ring more, since each has a ghost before it.
+  RowRings(void* scratch, int rows, int pitch)
+      : first_(static_cast<Real*>(scratch) + channel_stride), rows_(rows), pitch_(pitch) {
+    unroll<2>([&]<int Rises>() {
+      length_[Rises] = ring_rows(D, rows, Rises != 0) * pitch;
+      newest_[Rises] = first_;
     });
+  }
+
+  void turn() {
+    unroll<2>([&]<int Rises>() {
+      newest_[Rises] = newest_[Rises] + pitch_ == first_ + length_[Rises] ? first_ : newest_[Rises] + pitch_;
+    });
+    unroll<9>([&]<int K>() {
+      if constexpr (D == 3 || K / 3 == 1) sources_[K] = behind(K % 3 / 2, K / 3 - 1, K % 3 - 1);
+    });
+    risen_ = behind(1, 0, 0);
+  }
+
+  // The row that a step sends now.
+  [[nodiscard]] Row sending(int step) const { return Row{newest_}.at(of_step(step)); }
+
+  // Of the row that is taken from a step now, from some column on.
+  [[nodiscard]] Neighbourhood around(int step, int across) const {
+    const Int64 place = of_step(step) + across;
+    Neighbourhood found{.own = {sources_[4] + place, risen_ + place}};
+    unroll<9>([&]<int K>() { found.by_shift[K] = sources_[K] + place; });
     return found;
   }
 
- private:
-  [[nodiscard]] int length(int ring) const { return 2 * lag() + 1 - (ring == 2 ? 0 : rows()); }
+  // Where a channel streams from if faces mirror it in some axes, none of them x.
+  template <int Channel, int Axes>
+  [[nodiscard]] const Real* mirrored_source(int step) const {
+    constexpr int mirrored = C::mirrored(Channel, Axes);
+    constexpr int rows_back = unmirrored_shift<C>(Channel, Axes, row_axis);
+    constexpr int planes_back = unmirrored_shift<C>(Channel, Axes, PlaneAxis);
+    return behind(rises(mirrored), rows_back, planes_back) +
+           (of_step(step) + mirrored * channel_stride - C::c(Channel, 0));
+  }
 
-  template <int Ring>
-  [[nodiscard]] Real* slot(int step, int number) const {
-    int before = 0;
-    unroll<3>([&]<int Other>() {
-      constexpr int directions = count_in_ring(Other);
-      before += (step + (Other < Ring ? 1 : 0)) * length(Other) * directions;
-    });
-    constexpr int directions = count_in_ring(Ring);
-    const int laps = static_cast<int>(number * reciprocals_[Ring] >> 40);
-    return first_ + static_cast<Int64>(before + (number - laps * length(Ring)) * directions) * pitch;
+ private:
+  static constexpr Int64 of_step(int step) { return static_cast<Int64>(step) * C::size * channel_stride; }
+
+  [[nodiscard]] Real* behind(int ring, int rows, int planes) const {
+    const Int64 back = (ring_lag(D, rows_) + rows + planes * rows_) * pitch_;
+    return newest_[ring] + (newest_[ring] - first_ < back ? length_[ring] - back : -back);
   }
 
   Real* first_;
   int rows_;
-  Array<UInt64, 3> reciprocals_;  // of the lengths, times 2^40, since a short row would spend its time dividing
+  Int64 pitch_;
+  Array<Int64, 2> length_;
+  Array<Real*, 2> newest_;
+  Array<Real*, 9> sources_{};
+  Real* risen_ = nullptr;
 };
 
 }  // namespace sim::lattice

@@ -81,11 +81,12 @@ struct SweepArguments {
   Tiling tiling;
   Tally* tally;
   int step;           // counted from when the tally was cleared
-  bool measures;      // only a sweep of one step can
+  bool measures;      // on a GPU, only a sweep of one step can
   bool bypass_cache;  // the state is too large to stay in it
   const Links* links;
   UInt8* has_fluid;  // for each tile, if the model has solid masks
   Portion portion{};
+  int steps = 0;  // on the CPU
 };
 
 // Whether a sweep has anything to do in a tile.

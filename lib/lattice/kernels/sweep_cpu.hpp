@@ -1,30 +1,41 @@
 #pragma once
 
 #include "device/cpu/kernels/block.hpp"
-#include "device/cpu/kernels/vector.hpp"
-#include "lattice/kernels/row_rings.hpp"
+#include "lattice/kernels/row_access.hpp"
+#include "lattice/kernels/row_ghosts.hpp"
+#include "lattice/kernels/tile_rows.hpp"
 
 namespace sim::lattice {
 
-// One core takes a tile a row at a time, with vector lanes along x. Each step runs one plane and one row behind the
+// One core takes a tile a row at a time, with vector lanes along x. Each step runs a little over a plane behind the
 // step before it, and populations wait in rings of rows that stay in the core's cache.
-template <class Model, int Steps>
+template <class Model, int PlaneAxis>
 class CpuSweep {
   using Real = typename Model::Real;
   using T = NativeVector<Real>;
   using Word = IntegerOf<T>;
-  using Cells = Dynamics<Model, T>;
-  using S = Channels<Model>;
-  using State = typename Cells::State;
-  using Rings = RowRings<S, Real>;
-  static constexpr int D = S::dimensions;
+  using C = Channels<Model>;
+  static constexpr int D = C::dimensions;
   static constexpr int lanes = lane_count<T>;
-  static constexpr int rim_rows = D == 3 ? Steps : 0;
-  static constexpr bool mirrors_rows = (Model::mirror_faces & ~faces_of_axes(1)) != 0;
+  static constexpr int cells_ahead = 96;
+  static constexpr int no_column = 1 << 30;
+
+  // Ghosts are dealt with apart.
+  struct Inside : Model {
+    static constexpr bool meets_solids = Model::has_solid_masks;
+  };
+
+  using Cells = Dynamics<Inside, T>;
+  using State = typename Cells::State;
+  using Rings = RowRings<C, Real, PlaneAxis>;
+  using Ghosts = RowGhosts<Model, PlaneAxis>;
+  using Rows = TileRows<Real, D, PlaneAxis>;
+  using Row = typename Rows::Row;
+  using Cursor = typename Rows::Cursor;
 
  public:
   using Arguments = SweepArguments;
-  using Numbers = SweepNumbers<Model, Steps>;
+  using Numbers = SweepNumbers<Model, most_fused_steps>;
 
   static void run(const CpuBlock& block, const Arguments& arguments, const Numbers& numbers) {
     for (Int64 tile = block.index; tile < arguments.tiling.count(); tile += block.count) {
@@ -34,250 +45,176 @@ class CpuSweep {
   }
 
  private:
+  // The first loads a row where others arrive, and the last stores it where others depart.
+  enum class Stage { first, middle, last };
+
   // One vector's worth of a row in the rings.
   struct Sent {
     typename Rings::Row row;
-    int across;
 
-    [[nodiscard]] T get(int direction) const { return load_vector<T>(row.of(direction) + across); }
-    void set(int direction, T value) const { store_vector(row.of(direction) + across, value); }
-  };
-
-  struct Ahead {
-    const Real* state;
-    const int* words;
-    Int64 component_stride;
-  };
-
-  struct Place {
-    int number;  // of the row, counted through all planes of the tile
-    int row;
-    int plane;
-    bool is_owned;
+    [[nodiscard]] T get(int channel) const { return load_vector<T>(row.of(channel)); }
+    void set(int channel, T value) const { store_vector(row.of(channel), value); }
   };
 
   CpuSweep(const CpuBlock& block, const Arguments& arguments, const Numbers& numbers, const Tile& tile)
       : block_(block),
         arguments_(arguments),
         numbers_(numbers),
-        tile_(tile),
-        rings_(block.scratch, tile.size[1] + 2 * rim_rows) {
-    for (int across = 0; across < Rings::pitch; ++across) {
-      centres_[across] = static_cast<Real>(arguments.extent.original(tile.first[0] - Steps + across, 0)) + Real(0.5);
+        steps_(arguments.steps),
+        own_{tile.first[0], tile.first[0] + tile.size[0]},
+        columns_(Span::of(arguments.extent, 0, own_.first, own_.size(), steps_)),
+        rims_{arguments.extent.wrapped(columns_.first, 0), arguments.extent.wrapped(columns_.end - 1, 0)},
+        rows_(arguments, tile),
+        rings_(block.scratch, rows_.in_a_plane(), ring_pitch(columns_.size(), sizeof(Real))),
+        access_(arguments, columns_) {
+    for (int i = 0; i < columns_.size() + lanes; ++i) {
+      const int column = columns_.first + i;
+      centres_[i] = static_cast<Real>(arguments.extent.original(column, 0)) + Real(0.5);
+      own_columns_[i] = column >= own_.first && column < own_.end ? column : no_column;
     }
   }
 
   void march() {
-    const int rows = rings_.rows();
-    const int planes = tile_.size[2] + 2 * Steps;
-    for (int front = 0, down = 0, deep = 0; front < planes * rows; ++front) {
-      const int next_down = down + 1 < rows ? down + 1 : 0;
-      const int next_deep = next_down == 0 ? deep + 1 : deep;
-      aim_prefetch(next_down, next_deep);
-      unroll<Steps + 1>([&]<int Step>() {
-        const int inset = smaller(smaller(deep, planes - 1 - deep), D == 3 ? smaller(down, rows - 1 - down) : Steps);
-        const Place place{front - Step * rings_.lag(), tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps,
-                          inset >= Steps};
-        // No fluid takes anything from the second layer of ghosts.
-        if (inset >= Step && !is_in_wall(place, 1)) {
-          take_row<Step>(place);
-        } else {
-          for (int across = 0; across < tile_.size[0] + 2 * Steps - Step; across += lanes)
-            prefetch_share<Step>(ahead_, across);
-        }
-        deep -= D == 3 && down == 0 ? 2 : 1;
-        if constexpr (D == 3) down = (down == 0 ? rows : down) - 1;
-      });
-      down = next_down;
-      deep = next_deep;
+    Array<Cursor, most_fused_steps + 1> cursors;
+    for (int step = 0; step <= steps_; ++step) cursors[step] = rows_.cursor(-step * ring_lag(D, rows_.in_a_plane()));
+    Cursor ahead = rows_.cursor(divide_up(cells_ahead, columns_.size()));
+    while (!rows_.is_past_own(cursors[steps_])) {
+      rings_.turn();
+      aim(rows_.advance(ahead));
+      take_turn<Stage::first>(0, rows_.advance(cursors[0]));
+      for (int step = 1; step < steps_; ++step) take_turn<Stage::middle>(step, rows_.advance(cursors[step]));
+      take_turn<Stage::last>(steps_, rows_.advance(cursors[steps_]));
     }
-    if (Steps == 1 && arguments_.measures) statistics_.report(block_, *arguments_.tally);
+    if (arguments_.measures) statistics_.report(block_, *arguments_.tally);
   }
 
-  // Whether a row lies beyond a wall, and behind so many layers of ghosts.
-  [[nodiscard]] bool is_in_wall(const Place& place, int layers) const {
-    const Extent& extent = arguments_.extent;
-    const auto is_far = [&](int index, int axis) {
-      return extent.periodic[axis] == 0 && (index < -layers || index >= extent.size[axis] + layers);
-    };
-    return is_far(place.plane, D - 1) || (D == 3 && is_far(place.row, 1));
+  void aim(const Cursor& ahead) {
+    state_ahead_ = nullptr;
+    if (!rows_.has(ahead)) return;
+    words_ahead_ = rows_[ahead].words(arguments_.words);
+    if (!rows_[ahead].is_ghost()) state_ahead_ = rows_[ahead].in(arguments_.source);
   }
 
-  // Brings a row to time `Step`, then starts its next step or stores it.
-  template <int Step>
-  void take_row(const Place place) {
-    const int first_column = tile_.first[0] - Steps;
-    const Cell start = cell_at<D>(0, place.row, place.plane);
-    const int* words = &FieldAccessor<const int>(arguments_.words, start).get() + first_column;
-    const FieldView field = Step == 0 ? arguments_.source : arguments_.destination;
-    Cell held = arguments_.extent.wrapped(start);
-    held[0] = 0;
-    Real* const stored = &FieldAccessor<Real>(field, held).get();
-    const Ahead ahead = ahead_;
-    const Site<Real> row_site = centre_of<Real>(arguments_.extent.original(start));
-    auto numbers = numbers_[Step];
+  // The first two steps each fetch half of a row that is to come, so that the wait overlaps with their work.
+  template <Stage Which>
+  void fetch(int step, int column) const {
+    if constexpr (Which == Stage::first) prefetch(words_ahead_ + column);
+    if (state_ahead_ != nullptr && step <= 1)
+      access_.template fetch<Which == Stage::first ? 0 : 1>(state_ahead_, column);
+  }
 
-    typename Rings::Neighbourhood from = rings_.around(larger(Step - 1, 0), Step == 0 ? rings_.lag() : place.number);
-    typename Rings::Row to = rings_.row(smaller(Step, Steps - 1), place.number);
-    Array<const Real*, S::size> sources{};
-    if constexpr (Step > 0 && mirrors_rows) sources = find_sources(from, Step - 1, place);
-    const bool is_ghost_row = is_in_wall(place, 0);
+  template <Stage Which>
+  void take_turn(int step, const Cursor& at) {
+    // The rims are on lines of their own.
+    if (columns_.first < own_.first) fetch<Which>(step, rims_[0]);
+    if (columns_.end > own_.end) fetch<Which>(step, rims_[1]);
+    const bool is_needed = rows_.has(at) && step <= rows_[at].last_step();
+    if (is_needed && !rows_[at].is_ghost()) {
+      take_row<Which>(step, rows_[at]);
+    } else {
+      for (int column = own_.first; step <= 1 && column < own_.end; column += lanes) fetch<Which>(step, column);
+    }
+    if (Which != Stage::last && is_needed) send_ghosts(step, rows_[at]);
+  }
+
+  // Those at the ends of the row, and all of it if it lies beyond a face.
+  void send_ghosts(int step, const Row& row) const {
+    const int* const words = row.words(arguments_.words) + columns_.first;
+    const Real* const numbers = numbers_[step].items;
+    const auto to = rings_.sending(step);
+    for (int across = 0; row.is_ghost() && across < columns_.size(); across += lanes) {
+      Dynamics<Model, T>::depart_from_solids(load_words(words + across),
+                                             row.site(load_vector<T>(centres_.items + across)), numbers,
+                                             typename Ghosts::template Inwards<T>{to.at(across), row.inwards()});
+    }
+    Ghosts::fill_ends(to, columns_, arguments_.extent, words, row.site(Real{}), numbers);
+  }
+
+  // Brings a row to time `step`, and then starts the next step or stores it.
+  template <Stage Which>
+  void take_row(int step, const Row row) {
     // The last step starts at the tile's own first column, so that its stores are aligned.
-    const int end = tile_.size[0] + 2 * Steps - Step;
-    for (int across = Step == Steps ? Steps : 0; across < end; across += lanes) {
-      const int column = first_column + across;
-      const auto cell = convert<Word>(load_vector<Vector<int, lanes>>(words + across));
-      const Word is_in_row = lane_numbers<Word>() < end - across;
-      const bool has_fluid = Model::has_solid_masks ? any(!Cells::is_solid(cell) && is_in_row) : !is_ghost_row;
-      if (Model::has_solid_masks && !has_fluid && !any(!is_buried(cell) && is_in_row)) continue;
-      const Site<T> site{load_vector<T>(centres_.items + across), splat<T>(row_site.position[1]),
-                         splat<T>(row_site.position[2])};
-      prefetch_share<Step>(ahead, across);
-      if (Step < Steps && !has_fluid) {
-        Cells::depart_from_solids(cell, site, numbers.items, Sent{to, across});
+    const int first = Which == Stage::last ? own_.first : columns_.first;
+    const int skipped = first - columns_.first;
+    const int count = smaller(columns_.end, own_.end + steps_ - step) - first;
+    const int* const words = row.words(arguments_.words) + first;
+    Real* const stored = row.in(Which == Stage::first ? arguments_.source : arguments_.destination);
+    const auto numbers = numbers_[step];
+    const auto from = rings_.around(step - 1, skipped);
+    const auto to = rings_.sending(step);
+    if (Which != Stage::first) Ghosts::fill_mirrors(rings_, step - 1, arguments_.extent, row.cell(0), columns_.size());
+
+    // A branch on each vector's health would hold up the next.
+    Word first_fault = Word{} + no_column;
+    const auto watch = [&](const State& state, Word cell, int across) {
+      const Word columns = load_words(own_columns_.items + skipped + across);
+      first_fault = select(Cells::has_diverged(state, cell), smaller(first_fault, columns), first_fault);
+    };
+    for (int across = 0; across < count; across += lanes) {
+      fetch<Which>(step, own_.first + across);
+      Word cell = load_words(words + across);
+      // Lanes beyond the row ask for no more than the first does.
+      if (count - across < lanes) [[unlikely]]
+        cell = select(lane_numbers<Word>() < count - across, cell, Word{} + words[across]);
+      // Not const, or GCC would keep it in memory.
+      Site<T> site = row.site(load_vector<T>(centres_.items + skipped + across));
+      if (Model::has_solid_masks && !any(!Cells::is_solid(cell))) [[unlikely]] {
+        if (Which != Stage::last && any(!is_buried(cell)))
+          Cells::depart_from_solids(cell, site, numbers.items, Sent{to.at(across)});
         continue;
       }
+
       State state;
-      if constexpr (Step == 0) {
-        state = load(field, stored, column);
+      if constexpr (Which == Stage::first) {
+        state = access_.load(stored, first + across);
       } else {
-        Populations<S, T> f;
-        unroll<S::size>([&]<int I>() {
-          f[I] = load_vector<T>((mirrors_rows ? sources[I] : from.template source_of<I>()) + across);
-        });
-        state = Cells::arrive(f, cell, arguments_.links, Sent{from.own, across});
+        Populations<C, T> f;
+        unroll<C::size>([&]<int I>() { f[I] = load_vector<T>(from.template source<I>(across)); });
+        state = Cells::arrive(f, cell, arguments_.links, Sent{from.own.at(across)});
       }
 
-      if constexpr (Step < Steps) {
-        watch(state, cell, place, column, Step);
-        Cells::depart(state, cell, site, numbers.items, arguments_.links, Sent{to, across});
+      if constexpr (Which != Stage::last) {
+        watch(state, cell, across);
+        Cells::depart(state, cell, site, numbers.items, arguments_.links, Sent{to.at(across)});
       } else {
-        store(state, field, stored, column);
-        if (Steps == 1 && arguments_.measures) {
-          watch(state, cell, place, column, Step);
-          statistics_.add(state, cell, site, numbers.items, owned_lanes(column));
+        access_.store(state, stored, first + across, count - across);
+        if (arguments_.measures) [[unlikely]] {
+          watch(state, cell, across);
+          statistics_.add(state, cell, site, numbers.items, lane_numbers<Word>() < count - across);
         }
       }
     }
-    if constexpr (Step < Steps) mirror_ends(to, first_column);
+    if (any(first_fault != no_column) && row.last_step() == steps_) [[unlikely]]
+      report_fault(step, row, first_fault);
   }
 
-  [[nodiscard]] Array<const Real*, S::size> find_sources(const typename Rings::Neighbourhood& from, int step,
-                                                         const Place& place) const {
-    const int faces = arguments_.extent.faces_beside(cell_at<D>(0, place.row, place.plane)) & ~faces_of_axes(1);
-    Array<const Real*, S::size> sources;
-    unroll<S::size>([&]<int I>() {
-      sources[I] = from.template source_of<I>();
-      S::template if_mirrored<I>(
-          faces, [&]<int Axes>() { sources[I] = rings_.template mirrored_source<I, Axes>(step, place.number); });
-    });
-    return sources;
-  }
-
-  // Makes the ghost beyond an x face that mirrors send back what the cell beside it sent there.
-  void mirror_ends(const typename Rings::Row& row, int first_column) const {
-    unroll<S::size>([&]<int I>() {
-      constexpr int mirrored = S::mirrored(I, 1);
-      if constexpr ((S::mirrors_of(I) & faces_of_axes(1)) != 0) {
-        const int beside = (S::c(I, 0) > 0 ? 0 : arguments_.extent.size[0] - 1) - first_column;
-        if (beside > 0 && beside < Rings::pitch - 1) row.of(I)[beside - S::c(I, 0)] = row.of(mirrored)[beside];
-      }
-    });
-  }
-
-  void aim_prefetch(int down, int deep) {
-    const Cell start = cell_at<D>(tile_.first[0], tile_.first[1] + down - rim_rows, tile_.first[2] + deep - Steps);
-    ahead_ = {&FieldAccessor<const Real>(arguments_.source, arguments_.extent.wrapped(start)).get(),
-              &FieldAccessor<const int>(arguments_.words, start).get(), arguments_.source.component_stride};
-    // The rim before the tile is on lines of its own.
-    if (arguments_.extent.size[0] > lanes) unroll<Steps + 1>([&]<int Step>() { prefetch_share<Step>(ahead_, -lanes); });
-  }
-
-  // Each step fetches its share of the next row, so that waiting for memory overlaps with all of the work.
-  template <int Step>
-  static void prefetch_share(const Ahead& ahead, int across) {
-    unroll<Cells::components>([&]<int K>() {
-      if constexpr (K % (Steps + 1) == Step) {
-        prefetch(ahead.state + (Model::layout == Layout::fzyx ? K * ahead.component_stride + across
-                                                              : across * Cells::components + K * lanes));
-      }
-    });
-    if constexpr (Step == 0) prefetch(ahead.words + across);
-  }
-
-  State load(const FieldView& field, const Real* row, int column) const {
-    State state{};
-    const Extent& extent = arguments_.extent;
-    const int width = extent.size[0];
-    if constexpr (Model::layout == Layout::zyxf) {
-      for (int i = 0; i < lanes; ++i) {
-        const Real* cell = row + extent.wrapped(column + i, 0) * field.stride[0];
-        unroll<Cells::components>([&]<int K>() { state[K][i] = cell[K]; });
-      }
-      return state;
-    }
-    const bool wraps = extent.periodic[0] != 0 && extent.is_cut[0] == 0;
-#ifndef __clang__
-    if (wraps && width <= lanes) {
-      const Word places = convert<Word>(load_vector<T>(centres_.items + column - tile_.first[0] + Steps));
-      unroll<Cells::components>(
-          [&]<int K>() { state[K] = __builtin_shuffle(load_vector<T>(row + K * field.component_stride), places); });
-      return state;
-    }
-#endif
-    unroll<Cells::components>([&]<int K>() { state[K] = load_vector<T>(row + K * field.component_stride + column); });
-    if ((column >= 0 && column + lanes <= width) || !wraps) return state;
-
-    // Lanes beyond an end of the row come from its periodic images.
-    for (int image = column - wrap(column, width); image < smaller(column + lanes, width + Steps); image += width) {
-      const auto inside = lane_numbers<Word>() + column >= image;
-      unroll<Cells::components>([&]<int K>() {
-        state[K] = select(inside, load_vector<T>(row + K * field.component_stride + column - image), state[K]);
-      });
-    }
-    return state;
-  }
-
-  void store(const State& state, const FieldView& field, Real* row, int column) const {
-    const int count = smaller(lanes, tile_.first[0] + tile_.size[0] - column);
-    if (Model::layout == Layout::zyxf || field.stride[1] < lanes) {
-      constexpr int stride = Model::layout == Layout::zyxf ? Cells::components : 1;
-      unroll<Cells::components>(
-          [&]<int K>() { store_lanes<stride>(row + column * stride + K * field.component_stride, state[K], count); });
-    } else if (arguments_.bypass_cache) {
-      unroll<Cells::components>([&]<int K>() { stream_vector(row + K * field.component_stride + column, state[K]); });
-    } else {
-      unroll<Cells::components>([&]<int K>() { store_vector(row + K * field.component_stride + column, state[K]); });
-    }
-  }
+  static Word load_words(const int* words) { return convert<Word>(load_vector<Vector<int, lanes>>(words)); }
 
   static Word is_buried(Word cell) {
     return (cell & (word::dynamics_mask | word::buried)) == ((Model::fluids + word::resting_solid) | word::buried);
   }
 
-  [[nodiscard]] Word owned_lanes(int column) const {
-    const Word columns = lane_numbers<Word>() + column;
-    return columns >= tile_.first[0] && columns < tile_.first[0] + tile_.size[0];
-  }
-
-  void watch(const State& state, Word cell, const Place& place, int column, int step) const {
-    const Word diverged = Cells::has_diverged(state, cell);
-    if (!place.is_owned || !any(diverged)) return;
-    const Word faulty = diverged && owned_lanes(column);
-    if (!any(faulty)) return;
-    int first = 0;
-    while (faulty[first] == 0) ++first;
-    const Cell found = cell_at<D>(column + first, place.row, place.plane);
-    arguments_.tally->report_fault(block_, arguments_.step + step, cell_number(found, arguments_.extent.size));
+  void report_fault(int step, const Row& row, Word columns) const {
+    int first = no_column;
+    for (int i = 0; i < lanes; ++i) first = smaller(first, static_cast<int>(columns[i]));
+    arguments_.tally->report_fault(block_, arguments_.step + step,
+                                   cell_number(row.cell(first), arguments_.extent.size));
   }
 
   const CpuBlock& block_;
   const Arguments& arguments_;
   const Numbers& numbers_;
-  Tile tile_;
+  int steps_;
+  Span own_;
+  Span columns_;
+  Array<int, 2> rims_;  // the outermost columns, as the state holds them
+  Rows rows_;
   Rings rings_;
-  Ahead ahead_{};
-  Array<Real, Rings::pitch> centres_{};  // of the tile's columns
+  RowAccess<Model> access_;
+  const Real* state_ahead_ = nullptr;
+  const int* words_ahead_ = nullptr;
+  Array<Real, widest_tile + 2 * most_fused_steps + lanes> centres_;
+  Array<int, widest_tile + 2 * most_fused_steps + lanes> own_columns_;
   Statistics<Model, T> statistics_;
 };
 

@@ -78,6 +78,14 @@ inline void prefetch(const void* address) {
   asm volatile("");
 }
 
+// Hides where an address came from. Otherwise GCC works out all those that follow from it ahead of a loop, and runs out
+// of registers.
+template <class T>
+inline T* opaque(T* address) {
+  asm("" : "+r"(address));
+  return address;
+}
+
 // 0, 1, 2...
 template <class T>
 inline T lane_numbers() {
