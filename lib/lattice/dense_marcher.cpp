@@ -83,9 +83,9 @@ class DenseMarcher : public Marcher {
       sweep.kernel.queue({sweep.launch, bytes_of(gate..., both), kernels_.numbers(state.step, steps)});
     };
     queue_tiles(sweep.starts_with_shell ? Portion::Tiles::shell : Portion::Tiles::all);
-    state.halos.send(CellArray::of(state.spare), reach_);
-    if (sweep.starts_with_shell) queue_tiles(Portion::Tiles::core);
-    state.halos.receive(CellArray::of(state.spare), reach_);
+    state.halos.refresh(state.spare, reach_, [&] {
+      if (sweep.starts_with_shell) queue_tiles(Portion::Tiles::core);
+    });
     std::swap(state.present, state.spare);
     state.step += steps;
   }

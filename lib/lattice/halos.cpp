@@ -41,6 +41,50 @@ void for_each_halo_box(const Grid& grid, int layers, int rank, Visit visit) {
   }
 }
 
+// With only the boxes for which is_wanted(owner, receiver, source, destination).
+template <class Test>
+std::map<int, Neighbour> find_neighbours(const Grid& grid, int layers, Test is_wanted) {
+  std::map<int, Neighbour> neighbours;
+  for (int rank = 0; rank < parallel::size(); ++rank) {
+    for_each_halo_box(grid, layers, rank, [&](int owner, const FieldRange& source, const FieldRange& destination) {
+      if (owner != parallel::rank() && rank != parallel::rank()) return;
+      // Each has an entry, even if it stays empty.
+      Neighbour& other = neighbours[owner == parallel::rank() ? rank : owner];
+      if (!is_wanted(owner, rank, source, destination)) return;
+      if (owner == parallel::rank()) other.sent.push_back(source);
+      if (rank == parallel::rank()) other.received.push_back(destination);
+    });
+  }
+  return neighbours;
+}
+
+// Whether a box is a large face across the last axis. Each component of that is one stretch of memory, laid out alike
+// on both ranks. The ghosts within the stretch belong to other boxes, which are unpacked after it has come.
+bool is_large_face(const Grid& grid, int owner, int receiver, const FieldRange& source, const FieldRange& destination) {
+  constexpr Int64 fewest_cells = 4096;
+  const FieldRange own = grid.own_cells(receiver);
+  bool is_face = owner != receiver && source.count() >= fewest_cells;
+  for (int axis = 0; axis < grid.dimensions() - 1; ++axis) {
+    is_face &= source.first[axis] == own.first[axis] && destination.first[axis] == own.first[axis] &&
+               source.extent[axis] == own.extent[axis];
+  }
+  return is_face;
+}
+
+void add_stretches(std::vector<parallel::Message>& messages, int rank, const std::vector<FieldRange>& faces,
+                   const CellArray& array) {
+  const FieldView& view = array.view;
+  const auto bytes = static_cast<Int64>(array.element_bytes);
+  for (const FieldRange& face : faces) {
+    const Int64 length = view.offset(shifted(face.extent, {-1, -1, -1})) + view.stride[0];
+    for (int k = 0; k < array.components; k += static_cast<int>(view.stride[0])) {
+      std::byte* first =
+          static_cast<std::byte*>(view.origin) + (view.offset(face.first) + k * view.component_stride) * bytes;
+      messages.push_back({rank, {first, static_cast<std::size_t>(length * bytes)}});
+    }
+  }
+}
+
 std::size_t bytes_in(const std::vector<FieldRange>& boxes, const CellArray& array) {
   std::size_t cells = 0;
   for (const FieldRange& box : boxes) cells += box.count();
@@ -50,14 +94,7 @@ std::size_t bytes_in(const std::vector<FieldRange>& boxes, const CellArray& arra
 }  // namespace
 
 std::map<int, Neighbour> find_neighbours(const Grid& grid, int layers) {
-  std::map<int, Neighbour> neighbours;
-  for (int rank = 0; rank < parallel::size(); ++rank) {
-    for_each_halo_box(grid, layers, rank, [&](int owner, const FieldRange& source, const FieldRange& destination) {
-      if (owner == parallel::rank()) neighbours[rank].sent.push_back(source);
-      if (rank == parallel::rank()) neighbours[owner].received.push_back(destination);
-    });
-  }
-  return neighbours;
+  return find_neighbours(grid, layers, [](int, int, const FieldRange&, const FieldRange&) { return true; });
 }
 
 CellArray CellArray::over(const FieldRange& cells, void* start, int components, std::size_t element_bytes,
@@ -69,28 +106,40 @@ CellArray CellArray::over(const FieldRange& cells, void* start, int components, 
   return {view, components, element_bytes};
 }
 
-void Halos::send(const CellArray& array, int layers) {
+void Halos::refresh(const CellArray& array, int layers) {
   if (!parallel::is_split()) return;
-  Passage& passage = passage_for(array, layers);
+  Passage& passage = passage_for(array, layers, Way::packed);
   passage.exchange.start([&] { copy(passage.out, array, Packing::pack); });
+  passage.exchange.finish([&] { copy(passage.in, array, Packing::unpack); });
 }
 
-void Halos::receive(const CellArray& array, int layers) {
-  if (!parallel::is_split()) return;
-  Passage& passage = passage_for(array, layers);
+void Halos::refresh(Field& field, int layers, const std::function<void()>& meanwhile) {
+  if (!parallel::is_split()) return meanwhile();
+  const CellArray array = CellArray::of(field);
+  Passage& passage =
+      passage_for(array, layers, device_.target().backend == Backend::cpu ? Way::partly_packed : Way::packed);
+  const auto lent = std::make_shared<Field>(std::move(field));
+  parallel::Unpacked unpacked{.owner = lent};
+  for (const auto& [rank, faces] : passage.faces) {
+    add_stretches(unpacked.sends, rank, faces.sent, array);
+    add_stretches(unpacked.receives, rank, faces.received, array);
+  }
+  passage.exchange.start([&] { copy(passage.out, array, Packing::pack); }, unpacked);
+  meanwhile();
   passage.exchange.finish([&] { copy(passage.in, array, Packing::unpack); });
+  field = std::move(*lent);
 }
 
 void Halos::fold(const CellArray& array, int layers) {
   if (!parallel::is_split()) return;
-  Passage& passage = passage_for(array, layers, true);
+  Passage& passage = passage_for(array, layers, Way::folded);
   passage.exchange.start([&] { copy(passage.out, array, Packing::take); });
   passage.exchange.finish([&] { copy(passage.in, array, Packing::add); });
 }
 
-Halos::Passage& Halos::passage_for(const CellArray& array, int layers, bool folds) {
+Halos::Passage& Halos::passage_for(const CellArray& array, int layers, Way way) {
   const std::array<Int64, 7> key{layers,
-                                 folds ? 1 : 0,
+                                 static_cast<Int64>(way),
                                  array.components,
                                  static_cast<Int64>(array.element_bytes),
                                  array.view.stride[1],
@@ -103,8 +152,12 @@ Halos::Passage& Halos::passage_for(const CellArray& array, int layers, bool fold
   std::vector<parallel::Route> routes;
   std::vector<std::vector<FieldRange>> sent;
   std::vector<std::vector<FieldRange>> received;
-  for (auto& [rank, neighbour] : find_neighbours(grid_, layers)) {
-    if (folds) std::swap(neighbour.sent, neighbour.received);
+  const auto goes_unpacked = [&](const auto&... box) {
+    return way == Way::partly_packed && is_large_face(grid_, box...);
+  };
+  passage.faces = find_neighbours(grid_, layers, goes_unpacked);
+  for (auto& [rank, neighbour] : find_neighbours(grid_, layers, std::not_fn(goes_unpacked))) {
+    if (way == Way::folded) std::swap(neighbour.sent, neighbour.received);
     routes.push_back({rank, rank, bytes_in(neighbour.sent, array), bytes_in(neighbour.received, array)});
     sent.push_back(neighbour.sent);
     received.push_back(neighbour.received);

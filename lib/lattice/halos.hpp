@@ -38,13 +38,9 @@ class Halos {
   Halos(Device& device, Grid grid, Program program)
       : device_(device), grid_(std::move(grid)), program_(std::move(program)) {}
 
-  // Kernels that are queued between these two run while the cells travel.
-  void send(const CellArray& array, int layers);
-  void receive(const CellArray& array, int layers);
-  void refresh(const CellArray& array, int layers) {
-    send(array, layers);
-    receive(array, layers);
-  }
+  void refresh(const CellArray& array, int layers);
+  // The kernels that `meanwhile` queues run while the cells travel.
+  void refresh(Field& field, int layers, const std::function<void()>& meanwhile);
   // The other way: adds the halo's 8-byte integers to the cells that it stands for, and leaves zeros.
   void fold(const CellArray& array, int layers);
 
@@ -58,9 +54,12 @@ class Halos {
     parallel::Exchange exchange;
     Side out;
     Side in;
+    std::map<int, Neighbour> faces;  // that need no packing
   };
 
-  Passage& passage_for(const CellArray& array, int layers, bool folds = false);
+  enum class Way { packed, partly_packed, folded };
+
+  Passage& passage_for(const CellArray& array, int layers, Way way);
   [[nodiscard]] Side lay_out(const CellArray& array, const std::vector<std::vector<FieldRange>>& boxes,
                              const std::vector<std::byte*>& parcels) const;
   void copy(const Side& side, const CellArray& array, Packing packing) const;

@@ -29,12 +29,6 @@ struct Totals {
   }
 };
 
-std::vector<GaugeReading> of_all_ranks(const std::vector<GaugeReading>& readings) {
-  std::vector<UInt64> words = parallel::from_bytes<UInt64>(std::as_bytes(std::span(readings)));
-  parallel::sum_each(words);
-  return parallel::from_bytes<GaugeReading>(std::as_bytes(std::span(words)));
-}
-
 // From the low bits of a key.
 Cell cell_in(UInt64 key, const Grid& grid) {
   return numbered_cell(static_cast<Int64>(key & ((UInt64{1} << Tally::cell_bits) - 1)), grid.size);
@@ -121,7 +115,9 @@ void Stepper::add_density(State& state, double amount) const {
 }
 
 std::vector<GaugeReading> Stepper::sum_momentum(const State& state, const std::vector<Gauging>& slabs) {
-  return of_all_ranks(read(sum_momentum_, state, slabs));
+  std::vector<GaugeReading> readings = read(sum_momentum_, state, slabs);
+  for (GaugeReading& reading : readings) reading = parallel::sum(reading);
+  return readings;
 }
 
 Cell Stepper::find_fastest(const State& state) {
@@ -132,7 +128,7 @@ Cell Stepper::find_fastest(const State& state) {
 
 GaugeReading Stepper::count_zigzags(const State& state, Int64 samples, double threshold) {
   const Gauging gauging{.cells = kernels_.method().grid.every_cell(), .samples = samples, .threshold = threshold};
-  return of_all_ranks(read(count_zigzags_, state, {gauging})).front();
+  return parallel::sum(read(count_zigzags_, state, {gauging}).front());
 }
 
 void Stepper::queue_measure(const State& state, Int64 first_step) const {

@@ -1,7 +1,6 @@
 #include "parallel/exchange.hpp"
 
 #include "core/stopwatch.hpp"
-#include "parallel/transport.hpp"
 
 namespace sim::parallel {
 namespace {
@@ -62,7 +61,7 @@ std::byte* Exchange::incoming(std::size_t route) const {
   return sides_->second.on_device.data() + sides_->second.starts[route];
 }
 
-void Exchange::start(const std::function<void()>& pack) {
+void Exchange::start(const std::function<void()>& pack, const Unpacked& unpacked) {
   device_.await();
   const ScopedTimer timer(traffic().packing);
   pack();
@@ -70,7 +69,7 @@ void Exchange::start(const std::function<void()>& pack) {
     device_.copy(incoming(in), outgoing(out), routes_[out].send_bytes);
   });
   device_.await();
-  if (!is_staged_) post();
+  if (!is_staged_) post(unpacked);
 }
 
 void Exchange::finish(const std::function<void()>& unpack) {
@@ -96,19 +95,21 @@ void Exchange::finish(const std::function<void()>& unpack) {
   if (is_cpu) device_.await();
 }
 
-void Exchange::post() {
+void Exchange::post(const Unpacked& unpacked) {
   const auto part = [&](const Side& side, std::size_t route, std::size_t bytes) {
     return std::span((is_staged_ ? side.on_host : side.on_device).data() + side.starts[route], bytes);
   };
-  std::vector<Message> sends;
-  std::vector<Message> receives;
+  std::vector<Message> sends = unpacked.sends;
+  std::vector<Message> receives = unpacked.receives;
   for (std::size_t i = 0; i < routes_.size(); ++i) {
     const Route& route = routes_[i];
     if (is_other(route.to)) sends.push_back({route.to, part(sides_->first, i, route.send_bytes)});
     if (is_other(route.from)) receives.push_back({route.from, part(sides_->second, i, route.receive_bytes)});
   }
   for (const Message& sent : sends) traffic().bytes += static_cast<double>(sent.bytes.size());
-  if (is_split()) ticket_ = transport()->post(sends, receives, sides_);
+  const auto owners = std::make_shared<std::array<std::shared_ptr<void>, 2>>(
+      std::array<std::shared_ptr<void>, 2>{sides_, unpacked.owner});
+  if (is_split()) ticket_ = transport()->post(sends, receives, owners);
 }
 
 std::vector<UInt64> exchange_counts(std::vector<UInt64> to_each) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "device/device.hpp"
+#include "parallel/transport.hpp"
 #include "parallel/world.hpp"
 
 // Messages between neighbours. Only the ranks at the two ends of a route need take part in it.
@@ -14,6 +15,13 @@ struct Route {
   int from = nobody;
   std::size_t send_bytes = 0;
   std::size_t receive_bytes = 0;
+};
+
+// Stretches of the host's memory that pass between other ranks and this one just as they lie, beside the routes.
+struct Unpacked {
+  std::vector<Message> sends;
+  std::vector<Message> receives;
+  std::shared_ptr<void> owner;  // of the memory, which must stay if a failure leaves them under way
 };
 
 // What this rank's exchanges have cost so far.
@@ -43,7 +51,7 @@ class Exchange {
 
   // `pack` queues the kernels that fill outgoing(). Kernels that are queued between these two calls run while the bytes
   // travel, and must touch neither buffer. `unpack` queues those that read incoming().
-  void start(const std::function<void()>& pack);
+  void start(const std::function<void()>& pack, const Unpacked& unpacked = {});
   void finish(const std::function<void()>& unpack);
 
  private:
@@ -53,7 +61,7 @@ class Exchange {
     std::vector<std::size_t> starts;
   };
 
-  void post();
+  void post(const Unpacked& unpacked = {});
 
   Device& device_;
   bool is_staged_;

@@ -41,6 +41,8 @@ def compare(sim, scenario, *settings, ranks, blocks, **options):
     [
         ("moments", (37, 19, 11), 3, "1 x 3 x 1", []),
         ("moments", (21, 41, 71), 4, "1 x 2 x 2", []),
+        ("moments", (67, 65, 71), 4, "1 x 2 x 2", []),
+        ("moments", (67, 65, 71), 4, "1 x 2 x 2", ["lattice.layout=zyxf"]),
         ("moments", (7, 103, 3), 2, "1 x 2 x 1", []),
         ("moments", (131, 5, 3), 3, "3 x 1 x 1", []),
         ("moments", (2, 3, 5), 4, "1 x 2 x 2", ["lattice.steps_per_sweep=3"]),

@@ -8,6 +8,12 @@ namespace sim::lattice {
 struct GaugeReading {
   UInt64 total;
   UInt64 cells;  // the fluid ones that were looked at
+
+  constexpr GaugeReading& operator+=(const GaugeReading& more) {
+    total += more.total;
+    cells += more.cells;
+    return *this;
+  }
 };
 
 struct GaugeArguments : CellArguments {
