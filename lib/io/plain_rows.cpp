@@ -93,7 +93,7 @@ void PlainRows::read_stretch(Stretch& stretch, std::size_t start, std::size_t en
 
 const char* PlainRows::read_line(Stretch& stretch, const char* at) const {
   const char delimiter = delimiter_;
-  const auto is_in_word = [=](unsigned char c) { return c > '#' && c < 0x80 && c != delimiter; };
+  const auto is_in_word = [=](char c) { return static_cast<signed char>(c) > '#' && c != delimiter; };
   const auto skip_padding = [&] {
     while (*at == ' ' || (*at == '\t' && delimiter != '\t')) ++at;
   };

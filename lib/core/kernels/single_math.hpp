@@ -41,7 +41,7 @@ inline T exp(T x) {
 template <class T>
 inline T log(T x) {
   using Whole = IntegerOf<T>;
-  const Whole bits = __builtin_bit_cast(Whole, x);
+  const auto bits = __builtin_bit_cast(Whole, x);
   const Whole power = (bits - __builtin_bit_cast(int, 2.0F / 3)) >> mantissa_bits;
   const T rest = __builtin_bit_cast(T, bits - (power << mantissa_bits)) - 1;
   const T curve = polynomial(rest, -0.5F, 0.33333215F, -0.249998F, 0.20010446F, -0.16680376F, 0.14005306F, -0.12185714F,
