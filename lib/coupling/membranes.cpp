@@ -121,7 +121,7 @@ Program Membranes::program() const {
     }
     return program;
   }
-  for (const char* pass : {"LocateVertices", "MeasureCorners", "MeasurePatches", "PullVertices"})
+  for (const char* pass : {"LocateVertices", "MeasureCorners", "MeasurePatches", "MeasureMembranes", "PullVertices"})
     program.entries.push_back(
         {pass, fmt::format("particles::ForEach<coupling::{}<{}>>", pass, particles_.state().real_name())});
   return program;
@@ -139,6 +139,8 @@ void Membranes::start() {
                 .patches = upload(patches_),
                 .places = upload(std::vector<Vector3>(vertices_.size())),
                 .corner_volumes = upload(std::vector<double>(corners_.size())),
+                .whole_volumes = upload(std::vector<double>(membranes_.size())),
+                .membrane_count = static_cast<int>(membranes_.size()),
                 .vertex_count = static_cast<int>(vertices_.size() - 1),
                 .patch_count = static_cast<int>(patches_.size()),
                 .first_field = first_field_};
@@ -174,7 +176,8 @@ void Membranes::queue(const lattice::Gate& gate) const {
   arguments.gate = gate;
   for (const auto& [pass, items] :
        {std::pair("LocateVertices", arguments.vertex_count), std::pair("MeasureCorners", arguments.vertex_count),
-        std::pair("MeasurePatches", arguments.patch_count), std::pair("PullVertices", arguments.vertex_count)}) {
+        std::pair("MeasurePatches", arguments.patch_count), std::pair("MeasureMembranes", arguments.membrane_count),
+        std::pair("PullVertices", arguments.vertex_count)}) {
     passes_.at(pass).queue({particles::shape_for_items(device, items), bytes_of(arguments)});
   }
 }

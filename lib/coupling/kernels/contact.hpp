@@ -38,7 +38,14 @@ class Contact {
   [[nodiscard]] const Cell& cell() const { return inside_.coordinates; }
   [[nodiscard]] bool is_fluid() const { return !Model::has_solid_masks || !Cells::is_solid(word_); }
   // Among the cells that this rank holds.
-  [[nodiscard]] Int64 number() const { return lattice::number_within(fluid_.extent.held_cells(), cell()); }
+  [[nodiscard]] Int64 number() const {
+    const lattice::Extent& extent = fluid_.extent;
+    // In terms that the cells of a footprint share.
+    const Array<Int64, 3> strides{1, extent.held[0], Int64{extent.held[0]} * extent.held[1]};
+    Int64 sum = 0;
+    unroll<D>([&]<int A>() { sum += (cell()[D - 1 - A] - extent.first_held[D - 1 - A]) * strides[D - 1 - A]; });
+    return sum;
+  }
 
   // How the velocity here follows that of the cell inside, and so what share of a push reaches that cell.
   [[nodiscard]] Real share(int axis) const {

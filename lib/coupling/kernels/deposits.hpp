@@ -37,18 +37,20 @@ struct Impulses : Exchanging<Model, Rules> {
     Array<Real, D> rest;
     unroll<D>([&]<int A>() {
       counts[A] = static_cast<Real>(parcel.amounts[A] * scale);
+      // Too large an impulse must wreck the flow, and not wrap round to a small one.
+      constexpr Real most = counts_per_unit * Real{0.499};
+      if (!(::fabs(counts[A]) * reach.heaviest() <= most)) [[unlikely]]
+        counts[A] = (counts[A] < 0 ? -most : most) / reach.heaviest();
       rest[A] = static_cast<Real>(parcel.dither >> 8) * Real{0x1p-24};
     });
     reach.for_each([&](const auto& contact, Real weight) {
       if (!contact.is_fluid()) return;
       Array<Signed, D> own;
       unroll<D>([&]<int A>() {
-        // Too large an impulse must wreck the flow, and not wrap round to a small one.
-        constexpr Real most = counts_per_unit * Real{0.499};
         const Real share = multiply_add(weight * contact.share(A), counts[A], rest[A]);
         const Real whole = ::floor(share);
         rest[A] = share - whole;
-        own[A] = static_cast<Signed>(larger(-most, smaller(most, whole)));
+        own[A] = static_cast<Signed>(whole);
       });
       leave(contact, own);
     });

@@ -151,6 +151,13 @@ class Footprint : public Touched<Model, Rules, Points> {
 
   [[nodiscard]] const Place& place() const { return place_; }
 
+  // The greatest weight. Along each axis it is one of those in the middle.
+  [[nodiscard]] Real heaviest() const {
+    Real product = 1;
+    unroll<D>([&]<int A>() { product *= larger(weights_[A][(Points - 1) / 2], weights_[A][Points / 2]); });
+    return product;
+  }
+
   // Calls visit(contact, weight).
   template <class Visit>
   void for_each(Visit visit) const {

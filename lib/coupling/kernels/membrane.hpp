@@ -103,6 +103,8 @@ struct MembraneArguments {
   Patch* patches;
   Vector3* places;
   double* corner_volumes;
+  double* whole_volumes;  // of each membrane
+  int membrane_count;
   int vertex_count;
   int patch_count;
   int first_field;
@@ -166,6 +168,21 @@ struct MeasurePatches {
 };
 
 template <class Real>
+struct MeasureMembranes {
+  using Arguments = MembraneArguments<Real>;
+  static int items(const Arguments& all) { return all.gate.is_open() ? all.membrane_count : 0; }
+
+  template <class Block>
+  static void run(const Block& /*block*/, const Arguments& all, int number) {
+    const Membrane& membrane = all.membranes[number];
+    double volume = 0;
+#pragma unroll 16
+    for (int i = 0; i < membrane.patches; ++i) volume += all.patches[membrane.first_patch + i].volume;
+    all.whole_volumes[number] = volume;
+  }
+};
+
+template <class Real>
 struct PullVertices {
   using Arguments = MembraneArguments<Real>;
   static int items(const Arguments& all) { return all.gate.is_open() ? all.vertex_count : 0; }
@@ -181,10 +198,8 @@ struct PullVertices {
   template <class Block>
   static void run(const Block& /*block*/, const Arguments& all, int vertex) {
     const Vertex& own = all.vertices[vertex];
-    const Membrane& membrane = all.membranes[own.membrane];
-    double volume = 0;
-    for (int i = 0; i < membrane.patches; ++i) volume += all.patches[membrane.first_patch + i].volume;
-    pull(all, membrane, vertex, volume, own.id, [&](int other) { return all.places[other]; });
+    pull(all, all.membranes[own.membrane], vertex, all.whole_volumes[own.membrane], own.id,
+         [&](int other) { return all.places[other]; });
   }
 
   // `row` is where its fields are.
