@@ -1,6 +1,8 @@
 #include "lattice/cpu_tiling.hpp"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 
 #include "lattice/kernels/tile_span.hpp"
 #include "parallel/world.hpp"
@@ -14,14 +16,15 @@ constexpr int cache_bytes = 1 << 20;
 // What one cut of the box asks of a core.
 class TileCosts {
  public:
-  TileCosts(const Method& method, int steps, int workers)
+  TileCosts(const Method& method, const SweepShape& shape, int workers)
       : extent_(method.grid.extent()),
         dimensions_(method.grid.dimensions()),
         row_axis_(dimensions_ == 3 ? 3 - plane_axis(method.grid) : 1),
-        steps_(steps),
+        steps_(shape.steps),
+        outgrows_cache_(shape.outgrows_cache),
         real_bytes_(static_cast<int>(method.real_bytes())),
         // Rising channels wait for two planes, and the state passes through meanwhile.
-        bytes_per_cell_((steps * method.channels() * 5 / 4 + 2 * method.state_shape().components + 2) * real_bytes_),
+        bytes_per_cell_((steps_ * method.channels() * 5 / 4 + 2 * method.state_shape().components + 2) * real_bytes_),
         work_cycles_(6.0 * method.channels()),
         // Many cores have to share the way to memory.
         traffic_cycles_((workers * parallel::size() > 4 ? 10.0 : 5.0) * method.state_shape().components) {}
@@ -32,7 +35,7 @@ class TileCosts {
     // Below this size, the rim costs more than the next cache does.
     const bool is_least = tile[0] * real_bytes_ <= 4 * line_bytes && tile[row_axis_] <= 4 * steps_;
     return ring_rows(dimensions_, rows, true) * pitch * real_bytes_ < ring_bytes &&
-           ((rows + dimensions_) * pitch * bytes_per_cell_ <= cache_bytes || is_least);
+           ((rows + dimensions_) * pitch * bytes_per_cell_ <= cache_bytes || is_least || outgrows_cache_);
   }
 
   // A guess at the cycles that a step of the tile takes.
@@ -66,6 +69,7 @@ class TileCosts {
   int dimensions_;
   int row_axis_;  // of the tiling
   int steps_;
+  bool outgrows_cache_;
   int real_bytes_;
   int bytes_per_cell_;
   double work_cycles_;
@@ -88,7 +92,7 @@ struct Cut {
 
 Cut best_cut(const Method& method, const SweepShape& shape, int workers) {
   const Tile own = as_swept(method.grid, method.grid.own_cells());
-  const TileCosts costs(method, shape.steps, workers);
+  const TileCosts costs(method, shape, workers);
   const std::vector<int> heights = even_parts(own.size[1], shape.rows);
   const std::vector<int> depths = even_parts(own.size[2], deepest_tile);
   Cut best;
@@ -127,15 +131,21 @@ Tiling tile_for_cpu(const Method& method, const SweepShape& shape, int workers) 
   return best_cut(method, shape, workers).tiling;
 }
 
-std::vector<int> promising_steps_for_cpu(const Method& method, int workers) {
-  std::vector<std::pair<double, int>> guesses;
-  for (int steps = 1; steps <= most_fused_steps; ++steps)
-    guesses.emplace_back(best_cut(method, shape_for_cpu(method, steps, 0), workers).cycles, steps);
-  std::ranges::sort(guesses);
-  constexpr double doubt = 1.25;
-  std::vector<int> promising;
-  for (const auto& [cycles, steps] : guesses) {
-    if (cycles <= doubt * guesses.front().first) promising.push_back(steps);
+std::vector<SweepShape> promising_shapes_for_cpu(const Method& method, int workers) {
+  constexpr double doubt = 1.2;
+  std::vector<SweepShape> promising;
+  for (const bool outgrows_cache : {false, true}) {
+    std::multimap<double, SweepShape> guesses;
+    for (int steps = 1; steps <= most_fused_steps; ++steps) {
+      SweepShape shape = shape_for_cpu(method, steps, 0);
+      const double cycles_within_cache = best_cut(method, shape, workers).cycles;
+      shape.outgrows_cache = outgrows_cache;
+      const double cycles = best_cut(method, shape, workers).cycles;
+      if (!outgrows_cache || 1.05 * cycles < cycles_within_cache) guesses.emplace(cycles, shape);
+    }
+    for (const auto& [cycles, shape] : guesses | std::views::take(2)) {
+      if (cycles <= doubt * guesses.begin()->first) promising.push_back(shape);
+    }
   }
   return promising;
 }

@@ -12,7 +12,7 @@ SweepShape shape_for_cpu(const Method& method, int steps, int threads);
 // tile is wider or taller than the shape.
 Tiling tile_for_cpu(const Method& method, const SweepShape& shape, int workers);
 
-// The steps a sweep that are worth trying, with the likeliest to be fastest first.
-std::vector<int> promising_steps_for_cpu(const Method& method, int workers);
+// The shapes that are worth trying, with the likeliest to be fastest first.
+std::vector<SweepShape> promising_shapes_for_cpu(const Method& method, int workers);
 
 }  // namespace sim::lattice

@@ -10,8 +10,10 @@ namespace {
 // Sweeps all of this rank's cells, several steps at a time where it can.
 class DenseMarcher : public Marcher {
  public:
-  DenseMarcher(const ModelKernels& kernels, const Target& target, LaunchRequest request, int steps_per_sweep)
+  DenseMarcher(const ModelKernels& kernels, const Target& target, LaunchRequest request, int steps_per_sweep,
+               bool outgrows_cache)
       : kernels_(kernels),
+        outgrows_cache_(outgrows_cache),
         reach_(kernels.method().has_guest ? kernels.method().grid.halo_layers : std::max(steps_per_sweep, 1)),
         core_(core_of(kernels.method().grid, reach_)),
         sweeps_(plan_sweeps(target, request, steps_per_sweep)) {}
@@ -126,6 +128,7 @@ class DenseMarcher : public Marcher {
   [[nodiscard]] Sweep plan_sweep(const Target& target, LaunchRequest request, int steps) const {
     const Method& method = kernels_.method();
     Sweep sweep{shape_sweep(method, target, steps, request.threads)};
+    sweep.shape.outgrows_cache = outgrows_cache_;
     const SweepShape& shape = sweep.shape;
     const bool is_tiled = shape.steps > 0;
     if (is_tiled) sweep.tiling = tile_box(method, core_, shape, target, kernels_.device().workers());
@@ -150,6 +153,7 @@ class DenseMarcher : public Marcher {
   }
 
   const ModelKernels& kernels_;
+  bool outgrows_cache_;
   int reach_;
   Tile core_;
   std::vector<Sweep> sweeps_;
@@ -158,10 +162,11 @@ class DenseMarcher : public Marcher {
 }  // namespace
 
 std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const Target& target, LaunchRequest request,
-                                            std::optional<int> steps_per_sweep) {
+                                            std::optional<int> steps_per_sweep, bool outgrows_cache) {
   const int best = best_steps_per_sweep(kernels.method(), target);
-  return std::make_unique<DenseMarcher>(
-      kernels, target, request, steps_per_sweep.value_or(kernels.method().has_guest ? std::min(best, 1) : best));
+  return std::make_unique<DenseMarcher>(kernels, target, request,
+                                        steps_per_sweep.value_or(kernels.method().has_guest ? std::min(best, 1) : best),
+                                        outgrows_cache);
 }
 
 }  // namespace sim::lattice

@@ -42,7 +42,7 @@ using Marchers = std::vector<std::unique_ptr<Marcher>>;
 
 // `steps_per_sweep` is empty for the best.
 std::unique_ptr<Marcher> make_dense_marcher(const ModelKernels& kernels, const Target& target, LaunchRequest request,
-                                            std::optional<int> steps_per_sweep);
+                                            std::optional<int> steps_per_sweep, bool outgrows_cache = false);
 // The likeliest to be fast comes first. There are none unless the box is flat and small.
 Marchers make_patch_marchers(const ModelKernels& kernels, const Target& target);
 // For a device that has the whole box, and a free hand.

@@ -13,6 +13,7 @@ struct SweepShape {
   int rows = 0;
   int threads = 0;
   std::size_t scratch_bytes = 0;
+  bool outgrows_cache = false;  // on the CPU, for less rim: its rings reach into the cache that cores share
 
   // The kernel's C++ type, for a model named `Model`.
   [[nodiscard]] std::string type(const Method& method, Backend backend) const;

@@ -58,8 +58,8 @@ class TunedMarcher : public Marcher {
 std::unique_ptr<Marcher> make_tuned_marcher(const ModelKernels& kernels, const Target& target) {
   if (target.backend == Backend::cpu) {
     Marchers ways;
-    for (const int steps : promising_steps_for_cpu(kernels.method(), kernels.device().workers()))
-      ways.push_back(make_dense_marcher(kernels, target, {}, steps));
+    for (const SweepShape& shape : promising_shapes_for_cpu(kernels.method(), kernels.device().workers()))
+      ways.push_back(make_dense_marcher(kernels, target, {}, shape.steps, shape.outgrows_cache));
     return std::make_unique<TunedMarcher>(kernels, std::move(ways));
   }
   Marchers ways = make_patch_marchers(kernels, target);

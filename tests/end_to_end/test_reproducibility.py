@@ -95,6 +95,16 @@ def test_a_shallow_box_under_a_warm_moving_lid_equals_the_reference(sim):
     assert final_state(sim.run(VARIED, *settings, "lattice.steps_per_sweep=2")) == final_state(reference)
 
 
+@pytest.mark.parametrize(
+    "settings", [CASES["open"], ["lattice.masks={}", "box.periodic=[z]"]], ids=["open", "between walls"]
+)
+def test_a_flat_box_equals_the_reference(sim, settings):
+    settings = [*settings, "parameters={nx: 50, ny: 23, nz: 5}"]
+    reference = final_state(sim.run(VARIED, *settings, "lattice.steps_per_sweep=0"))
+    assert final_state(sim.run(VARIED, *settings)) == reference
+    assert final_state(sim.run(VARIED, *settings, "lattice.steps_per_sweep=4", flags=["--threads", "48"])) == reference
+
+
 @pytest.mark.skipif(not HAS_GPU, reason="needs a GPU")
 @pytest.mark.parametrize(("nx", "ny", "is_open"), [(3, 2, False), (41, 23, True)])
 def test_patches_and_their_trials_equal_the_reference(cpu, tmp_path, nx, ny, is_open):

@@ -31,10 +31,19 @@ struct Fluids {
 
   // As the formulas give it.
   static Fluid given(Word cell, const Local<Model, T>& local, const Number* numbers) {
-    Array<T, 7> values = Model::template fluid<T>(Index<0>{}, local, numbers);
+    // A law of the shear rate is slow, and is taken several times, so a core skips those that no lane follows.
+    constexpr bool skips = Vectorised<T> && Model::depends_on_shear && Model::fluids > 1;
+    const Word kind = cell & word::dynamics_mask;
+    Array<T, 7> values;
+    if (skips && !any(kind == 0 || kind >= Model::fluids)) {
+      unroll<7>([&]<int K>() { values[K] = T{}; });
+    } else {
+      values = Model::template fluid<T>(Index<0>{}, local, numbers);
+    }
     unroll<Model::fluids, 1>([&]<int Kind>() {
+      if (skips && !any(kind == Kind)) return;
       const Array<T, 7> own = Model::template fluid<T>(Index<Kind>{}, local, numbers);
-      unroll<7>([&]<int K>() { values[K] = select((cell & word::dynamics_mask) == Kind, own[K], values[K]); });
+      unroll<7>([&]<int K>() { values[K] = select(kind == Kind, own[K], values[K]); });
     });
     return {values[0], values[1], part_of<2, D>(values), values[5], values[6]};
   }
