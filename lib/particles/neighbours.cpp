@@ -15,7 +15,7 @@ namespace {
 constexpr int unit = NeighbourRows::unit;
 constexpr int list_threads = 128;
 constexpr int most_for_warp_lists = 16384;
-constexpr int longest_for_thread_lists = 256;
+constexpr int longest_for_thread_lists = 400;
 
 // Room for all but about one list in a hundred, in a liquid. An odd number of units keeps lists out of each other's
 // cache sets and banks.

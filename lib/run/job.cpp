@@ -99,7 +99,8 @@ std::vector<sets::Fact> Job::facts() const {
                                                                  : "")});
   if (parallel::is_split()) all.push_back({"ranks", std::to_string(parallel::size())});
   if (parallel::is_split() && device_.target().backend != Backend::cpu)
-    all.push_back({"messages", parallel::is_staged(device_) ? "through pinned memory" : "straight to a CUDA-aware MPI"});
+    all.push_back(
+        {"messages", parallel::is_staged(device_) ? "through pinned memory" : "straight to a CUDA-aware MPI"});
   return all;
 }
 
