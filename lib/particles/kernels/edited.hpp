@@ -1,5 +1,6 @@
 #pragma once
 
+#include "particles/kernels/candidates.hpp"
 #include "particles/kernels/elements.hpp"
 
 // Particles and terms as a user's kernel sees them.
@@ -29,21 +30,23 @@ class EditedParticle : public ParticleElement<Real> {
 
  public:
   using Arguments = EditView<Real>;
+  using Memo = Candidates;
 
-  EditedParticle(const Arguments& edit, const double* /*numbers*/, Int64 slot)
-      : Base(edit.particles, static_cast<int>(slot)), edit_(edit) {}
+  EditedParticle(const Arguments& edit, const double* /*numbers*/, Int64 slot, Memo& candidates)
+      : Base(edit.particles, static_cast<int>(slot)), edit_(edit), candidates_(candidates) {}
 
   template <class Visit>
   void for_each_neighbour(double reach, Visit visit) const {
     if (!(reach > 0)) return;
-    for_each_slot_near(this->store_, edit_.bins, edit_.range, this->slot_, reach / this->view_.scale, [&](int slot) {
-      Neighbour<Real> other{Base(edit_.particles, slot), {}, 0};
-      unroll<3>([&]<int A>() {
-        other.gap[A] = other.distance_from(*this, A);
-        other.square += other.gap[A] * other.gap[A];
-      });
-      if (other.square < reach * reach && slot != this->slot_) visit(other);
-    });
+    candidates_.for_each_slot_near(this->store_, edit_.bins, edit_.range, this->slot_, reach / this->view_.scale,
+                                   [&](int slot) {
+                                     Neighbour<Real> other{Base(edit_.particles, slot), {}, 0};
+                                     unroll<3>([&]<int A>() {
+                                       other.gap[A] = other.distance_from(*this, A);
+                                       other.square += other.gap[A] * other.gap[A];
+                                     });
+                                     if (other.square < reach * reach && slot != this->slot_) visit(other);
+                                   });
   }
 
   // Fields lie in the order of the ids, in which the next particles' could be anywhere.
@@ -102,6 +105,7 @@ class EditedParticle : public ParticleElement<Real> {
 
  private:
   const Arguments& edit_;
+  Memo& candidates_;
   bool has_moved_ = false;
 };
 

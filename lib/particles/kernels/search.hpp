@@ -39,6 +39,53 @@ inline void write_slots(int* list, int first, UInt32 bits) {
 
 #endif
 
+// All that lies within a reach of one slot, and a rounding more. In `float` it goes by the upper 32 bits of positions.
+template <class Rough>
+class Ball {
+  using Word = typename WordsOf<Rough>::Word;
+
+ public:
+  template <class Real>
+  Ball(const Store<Real>& store, int slot, double reach_at_scale_1)
+      : centre_(upper_words<Real, 1>(store.positions + slot)) {
+    constexpr bool is_cut = sizeof(Rough) < sizeof(Real);
+    const Array<double, 3>& tick = store.geometry.tick;
+    const double blur = is_cut ? (tick[0] + tick[1] + tick[2]) * 0x1p32 : 0;
+    const double unit = (is_cut ? 0x1p32 : 1) * (1 - 1e-5) / (reach_at_scale_1 + blur);
+    unroll<3>([&]<int A>() { tick_[A] = static_cast<Rough>(tick[A] * unit); });
+  }
+
+  template <class Real, int Width>
+  static Array<Pack<Word, Width>, 3> upper_words(const Record<typename WordsOf<Real>::Word>* positions) {
+    const auto whole = Lanes<Real, Width>::load(positions);
+    const auto upper = [&](int axis) {
+      return convert<Pack<Word, Width>>(whole[axis] >> 8 * (sizeof(Real) - sizeof(Rough)));
+    };
+    return {upper(0), upper(1), upper(2)};
+  }
+
+  // Negative inside it.
+  template <int Width>
+  [[nodiscard]] Pack<Rough, Width> excess(const Array<Pack<Word, Width>, 3>& places) const {
+    using L = Lanes<Rough, Width>;
+    auto sum = splat<typename L::T>(-1);
+    unroll<3>([&]<int A>() {
+      const auto gap = L::ticks_between(places[A], splat<typename L::Words>(centre_[A])) * tick_[A];
+      sum = multiply_add(gap, gap, sum);
+    });
+    return sum;
+  }
+
+  template <int Width, class Real>
+  [[nodiscard]] Pack<Rough, Width> excess_of_slots(const Store<Real>& store, int first) const {
+    return excess<Width>(upper_words<Real, Width>(store.positions + first));
+  }
+
+ private:
+  Array<Word, 3> centre_;
+  Array<Rough, 3> tick_;
+};
+
 // Visits every slot within `reach` of one, and perhaps a few more: itself, and some that are a rounding farther.
 // `range` must cover the reach and how far particles may be from their anchors.
 template <class Real, class Visit>
@@ -46,43 +93,21 @@ inline void for_each_slot_near(const Store<Real>& store, const Bins& bins, const
                                double reach_at_scale_1, Visit visit) {
   const auto own = store.positions[slot];
 #ifdef __CUDACC_RTC__
-  // A GPU is slow to convert 64 bits, so it goes by the upper 32 and allows for the rest.
-  using Rough = float;
-#else
-  using Rough = Real;
-#endif
-  using Word = typename WordsOf<Rough>::Word;
-  constexpr int dropped = 8 * (sizeof(Real) - sizeof(Rough));
-  const Array<double, 3>& fine = store.geometry.tick;
-  const double blur = dropped > 0 ? (fine[0] + fine[1] + fine[2]) * 0x1p32 : 0;
-  const double unit = (dropped > 0 ? 0x1p32 : 1) * (1 - 1e-5) / (reach_at_scale_1 + blur);
-  Array<Rough, 3> tick;
-  unroll<3>([&]<int A>() { tick[A] = static_cast<Rough>(fine[A] * unit); });
-  const auto excess = [&]<int Width>(int first) {
-    using L = Lanes<Rough, Width>;
-    const auto others = Lanes<Real, Width>::load(store.positions + first);
-    auto sum = splat<typename L::T>(-1);
-    unroll<3>([&]<int A>() {
-      const auto there = convert<typename L::Words>(others[A] >> dropped);
-      const auto gap =
-          L::ticks_between(there, splat<typename L::Words>(static_cast<Word>(own.words[A] >> dropped))) * tick[A];
-      sum = multiply_add(gap, gap, sum);
-    });
-    return sum;
-  };
-#ifdef __CUDACC_RTC__
+  // A GPU is slow to convert 64 bits.
+  const Ball<float> ball(store, slot, reach_at_scale_1);
   // The threads of a warp first test a word of candidates each, so that they then visit together.
   bins.for_each_run_near(own, range, [&](int from, int to) {
     for (int first = from; first < to; first += 32) {
       UInt32 bits = 0;
       for (int i = 0; i < smaller(to - first, 32); ++i)
-        bits |= excess.template operator()<1>(first + i) < 0 ? 1U << i : 0;
+        bits |= ball.excess_of_slots<1>(store, first + i) < 0 ? 1U << i : 0;
       for (; bits != 0; bits &= bits - 1) visit(first + __ffs(bits) - 1);
     }
   });
 #else
   // Slots are gathered with no branch on what was found.
   using L = Lanes<Real, vector_bytes / sizeof(Real)>;
+  const Ball<Real> ball(store, slot, reach_at_scale_1);
   constexpr int batch = 256;
   Array<int, batch + 32> found;
   int count = 0;
@@ -93,8 +118,8 @@ inline void for_each_slot_near(const Store<Real>& store, const Bins& bins, const
   bins.for_each_run_near(own, range, [&](int from, int to) {
     int first = from;
     do {
-      const UInt32 bits =
-          negative_bits(excess.template operator()<L::width>(first)) & ((1U << smaller(to - first, L::width)) - 1);
+      const UInt32 bits = negative_bits(ball.template excess_of_slots<L::width>(store, first)) &
+                          ((1U << smaller(to - first, L::width)) - 1);
       write_slots<L::width>(found.items + count, first, bits);
       count += __builtin_popcount(bits);
       if (count >= batch) drain();

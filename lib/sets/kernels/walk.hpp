@@ -23,6 +23,13 @@ inline void walk(const typename Element::Arguments& arguments, const double* num
       Element element(arguments, numbers, place);
       visit.template operator()<typename Element::Number>(element, number, place.count);
     });
+  } else if constexpr (requires { typename Element::Memo; }) {
+    // What one element has found out may serve the next.
+    typename Element::Memo memo;
+    for (Int64 number = first; number < end; ++number) {
+      Element element(arguments, numbers, number, memo);
+      visit.template operator()<double>(element, number, 1);
+    }
   } else {
     for (Int64 number = first; number < end; ++number) {
       Element element(arguments, numbers, number);
