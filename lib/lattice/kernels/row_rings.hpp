@@ -8,8 +8,8 @@ namespace sim::lattice {
 // The room for one channel's ring. As 633/1024 is the golden ratio, the parts in use spread evenly over a cache's sets.
 constexpr int ring_bytes = 633 * 64;
 
-// How many rows a step runs behind the one before it. It needs none that is still being written.
-constexpr int ring_lag(int dimensions, int rows) { return rows + dimensions - 1; }
+// How many rows a step runs behind the one before it. In 3-D that is one more than it must, so that short rows overlap.
+constexpr int ring_lag(int dimensions, int rows) { return dimensions == 3 ? rows + 2 : 1; }
 
 // The rows in a ring, for a tile with this many in a plane. Channels that rise wait a plane longer.
 constexpr int ring_rows(int dimensions, int rows, bool rises) {

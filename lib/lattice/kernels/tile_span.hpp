@@ -6,7 +6,7 @@ namespace sim::lattice {
 
 // Rows of tiles on the CPU start at multiples of this, so that they are aligned for any vector.
 constexpr int line_bytes = 64;
-constexpr int widest_tile = 1024;
+constexpr int widest_tile = 512;
 
 // The cells along an axis that a CPU sweep works on: a tile's own, and its rim as far as that is inside the box.
 struct Span {
