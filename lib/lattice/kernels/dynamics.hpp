@@ -207,9 +207,18 @@ struct Dynamics {
       add_fluctuations<S, T>(g, now.local, Model::template noise<T>(now.local, numbers), now.flow.inertia,
                              Fluids<Model, T>::rates(now.fluid, cell));
     }
-    unroll<S::size>([&]<int I>() { out.set(I, g[I]); });
-    if (any_is_solid(cell)) {
+    // Where a mask of lanes comes free with the arithmetic, one store is enough.
+    constexpr bool masks_are_free = sizeof(T) == 64;
+    const auto send_but_from_solids = [&] {
       unroll<S::size>([&]<int I>() { out.set(I, select(is_solid(cell), T{}, g[I])); });
+    };
+    if constexpr (masks_are_free) {
+      send_but_from_solids();
+    } else {
+      unroll<S::size>([&]<int I>() { out.set(I, g[I]); });
+    }
+    if (any_is_solid(cell)) {
+      if constexpr (!masks_are_free) send_but_from_solids();
       if constexpr (Solids<Model, T>::any_is_active) Solids<Model, T>::push(cell, now.local, numbers, out);
     }
   }
