@@ -1,5 +1,7 @@
 #include "lattice/cpu_tiling.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -10,8 +12,11 @@
 namespace sim::lattice {
 namespace {
 
-// Of second-level cache, for each thread.
-constexpr int cache_bytes = 1 << 20;
+// What a tile may take of a core's second-level cache. Where that is small or unknown, the next is taken to be near.
+Int64 cache_bytes() {
+  static const Int64 bytes = std::max<Int64>(::sysconf(_SC_LEVEL2_CACHE_SIZE), 1 << 20) * 9 / 10;
+  return bytes;
+}
 
 // What one cut of the box asks of a core.
 class TileCosts {
@@ -35,12 +40,12 @@ class TileCosts {
     // Below this size, the rim costs more than the next cache does.
     const bool is_least = tile[0] * real_bytes_ <= 4 * line_bytes && tile[row_axis_] <= 4 * steps_;
     return ring_rows(dimensions_, rows, true) * pitch * real_bytes_ < ring_bytes &&
-           ((rows + dimensions_) * pitch * bytes_per_cell_ <= cache_bytes || is_least || outgrows_cache_);
+           ((rows + dimensions_) * pitch * bytes_per_cell_ <= cache_bytes() || is_least || outgrows_cache_);
   }
 
   // A guess at the cycles that a step of the tile takes.
   [[nodiscard]] double cycles(const Cell& tile) const {
-    return (work(tile) * work_cycles_ + traffic(tile) * traffic_cycles_ / steps_);
+    return work(tile) * work_cycles_ + traffic(tile) * traffic_cycles_ / steps_;
   }
 
  private:
@@ -143,7 +148,7 @@ std::vector<SweepShape> promising_shapes_for_cpu(const Method& method, int worke
       const double cycles = best_cut(method, shape, workers).cycles;
       if (!outgrows_cache || 1.05 * cycles < cycles_within_cache) guesses.emplace(cycles, shape);
     }
-    for (const auto& [cycles, shape] : guesses | std::views::take(2)) {
+    for (const auto& [cycles, shape] : guesses | std::views::take(outgrows_cache ? 1 : 2)) {
       if (cycles <= doubt * guesses.begin()->first) promising.push_back(shape);
     }
   }

@@ -5,8 +5,9 @@
 
 namespace sim::lattice {
 
-// The room for one channel's ring. As 633/1024 is the golden ratio, the parts in use spread evenly over a cache's sets.
-constexpr int ring_bytes = 633 * 64;
+// The room for one channel's ring. As 1265/2048 is the golden ratio, the parts in use spread evenly over a cache's
+// sets.
+constexpr int ring_bytes = 1265 * 64;
 
 // How many rows a step runs behind the one before it. In 3-D that is one more than it must, so that short rows overlap.
 constexpr int ring_lag(int dimensions, int rows) { return dimensions == 3 ? rows + 2 : 1; }
