@@ -11,9 +11,10 @@ class LaunchPlan {
  public:
   LaunchPlan(const sets::EngineContext& context, std::size_t stage, Int64 systems, int bodies, bool has_megno);
 
-  // The kernel that steps, for a type named `Model`.
+  // Users' kernels will come between the steps this often.
   void expect_stints_of(Int64 steps);
 
+  // The kernel that steps, for a type named `Model`.
   [[nodiscard]] Program::Entry entry() const;
   [[nodiscard]] std::string header() const;
   [[nodiscard]] LaunchShape shape(Int64 systems) const;

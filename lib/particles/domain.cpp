@@ -160,11 +160,12 @@ void Domain::refresh(Ghosts what) {
   Cargo cargo;
   const auto add = [&](const Cargo& more) { cargo.insert(cargo.end(), more.begin(), more.end()); };
   if (what != Ghosts::properties) add({state_.lane(state_.positions)});
-  if (what == Ghosts::motion || what == Ghosts::everything) add({state_.lane(state_.velocities)});
-  if (what == Ghosts::everything)
-    add({state_.lane(state_.next_positions), state_.lane(state_.next_velocities), state_.lane(state_.anchors_)});
-  if (what == Ghosts::properties || what == Ghosts::everything) add(state_.column_lanes());
-  if (what == Ghosts::fields || what == Ghosts::everything) add(population_.belongings());
+  const bool is_all = what == Ghosts::everything || what == Ghosts::measures;
+  if (what == Ghosts::motion || is_all) add({state_.lane(state_.velocities)});
+  if (is_all) add({state_.lane(state_.anchors_)});
+  if (what == Ghosts::measures) add({state_.lane(state_.next_positions), state_.lane(state_.next_velocities)});
+  if (what == Ghosts::properties || is_all) add(state_.column_lanes());
+  if (what == Ghosts::fields || is_all) add(population_.belongings());
   ghosts_.carry(cargo, from_slot(cargo, state_.covered()), {seats_.data<int>(), 1});
 }
 

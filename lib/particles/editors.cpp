@@ -79,7 +79,7 @@ void ParticleEditor::expect(const formula::Procedure& procedure) {
 std::vector<std::byte> ParticleEditor::begin() {
   // Closing the step costs as much as taking it.
   if (reads_motion_ || settles()) engine_.measure(pair_part);
-  if (reach_ > 0) engine_.world_.refresh(Ghosts::everything);
+  if (reach_ > 0) engine_.world_.refresh(reads_motion_ ? Ghosts::measures : Ghosts::everything);
   return bytes_of(engine_.viewpoint_.neighbourhood(physics_.pairs, reach_));
 }
 

@@ -8,7 +8,8 @@
 namespace sim::particles {
 
 // What of the copies of other ranks' particles is to be brought up to date. All but the properties bring the positions.
-enum class Ghosts { positions, motion, properties, fields, everything };
+// `measures` is everything, and what closing a step leaves. Until then those arrays hold other particles' ids.
+enum class Ghosts { positions, motion, properties, fields, everything, measures };
 
 // All that lies on the engine's device, through all stages.
 struct World {

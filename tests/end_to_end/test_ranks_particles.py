@@ -72,6 +72,7 @@ stages:
 observe: {every: 10, values: {volume: particles.volume, temperature: particles.temperature}}
 output: {every: 20}
 """
+# A kernel looks at neighbours straight after each sort, and bonds form by their ids in the step that follows.
 LIVING = """\
 parameters: {last: 60}
 box: {size: [12.1, 9.3], periodic: [x]}
@@ -88,6 +89,7 @@ particles:
            form: {types: [cell, cell], within: 1.3, rate: 4, max_per_particle: 2}}
   angles: {bend: {potential: cosine, k: 1}}
   species: {food: {initial: x, decay: 0.1, fluxes: [{types: [cell, cell], kind: fick, k: 1, cutoff: 1.5}]}}
+  fields: {met: 0}
   faces: {y-: {type: remove}}
   forces: {sink: {force: [1, -1]}}
   integrator: {method: brownian, friction: 1, temperature: 0.2}
@@ -98,6 +100,7 @@ kernels:
     code: |
       if uniform(0, 1) < 0.04 { divide() }
       if uniform(0, 1) < 0.02 { remove() }
+  meet: {over: cell, code: "for other in neighbours(1) { met += 1 }"}
 observe:
   every: 10
   values: {cells: count(cell), links: sum(id*k over link), bends: count(bend), food: sum(food over particles)}
