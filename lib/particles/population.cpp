@@ -56,6 +56,8 @@ void Population::remove() {
   bulk_.chores.queue("CloseRanks", count, turnover);
   state_.flip();
   state_.flip_columns();
+  // These may hold forces, and lists look up the types of slots a little way past the last particle.
+  bulk_.copy(state_.lane(state_.positions).rows.row(kept), nullptr, count - kept, 4 * state_.real_bytes());
   const auto close_up = [&](void* items, std::size_t item_bytes, const UInt64* places) {
     bulk_.move(items, items, count, item_bytes, places, kept);
   };

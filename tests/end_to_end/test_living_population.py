@@ -78,6 +78,23 @@ def test_a_run_goes_on_after_the_last_particle_has_gone(sim):
     assert np.all(run.particles("id")[-1] == -1)
 
 
+def test_lists_by_type_are_made_after_many_particles_have_gone(sim):
+    # There are more types than a vector has lanes, and the survivors just fill their last group of slots.
+    run = sim.run("""\
+box: {size: [14, 14]}
+time: {dt: 0.01, steps: 60}
+compute: {precision: double}
+particles:
+  types: {A: {}, B: {}, C: {}, D: {}, E: {}, F: {}, G: {}, H: {}, I: {}}
+  create: [{type: A, crystal: sc, repeat: [16, 16], temperature: 4}]
+  pairs: {core: {types: [A, A], energy: 3*(1.2 - r)^2, cutoff: 1.2}}
+kernels: {cull: {over: A, every: 5, code: "if id >= 128 { remove() }"}}
+observe: {values: {energy: particles.pair_energy}}
+""")
+    apart = distances(frame_of(run, "position"), 14)[np.triu_indices(128, 1)]
+    assert run.table()["energy"][-1] == pytest.approx(np.sum(3 * np.maximum(1.2 - apart, 0) ** 2), rel=1e-10)
+
+
 @pytest.mark.parametrize("axes", [2, 3])
 def test_division_leaves_two_touching_halves(sim, axes):
     # One is in the open, one at a periodic face and one against a wall.
