@@ -66,12 +66,10 @@ Program Exchange::program(std::size_t stage) const {
   for (const auto& [task, is_needed] :
        std::initializer_list<std::pair<const char*, bool>>{{"FindTrapped", has_solids && stage == 0},
                                                            {"Transmit", rules.method == Method::immersed_boundary},
-
                                                            {"Follow", rules.carries()},
                                                            {"Respond", rules.method != Method::none || has_solids},
                                                            {"FindPeaks", rules.secretes},
                                                            {"Secrete", rules.secretes},
-
                                                            {"Sample", !method().scalar_offsets.empty()}}) {
     if (is_needed)
       program.entries.push_back({task, fmt::format("coupling::ForEachBead<coupling::{}<Model, Rules>>", task)});
