@@ -140,6 +140,7 @@ ChoreArguments Driver::chore_arguments(const Sheets& sheets, double time) const 
           .list = list_.data<Int64>(),
           .tally = tally_.data<Tally>(),
           .time = time,
+          .closing_round = static_cast<double>(agenda_.last_step % agenda_.stride == 0 ? agenda_.last_step : 0),
           .has_fixed_step = !model_->method().is_adaptive(),
           .is_keplerian = model_->method().is_keplerian,
           .rules = rules_};

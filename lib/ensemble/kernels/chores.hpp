@@ -13,6 +13,7 @@ struct ChoreArguments {
   Int64* list;
   Tally* tally;
   double time;
+  double closing_round;  // the step at `time` if kernels follow it, or 0. After a resume, a system may owe only those.
   Constants old_constants;
   double next_sample;
   bool has_fixed_step;
@@ -56,6 +57,7 @@ struct ListWork {
           const Record record = arguments.record(arguments.sheets.records, first + smaller(I, size - 1));
           bool is_waiting = record[field::time] < arguments.time;
           is_waiting |= record[field::look] != look::none;
+          is_waiting |= record[field::last_round] < arguments.closing_round;
           is_waiting &= record.is_running();
           has_work[I] = I < size && is_waiting;
           count += has_work[I];
