@@ -34,29 +34,46 @@ struct BinGrid {
   }
   [[nodiscard]] int count() const { return size[0] * size[1] * size[2]; }
 
+  // The bins of one axis that a search passes through. They may wrap round the table.
+  struct Stretch {
+    int low;
+    int span;
+    int below;  // how many come before the search's own
+  };
+
+  template <int Axis, class Word>
+  [[nodiscard]] Stretch stretch(const Record<Word>& position, int place, UInt64 range) const {
+    const auto within = static_cast<UInt32>(coordinate<Axis>(position));
+    const auto below = static_cast<int>((range + ~within) >> 32);
+    const int span = smaller(below + 1 + static_cast<int>((range + within) >> 32), size[Axis]);
+    return {span == size[Axis] ? 0 : place - below + (place < below ? size[Axis] : 0), span, below};
+  }
+
   template <class Word, class Visit>
   void for_each_run_near(const int* first, const Record<Word>& position, const Array<UInt64, 3>& range,
                          Visit visit) const {
     const Array<int, 3> place = place_of(position);
-    Array<int, 3> low;
-    Array<int, 3> span;
-    unroll<3>([&]<int A>() {
-      const auto within = static_cast<UInt32>(coordinate<A>(position));
-      const auto below = static_cast<int>((range[A] + ~within) >> 32);
-      span[A] = smaller(below + 1 + static_cast<int>((range[A] + within) >> 32), size[A]);
-      low[A] = span[A] == size[A] ? 0 : place[A] - below + (place[A] < below ? size[A] : 0);
-    });
-    const int end = smaller(low[0] + span[0], size[0]);
-    const int wrapped_end = low[0] + span[0] - end;
-    for (int k = 0, z = low[2]; k < span[2]; ++k, z = z + 1 < size[2] ? z + 1 : 0) {
-      for (int j = 0, y = low[1]; j < span[1]; ++j, y = y + 1 < size[1] ? y + 1 : 0) {
+    Array<Stretch, 3> along;
+    unroll<3>([&]<int A>() { along[A] = stretch<A>(position, place[A], range[A]); });
+    const int end = smaller(along[0].low + along[0].span, size[0]);
+    const int wrapped_end = along[0].low + along[0].span - end;
+    for (int k = 0, z = along[2].low; k < along[2].span; ++k, z = z + 1 < size[2] ? z + 1 : 0) {
+      for (int j = 0, y = along[1].low; j < along[1].span; ++j, y = y + 1 < size[1] ? y + 1 : 0) {
         const int* row = first + number({0, y, z});
-        for (int from = low[0], to = end, runs = wrapped_end > 0 ? 2 : 1; runs > 0;
+        for (int from = along[0].low, to = end, runs = wrapped_end > 0 ? 2 : 1; runs > 0;
              --runs, from = 0, to = wrapped_end) {
           visit(row[from], row[to]);
         }
       }
     }
+  }
+};
+
+// How one thread goes through the runs of a grid.
+struct LoneWalk {
+  template <class... Search>
+  static void through(const BinGrid& grid, const Search&... search) {
+    grid.for_each_run_near(search...);
   }
 };
 
@@ -110,7 +127,7 @@ struct Bins {
   }
 
   // Calls visit(from, to) for runs that hold, once each, the slots of all bins within range of a position.
-  template <bool MayHaveLarge = true, bool MayHaveGhosts = true, class Word, class Visit>
+  template <bool MayHaveLarge = true, bool MayHaveGhosts = true, class Walk = LoneWalk, class Word, class Visit>
   void for_each_run_near(const Record<Word>& position, const BinRange& range, Visit visit) const {
     const int kinds = MayHaveLarge && large_types != 0 ? 2 : 1;
     if constexpr (MayHaveGhosts) {
@@ -119,12 +136,12 @@ struct Bins {
         const bool is_own = turn < kinds;
         const int i = is_own ? turn : turn - kinds;
         const int start = is_own ? 0 : ghosts.start;
-        grids[i].for_each_run_near(is_own ? first : ghosts.first, position, range[i],
-                                   [&](int from, int to) { visit(start + from, start + to); });
+        Walk::through(grids[i], is_own ? first : ghosts.first, position, range[i],
+                      [&](int from, int to) { visit(start + from, start + to); });
       }
     } else {
 #pragma unroll 1
-      for (int i = 0; i < kinds; ++i) grids[i].for_each_run_near(first, position, range[i], visit);
+      for (int i = 0; i < kinds; ++i) Walk::through(grids[i], first, position, range[i], visit);
     }
   }
 };

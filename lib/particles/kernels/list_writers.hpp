@@ -1,6 +1,7 @@
 #pragma once
 
 #include "particles/kernels/search.hpp"
+#include "particles/kernels/warp_walk.hpp"
 
 // Each turns words of bits into a list of slots. `add` takes the first slot and a bit for each of `word_size` from it
 // on. `finish` returns how many there were, and the list is only whole if they had room.
@@ -14,6 +15,7 @@ constexpr int held_words = 20;
 // Holds words of bits back, so that the threads of a warp turn them into slots together, and store four at a time.
 class ListWriter {
  public:
+  using Walk = LoneWalk;
   static constexpr int threads = 1;
   static constexpr int word_size = 32;
 
@@ -76,6 +78,7 @@ class ListWriter {
 // For a warp whose threads all make the same list. Each tests one candidate at a time, and stores its own.
 class WarpListWriter {
  public:
+  using Walk = WarpWalk;
   static constexpr int threads = 32;
 
   template <class Block>
@@ -113,6 +116,7 @@ class WarpListWriter {
 // Stores whole vectors, with no branch on what was found, so slots first go where there is room to spare.
 class ListWriter {
  public:
+  using Walk = LoneWalk;
   static constexpr int threads = 1;
   static constexpr int word_size = 16;
 
@@ -156,6 +160,7 @@ class ListWriter {
 
 class ListWriter {
  public:
+  using Walk = LoneWalk;
   static constexpr int threads = 1;
   static constexpr int word_size = 32;
 

@@ -80,23 +80,24 @@ struct BuildLists {
     Row excluded{};
     if constexpr (Excludes) excluded = build.excluded.rows[slot];
     const BinRange& range = build.ranges[ReachByType ? build.bins.grid_of(own.words[3]) : 0];
-    build.bins.template for_each_run_near<ReachByType, HasGhosts>(own, range, [&](int from, int to) {
-      if constexpr (Writer::threads > 1) {
-        writer.add_run(build.store.positions, from, to, [&](int other, const Position* position) {
-          bool is_near = excess(build, own, L::load(position)) < 0;
-          for_each_left_out(build, slot, excluded, [&](int left_out) { is_near &= other != left_out; });
-          return is_near;
+    build.bins.template for_each_run_near<ReachByType, HasGhosts, typename Writer::Walk>(
+        own, range, [&](int from, int to) {
+          if constexpr (Writer::threads > 1) {
+            writer.add_run(build.store.positions, from, to, [&](int other, const Position* position) {
+              bool is_near = excess(build, own, L::load(position)) < 0;
+              for_each_left_out(build, slot, excluded, [&](int left_out) { is_near &= other != left_out; });
+              return is_near;
+            });
+          } else {
+            for (int first = from; first < to; first += Writer::word_size) {
+              UInt32 bits = near_bits(build, own, first, smaller(to - first, Writer::word_size));
+              for_each_left_out(build, slot, excluded, [&](int left_out) {
+                bits &= ~(static_cast<UInt32>(left_out - first) < 32 ? 1U << (left_out - first) : 0);
+              });
+              writer.add(first, bits);
+            }
+          }
         });
-      } else {
-        for (int first = from; first < to; first += Writer::word_size) {
-          UInt32 bits = near_bits(build, own, first, smaller(to - first, Writer::word_size));
-          for_each_left_out(build, slot, excluded, [&](int left_out) {
-            bits &= ~(static_cast<UInt32>(left_out - first) < 32 ? 1U << (left_out - first) : 0);
-          });
-          writer.add(first, bits);
-        }
-      }
-    });
   }
 
   template <class Visit>
