@@ -22,6 +22,9 @@ constexpr int active_face = 1;
 constexpr int first_active_mask = 2;
 
 constexpr int blocked(int direction) { return static_cast<int>(1U << (dynamics_bits - 1 + direction)); }
+// For testing a set of directions, which never has `linked`. CUDA 13.0's assembler merges tests of single bits, and can
+// then mistake a bit for the one in the same place of the next byte. It leaves a test of two bits alone.
+constexpr int test_for(int direction) { return blocked(direction) | linked; }
 constexpr int any_blocked = ~(dynamics_mask | linked);
 
 // Faces are numbered x-, x+, y-, y+, z-, z+.

@@ -164,7 +164,7 @@ struct Dynamics {
       if (Model::has_curved_walls && is_linked) interpolate_walls<S>(f, own, sent);
       unroll<S::size, 1>([&]<int I>() {
         constexpr int opposite = S::opposite(I);
-        constexpr int bit = word::blocked(I);
+        constexpr int bit = word::test_for(I);
         f[I] = add_where<bit>(blocked, f[I], sent.get(opposite));
       });
       if (Model::has_slip_masks && is_linked) reflect_from_slip<S>(f, own, sent);

@@ -74,7 +74,7 @@ inline void interpolate_walls(Array<T, N>& f, const LinkReader<T>& links, const 
   if (!any(curved != 0)) return;
   unroll<S::size, 1>([&]<int I>() {
     constexpr int opposite = S::opposite(I);
-    constexpr int bit = word::blocked(I);
+    constexpr int bit = word::test_for(I);
     const auto applies = (curved & bit) != 0;
     if (!any(applies)) return;
     const T correction = links.lean(I) * (f[opposite] - sent.get(I) + f[I]);
@@ -89,7 +89,7 @@ inline void reflect_from_slip(Array<T, N>& f, const LinkReader<T>& links, const 
   const auto slip = links.read(&Links::slip);
   if (!any(slip != 0)) return;
   unroll<S::size, 1>([&]<int I>() {
-    constexpr int bit = word::blocked(I);
+    constexpr int bit = word::test_for(I);
     if (S::length_squared(I) == 1 || !any((slip & bit) != 0)) return;
     const auto detail = select((slip & bit) != 0, links.detail(I), IntegerOf<T>{});
     unroll<S::dimensions>([&]<int Normal>() {
@@ -128,7 +128,7 @@ inline void open_to_masks(IntegerOf<T> open, const CellFlow& flow, Tensor<D, T> 
   using S = typename Model::Stencil;
   T backflow{};
   unroll<S::size, 1>([&]<int I>() {
-    constexpr int bit = word::blocked(I);
+    constexpr int bit = word::test_for(I);
     if constexpr (Model::resists_backflow && S::length_squared(I) == 1)
       backflow = select((open & bit) != 0, maximum(backflow, along_direction<S, I>(flow.velocity)), backflow);
   });
@@ -137,7 +137,7 @@ inline void open_to_masks(IntegerOf<T> open, const CellFlow& flow, Tensor<D, T> 
   unroll<D * D>([&]<int K>() { stress[K / D][K % D] *= K / D == K % D ? rate - 1 : rate - 1 + trusted; });
   unroll<S::size, 1>([&]<int I>() {
     constexpr int opposite = S::opposite(I);
-    constexpr int bit = word::blocked(I);
+    constexpr int bit = word::test_for(I);
     constexpr double weight = S::weight(I);
     const auto applies = (open & bit) != 0;
     if (!any(applies)) return;

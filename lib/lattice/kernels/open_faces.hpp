@@ -49,7 +49,7 @@ struct OpenFaces {
     unroll<S::size, 1>([&]<int I>() {
       if constexpr (S::c(I, axis) == inwards) {
         constexpr int mirrored = S::scaled(I, 1 << axis, -1);
-        constexpr int bounces = word::blocked(S::opposite(mirrored));
+        constexpr int bounces = word::test_for(S::opposite(mirrored));
         constexpr double weight = S::weight(I);
         const T change = multiply_add(splat<T>(-1.5), along_direction<S, I>(sideways), lacking);
         const T copy = multiply_add(splat<T>(2 * weight), change, out.get(I) + share_of_stress<S, I>(stress));

@@ -116,7 +116,7 @@ inline void bound_scalars(Array<T, N>& f, IntegerOf<T> blocked, IntegerOf<T> cel
     if constexpr (own != 0) {
       constexpr int opposite = own > C::dimensions ? I - C::dimensions : I + C::dimensions;
       constexpr int direction = C::direction(I);
-      constexpr int bit = word::blocked(direction);
+      constexpr int bit = word::test_for(direction);
       const auto applies = (blocked & bit) != 0;
       if (!any(applies)) return;
       T at_middle = splat<T>(0.25) * f[I];
