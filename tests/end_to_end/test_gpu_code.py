@@ -11,11 +11,10 @@ from test_reproducibility import CASES, VARIED
 def instructions_of_kernels(cubin):
     """Yields each kernel's instructions, as pairs of 64-bit words."""
     (table,) = struct.unpack_from("<Q", cubin, 0x28)
-    (sections,) = struct.unpack_from("<H", cubin, 0x3C)
-    executable = 4
-    for section in range(sections):
-        flags, _, start, size = struct.unpack_from("<4Q", cubin, table + 64 * section + 8)
-        if flags & executable:
+    count, of_names = struct.unpack_from("<2H", cubin, 0x3C)
+    sections = [struct.unpack_from("<I20x2Q", cubin, table + 64 * number) for number in range(count)]
+    for name, start, size in sections:
+        if cubin.startswith(b".text.", sections[of_names][1] + name):
             yield struct.iter_unpack("<2Q", cubin[start : start + size])
 
 
