@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times the whole command for each scenario of scenarios/benchmarks/survey, at one size and at ten times that size.
 
-docs/survey.md explains the columns, and tools/survey_cases.py holds the sizes and the floors.
+docs/performance.md explains the columns, and tools/survey_cases.py holds the sizes and the floors.
 """
 
 import argparse

@@ -25,6 +25,7 @@ PEAKS = (
 )
 # By engine: how many launches to skip for its set-up and for each step, and how many to profile after them.
 LAUNCHES = {"particles": (20, 0.5, 40), "lattice": (16, 0.25, 8), "ensemble": (8, 0, 6), "objects": (2, 0, 2)}
+SLOWDOWN = 5  # of a run under ncu, at most
 Launch = dict[str, float]
 
 
@@ -35,7 +36,7 @@ def profile(run: Run) -> str:
     ncu = f"ncu --csv --cache-control none --clock-control none --kill yes -s {skipped} -c {count} --metrics".split()
     command = [*ncu, ",".join([TIME, *PEAKS]), run.options.sim, "--config", *run.arguments()]
     return subprocess.run(
-        command, cwd=run.folder, capture_output=True, text=True, timeout=run.options.timeout, check=False
+        command, cwd=run.folder, capture_output=True, text=True, timeout=SLOWDOWN * run.options.timeout, check=False
     ).stdout
 
 
