@@ -18,10 +18,11 @@ from survey import Run, parse_options, runs_of
 from survey_cases import scenario_of
 
 TIME = "gpu__time_duration.sum"
+# Plain counters, since for the `throughput` metrics ncu saves the card's memory and replays each launch many times.
 PEAKS = (
-    "dram__throughput.avg.pct_of_peak_sustained_elapsed",
+    "dram__bytes.sum.pct_of_peak_sustained_elapsed",
     "sm__inst_issued.avg.pct_of_peak_sustained_active",
-    "l1tex__throughput.avg.pct_of_peak_sustained_elapsed",
+    "l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed",
 )
 # By engine: how many launches to skip for its set-up and for each step, and how many to profile after them.
 LAUNCHES = {"particles": (20, 0.5, 40), "lattice": (16, 0.25, 8), "ensemble": (8, 0, 6), "objects": (2, 0, 2)}
