@@ -3,7 +3,7 @@
 #include "commands.hpp"
 #include "core/log.hpp"
 #include "run/job.hpp"
-#include "run/sweep.hpp"
+#include "run/sweep_summary.hpp"
 
 namespace sim::app {
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <iostream>
+#include <mutex>
 
 namespace sim::log {
 namespace {
@@ -11,12 +12,15 @@ constexpr std::string_view erase_line = "\r\033[K";
 bool is_quiet = false;
 bool is_muted = false;
 bool status_is_shown = false;
+std::mutex printing;
+thread_local std::string subject;
 
 void print(std::ostream& stream, std::string_view prefix, std::string_view message) {
   if (is_muted) return;
+  const std::scoped_lock lock(printing);
   if (status_is_shown) std::cerr << erase_line;
   status_is_shown = false;
-  stream << prefix << message << '\n' << std::flush;
+  stream << prefix << subject << message << '\n' << std::flush;
 }
 
 }  // namespace
@@ -33,11 +37,15 @@ void warning(std::string_view message) { print(std::cerr, "warning: ", message);
 
 void error(std::string_view message) { print(std::cerr, "error: ", message); }
 
+Subject::Subject(std::string text) { subject = std::move(text); }
+Subject::~Subject() { subject.clear(); }
+
 bool has_status_line() { return ::isatty(STDERR_FILENO) != 0; }
 
 void status(std::string_view line) {
   if (is_quiet || is_muted) return;
-  std::cerr << erase_line << line;
+  const std::scoped_lock lock(printing);
+  std::cerr << erase_line << subject << line;
   status_is_shown = true;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/core_share.hpp"
 #include "core/stopwatch.hpp"
 #include "device/embedded_headers.hpp"
 
@@ -15,7 +16,7 @@ Tuner::Tuner(Device& device, const std::string& job, int ways)
   if (ways < 2) return;
   if (const std::optional<std::string> known = KernelCache().find(job_, device.name())) {
     best_ = std::stoi(*known);
-  } else {
+  } else if (!CoreShare::is_divided()) {  // or its trials would time the other jobs
     costs_.assign(ways, std::numeric_limits<double>::infinity());
   }
 }

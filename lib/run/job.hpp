@@ -39,6 +39,8 @@ class Job {
   // What to do when the engine pauses within an advance().
   void on_pause(std::function<void()> work) { pause_ = std::move(work); }
 
+  // In bytes, on the device.
+  [[nodiscard]] double memory() const { return memory_; }
   [[nodiscard]] std::vector<sets::Fact> facts() const;
   std::vector<Program> programs();
   // Compiles those, and starts the engine.

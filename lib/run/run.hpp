@@ -15,7 +15,7 @@ struct OutputRequest {
 // Runs scenarios one after another. They share its devices, with the kernels loaded there, and its time limit.
 class Runner {
  public:
-  explicit Runner(const std::string& walltime) : deadline_(walltime) {}
+  explicit Runner(const Deadline& deadline) : deadline_(deadline) {}
 
   Device& device_for(const Scenario& scenario);
   [[nodiscard]] const Deadline& deadline() const { return deadline_; }

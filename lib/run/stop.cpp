@@ -17,12 +17,12 @@
 namespace sim::run {
 namespace {
 
-std::atomic<bool> is_deferred = false;
+std::atomic<int> deferrals = 0;
 std::atomic<int> noted = 0;
 
 void on_signal(int number) {
   const bool is_repeated = noted.exchange(number) == number;
-  if (!is_deferred || (is_repeated && number == SIGINT)) ::_exit(static_cast<int>(ExitStatus::stopped));
+  if (deferrals == 0 || (is_repeated && number == SIGINT)) ::_exit(static_cast<int>(ExitStatus::stopped));
 }
 
 // Takes characters of one kind from the front.
@@ -38,8 +38,8 @@ void exit_on_signals() {
   for (const int number : {SIGTERM, SIGUSR1, SIGINT}) std::signal(number, on_signal);
 }
 
-SignalDeferral::SignalDeferral() { is_deferred = true; }
-SignalDeferral::~SignalDeferral() { is_deferred = false; }
+SignalDeferral::SignalDeferral() { ++deferrals; }
+SignalDeferral::~SignalDeferral() { --deferrals; }
 
 std::optional<std::string> caught_signal() {
   const int number = parallel::max<int>(noted);

@@ -2,10 +2,11 @@
 
 import csv
 import itertools
+import os
 import subprocess
 
 import pytest
-from batch_support import assert_identical, record_of
+from batch_support import SCENARIOS, assert_identical, record_of, wait_until
 from conftest import BINARY, CAVITY
 
 PLAIN = CAVITY + "results: {final: {value: energy}}\n"
@@ -30,7 +31,29 @@ def test_each_member_is_the_run_that_its_values_give(sim):
         assert float(row["final"]) == alone.record["results"]["final"]
 
 
-def test_members_run_side_by_side_and_share_one_summary(cpu):
+@pytest.mark.parametrize("engine", SCENARIOS)
+def test_members_that_share_the_cores_give_the_bits_that_they_give_in_turn(sim, engine):
+    values = "sweep={seed: [1, 2, 3], parameters.last: [30, 4]}"
+    in_turn, together = (sim.run(SCENARIOS[engine], values, flags=["--cpu-threads", cores]) for cores in (1, 4))
+    for member in map(str, range(6)):
+        assert_identical(together.folder / member, in_turn.folder / member)
+    assert summary(together.folder) == summary(in_turn.folder)
+
+
+def test_a_signal_stops_every_member_that_is_running(sim):
+    values = "sweep={time.steps: [1, 1e9, 1e9, 1e9, 2]}"
+    process = sim.start(PLAIN, values, output="out", env=os.environ | {"OMP_NUM_THREADS": "3"})
+    try:
+        wait_until(lambda: all((sim.folder / f"out/{member}/run.json").exists() for member in (1, 2, 3)))
+        process.terminate()
+        assert process.wait(timeout=120) == 75
+    finally:
+        process.kill()
+    assert [row["status"] for row in summary(sim.folder / "out")] == ["done", *["stopped"] * 3, "pending"]
+    assert all((sim.folder / f"out/{member}/checkpoint.bin").exists() for member in (1, 2, 3))
+
+
+def test_separate_processes_share_one_summary(cpu):
     whole = cpu.run(SWEEP)
     cpu.run(SWEEP, output="array", flags=["--member", "4"])
     assert [row["status"] for row in summary(cpu.folder / "array")] == ["pending"] * 4 + ["done", "pending"]
@@ -58,6 +81,7 @@ def test_a_sweep_resumes_and_never_mixes_scenarios(cpu):
 def test_a_member_that_fails_does_not_stop_the_rest(cpu):
     sweep = cpu.run(SWEEP, "expect=[{value: U, between: [-1, 0]}]", "lattice.viscosity=0.01", status=1)
     assert [row["exit_status"] for row in summary(sweep.folder)] == ["1", "0"]
+    assert sweep.stderr.startswith("error: member 0: expectation failed")
 
 
 def test_text_stays_text_in_the_summary(cpu):

@@ -14,6 +14,7 @@
 #include <thread>
 #include <utility>
 
+#include "core/core_share.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "device/cpu/host_compiler.hpp"
@@ -57,7 +58,7 @@ class Batch {
   void run(const std::vector<Buffer>& scratch) const {
     alignas(64) std::atomic<Int64> claimed = 0;
     alignas(64) std::atomic<Int64> finished = 0;
-#pragma omp parallel num_threads(scratch.size()) if (is_shared_)
+#pragma omp parallel num_threads(CoreShare::of(static_cast<int>(scratch.size()))) if (is_shared_)
     {
       [[maybe_unused]] const SubnormalsAsZero subnormals;
       for (const Call& call : calls_) {
@@ -95,16 +96,20 @@ Buffer map_memory(std::size_t bytes) {
   return {memory, bytes, [length](void* mapped) { ::munmap(mapped, length); }};
 }
 
+std::string read_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 2);
+  }
+  return "CPU";
+}
+
 class CpuDevice : public Device {
  public:
   explicit CpuDevice(int threads) : Device(make_host_compiler(host_architecture())), scratch_(threads) {}
 
   [[nodiscard]] std::string name() const override {
-    std::ifstream info("/proc/cpuinfo");
-    std::string model = "CPU";
-    for (std::string line; model == "CPU" && std::getline(info, line);) {
-      if (line.starts_with("model name")) model = line.substr(line.find(':') + 2);
-    }
+    static const std::string model = read_model();
     return fmt::format("{} ({} thread{})", model, workers(), workers() == 1 ? "" : "s");
   }
 
