@@ -25,14 +25,20 @@ PEAKS = (
     "l1tex__data_pipe_lsu_wavefronts.avg.pct_of_peak_sustained_elapsed",
 )
 # By engine: how many launches to skip for its set-up and for each step, and how many to profile after them.
-LAUNCHES = {"particles": (20, 0.5, 40), "lattice": (16, 0.25, 8), "ensemble": (8, 0, 6), "objects": (2, 0, 2)}
+LAUNCHES = {
+    ("lattice", "particles"): (20, 4, 40),
+    ("particles",): (8, 0.5, 80),
+    ("lattice",): (16, 0.25, 8),
+    ("ensemble",): (8, 0, 6),
+    ("objects",): (2, 0, 2),
+}
 SLOWDOWN = 5  # of a run under ncu, at most
 Launch = dict[str, float]
 
 
 def profile(run: Run) -> str:
     scenario = yaml.safe_load(scenario_of(run.name).read_text())
-    at_start, each_step, count = next(launches for engine, launches in LAUNCHES.items() if engine in scenario)
+    at_start, each_step, count = next(LAUNCHES[engines] for engines in LAUNCHES if set(engines) <= scenario.keys())
     skipped = at_start + round(each_step * run.steps)
     ncu = f"ncu --csv --cache-control none --clock-control none --kill yes -s {skipped} -c {count} --metrics".split()
     command = [*ncu, ",".join([TIME, *PEAKS]), run.options.sim, "--config", *run.arguments()]
