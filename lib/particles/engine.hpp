@@ -17,6 +17,7 @@ class ParticleEngine : public sets::Engine {
   [[nodiscard]] std::vector<std::string> summary() const override;
   [[nodiscard]] Int64 size() const override { return world_.state.total; }
   [[nodiscard]] double memory() const override;
+  [[nodiscard]] bool grows() const override { return configuration().changes.divides; }
   [[nodiscard]] std::vector<Program> programs() const override;
   [[nodiscard]] std::vector<sets::Placement> placements(std::size_t stage) const override {
     return steppers_[stage]->placements();

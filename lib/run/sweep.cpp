@@ -21,6 +21,14 @@ struct Needs {
   double largest_bytes = 0;
 };
 
+// At most, and with its inputs, which it may read whole.
+double bytes_needed(const Job& job) {
+  double bytes = job.engine().grows() ? std::numeric_limits<double>::infinity() : job.memory();
+  for (const fs::path& input : job.scenario().inputs())
+    bytes += fs::is_regular_file(input) ? static_cast<double>(fs::file_size(input)) : 0;
+  return bytes;
+}
+
 // Checks the members that are to run before any does.
 Needs check_members(Runner& runner, const ScenarioFile& file, const Request& request) {
   Needs needs;
@@ -29,7 +37,7 @@ Needs check_members(Runner& runner, const ScenarioFile& file, const Request& req
     needs.inputs.insert(needs.inputs.end(), scenario.inputs().begin(), scenario.inputs().end());
     Device& device = runner.device_for(scenario);
     if (!request.member)
-      needs.largest_bytes = std::max(needs.largest_bytes, Job(scenario, device, device.target(), true).memory());
+      needs.largest_bytes = std::max(needs.largest_bytes, bytes_needed(Job(scenario, device, device.target(), true)));
   }
   return needs;
 }

@@ -68,6 +68,8 @@ class Engine {
   [[nodiscard]] virtual Int64 size() const = 0;
   // The bytes that it holds on this rank's device once started.
   [[nodiscard]] virtual double memory() const = 0;
+  // Whether that can grow without limit.
+  [[nodiscard]] virtual bool grows() const { return false; }
   [[nodiscard]] virtual std::vector<Program> programs() const = 0;
   [[nodiscard]] virtual std::vector<Placement> placements(std::size_t stage) const = 0;
 

@@ -24,6 +24,7 @@ class Group : public Engine {
     for (const Engine* member : members_) bytes += member->memory();
     return bytes;
   }
+  [[nodiscard]] bool grows() const override { return std::ranges::any_of(members_, &Engine::grows); }
 
   void define_observables(std::size_t stage, formula::Scope& scope, Measurements& measurements) override {
     for (Engine* member : members_) member->define_observables(stage, scope, measurements);

@@ -3,11 +3,12 @@
 import csv
 import itertools
 import os
+import re
 import subprocess
 
 import pytest
 from batch_support import SCENARIOS, assert_identical, record_of, wait_until
-from conftest import BINARY, CAVITY
+from conftest import BINARY, CAVITY, ROOT
 
 PLAIN = CAVITY + "results: {final: {value: energy}}\n"
 SWEEP = PLAIN + "sweep: {parameters.U: [1, -0.5], lattice.viscosity: [0.01, 0.02, 0.04]}\n"
@@ -51,6 +52,16 @@ def test_a_signal_stops_every_member_that_is_running(sim):
         process.kill()
     assert [row["status"] for row in summary(sim.folder / "out")] == ["done", *["stopped"] * 3, "pending"]
     assert all((sim.folder / f"out/{member}/checkpoint.bin").exists() for member in (1, 2, 3))
+
+
+def test_members_whose_particles_divide_run_in_turn(cpu):
+    tissue = ROOT / "scenarios/benchmarks/large/tissue.yaml"
+    sweep = cpu.run(
+        tissue, "stages=[{steps: 50}]", "expect=[]", "sweep={seed: [1, 2, 3, 4]}", flags=["--cpu-threads", 4]
+    )
+    speakers = re.findall(r"^member (\d)", sweep.stdout, re.MULTILINE)
+    assert speakers == sorted(speakers)
+    assert set(speakers) == set("0123")
 
 
 def test_separate_processes_share_one_summary(cpu):
