@@ -12,9 +12,7 @@ namespace {
 // Undoes csv_cell().
 std::string plain_text(std::string_view cell) {
   if (cell.starts_with('\'') && cell.find_first_of("=+-@\t\r") == 1) cell.remove_prefix(1);
-  std::string text;
-  for (std::size_t i = 0; i < cell.size(); i += cell.substr(i, 2) == "\"\"" ? 2 : 1) text += cell[i];
-  return text;
+  return unescape(cell);
 }
 
 void add_cell(OutputColumn& column, std::string_view cell) {

@@ -57,7 +57,7 @@ bool Records::next() {
       return true;
     }
     skip_padding();
-    if (!at_line_end() && text_[at_] == '#') {
+    if (!at_line_end() && text_[at_] == '#' && !at_spreadsheet_error()) {
       do ++at_;
       while (!reads_comments_ && !at_line_end());
     }
@@ -73,6 +73,14 @@ bool Records::next() {
 }
 
 bool Records::at_delimiter() const { return text_[at_] == delimiter_ || (delimiter_ == ' ' && text_[at_] == '\t'); }
+
+// Such as #N/A, #DIV/0! or #NAME?, in any language. Taken for a comment, it would lose its row without a word.
+bool Records::at_spreadsheet_error() const {
+  const std::size_t end = text_.find_first_of(std::string{delimiter_, '\r', '\n'}, at_);
+  const std::string_view cell = text_.substr(at_, end - at_);
+  if (delimiter_ == ' ' || cell.find_first_of(" abcdefghijklmnopqrstuvwxyz") != std::string_view::npos) return false;
+  return cell == "#N/A" || cell == "#NV" || cell.ends_with('!') || cell.ends_with('?');
+}
 
 void Records::skip_padding() {
   while (at_ < text_.size() && (text_[at_] == ' ' || (text_[at_] == '\t' && delimiter_ != '\t'))) ++at_;
@@ -103,6 +111,12 @@ std::optional<std::string_view> Records::read_quoted_cell() {
   const std::string_view cell = text_.substr(opening + 1, closing - opening - 1);
   lines_ended_ += std::ranges::count(cell, '\n');
   return cell;
+}
+
+std::string unescape(std::string_view cell) {
+  std::string text(cell);
+  for (std::size_t at = 0; (at = text.find("\"\"", at)) != std::string::npos; ++at) text.erase(at, 1);
+  return text;
 }
 
 std::optional<double> parse_number(std::string_view text) {

@@ -25,6 +25,9 @@ class MappedText {
   std::string_view text_;
 };
 
+// A cell's text, with each doubled quote made single.
+std::string unescape(std::string_view cell);
+
 // Also takes a plus sign, a typographic minus, a decimal comma and Fortran's 1D-3. Nothing unless it is finite.
 std::optional<double> parse_number(std::string_view text);
 
@@ -56,6 +59,7 @@ class Records {
  private:
   [[nodiscard]] bool at_line_end() const { return at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r'; }
   [[nodiscard]] bool at_delimiter() const;
+  [[nodiscard]] bool at_spreadsheet_error() const;
   void skip_padding();
   std::string_view read_cell();
   std::optional<std::string_view> read_quoted_cell();

@@ -50,12 +50,6 @@ bool could_group_thousands(std::string_view number) {
   return comma >= 1 && comma <= 3 && number[0] != '0' && number.size() == comma + 4;
 }
 
-std::string unescape(std::string_view cell) {
-  std::string text(cell);
-  for (std::size_t at = 0; (at = text.find("\"\"", at)) != std::string::npos; ++at) text.erase(at, 1);
-  return text;
-}
-
 }  // namespace
 
 class Table::Reader {

@@ -24,7 +24,7 @@ TEST_CASE("a table reads the same however it was saved") {
            "\uFEFFName , X , Y\r\nb , 1.5 , -2\r\n\r\n,,\r\nc , 0.25 , 3E-4",
            "name,x,y\rb,+1.5,\u22122\rc,.25,3D-4\r",
            "sep=;\nname;x;y;\nb;1,5;-2;\nc;0,25;3e-4;\n",
-           "Planets, as of 2024,,\n\n# a comment\nname,x,y\n# au\nb,1.5,-2\nc,0.25,3e-4\n",
+           "Planets, as of 2024,,\n\n# a comment\nname,x,y\n# au\nb,1.5,-2\n#1,2,3\n#check!\nc,0.25,3e-4\n",
            "name\tx\ty\nb\t1,5\t-2\nc\t0,25\t3e-4\n",
            "Two planets\nRun 7\n name   x     y\n b      1.5   -2\n c \t 0.25  3e-4\n",
            "# name x y\nb 1.5 -2\nc 0.25 3e-4\n",
@@ -67,6 +67,8 @@ TEST_CASE("a column of text is an error only when its numbers are wanted") {
 
 TEST_CASE("a table that is broken or ambiguous is refused, with the line") {
   check_refused("x,y\n1,2\nnan,3\n", "t.csv:3: 'x' is 'nan'");
+  check_refused("x,y\n1,2\n#N/A,3\n", "t.csv:3: 'x' is '#N/A'");
+  check_refused("x;y\r\n#DIV/0!;2\r\n1;3\r\n", "t.csv:2: 'x' is '#DIV/0!'");
   check_refused("y,x\n1,2\n3\n", "t.csv:3: this row has no 'x'");
   check_refused("x,y\n1,5,2,5\n", "t.csv:2: this row has 4 cells");
   check_refused("x\ty\n1,234\t2\n", "t.csv:2: the comma in '1,234' could mark decimals or thousands");
