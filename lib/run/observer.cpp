@@ -58,6 +58,10 @@ bool Observer::until_holds(Int64 step) {
   return until_ && until_->evaluate(context) != 0;
 }
 
+bool Observer::until_holds_early(Int64 step) const {
+  return until_ && changes_.empty() && until_->evaluate({.step = static_cast<double>(step)}) != 0;
+}
+
 void Observer::keep(io::StateArchive& archive) {
   for (Change& change : changes_) archive.value("last check", change.previous);
 }

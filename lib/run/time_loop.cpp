@@ -75,11 +75,15 @@ class TimeLoop {
         outcome_.goal = std::min(outcome_.goal, stream.cadence.next_after(outcome_.step));
       reach_goal();
     }
+    // This comes after the last checkpoint, since a longer stage would have no check here.
+    if (!is_met() && stage().observer.until_holds_early(outcome_.step)) outcome_.stages.back().until_met = true;
     if (!lacks_until()) return true;
     outcome_.failure =
-        InputError(stage_settings()["until"].position(),
-                   fmt::format("this was not met in the stage's {} steps; allow more, or add 'required: false'",
-                               lengths()[number()]))
+        InputError(
+            stage_settings()["until"].position(),
+            fmt::format(
+                "this was not met in the stage's {} steps, with a check every {}; allow more, or add 'required: false'",
+                lengths()[number()], stage().observer.check_every()))
             .what();
     return false;
   }

@@ -132,6 +132,11 @@ def test_until_ends_a_stage_at_the_first_check_that_holds(cpu):
     assert not list(run.folder.glob("*.part*"))
 
 
+def test_an_until_is_also_checked_at_the_last_step_unless_it_has_a_change(cpu):
+    assert cpu.run(UNTIMED, "stages=[{steps: 10, until: energy > 0}, {steps: 5}]").record["steps"] == 15
+    assert "every 100" in cpu.run(UNTIMED, "stages=[{steps: 10, until: change(energy) < 2}]", status=1).stderr
+
+
 def test_an_until_that_is_never_met_fails_unless_it_is_optional(cpu):
     run = cpu.run(UNTIMED, "stages=[{steps: 10, until: energy < 0}]", status=1)
     assert run.record["status"] == "failed"
