@@ -1,30 +1,26 @@
 #!/usr/bin/env python3
 """Times coupled_beads.yaml whole, and each of its engines alone. Further flags go to sim."""
 
-import argparse
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 
 import yaml
+from sim_commands import BENCHMARKS, parser_with_sim, run_into
 
-ROOT = Path(__file__).parents[1]
-SCENARIO = ROOT / "scenarios" / "benchmarks" / "large" / "coupled_beads.yaml"
+SCENARIO = BENCHMARKS / "large" / "coupled_beads.yaml"
 
 
-def seconds_a_step(scenario: dict[str, object], command: list[str]) -> float:
+def seconds_a_step(scenario: dict[str, object], command: list[str | Path]) -> float:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "run.yaml").write_text(json.dumps(scenario))
-        subprocess.run([*command, "--config", folder / "run.yaml", "--output", folder / "out", "--quiet"], check=True)
-        record = json.loads((folder / "out" / "run.json").read_text())
+        record = run_into(folder / "out", *command, "--config", folder / "run.yaml")
     return float(record["seconds"]["stepping"] / record["steps"])
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sim", default=str(ROOT / "build" / "sim"))
+    parser = parser_with_sim(__doc__)
     options, flags = parser.parse_known_args()
     whole = yaml.load(SCENARIO.read_text(), yaml.BaseLoader)
     common = {key: value for key, value in whole.items() if key not in ("lattice", "particles", "observe", "expect")}

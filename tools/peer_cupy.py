@@ -5,20 +5,15 @@ CuPy takes the noisy oscillators' step in one hand-written kernel, launched for 
 in double precision and draws a single-precision normal number from Philox inside the kernel, with no state in memory.
 """
 
-import argparse
-import json
 import math
 import statistics
-import subprocess
-import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import cupy as cp
 import numpy as np
+from sim_commands import bench_rate, parser_with_sim
 
-ROOT = Path(__file__).parents[1]
 STREAMED_BYTES = 32
 K, DAMPING, TEMPERATURE, DT = 4.0, 1.0, 0.5, 0.005
 
@@ -81,25 +76,17 @@ def cupy_rate(count: int, steps: int) -> float:
     return rate
 
 
-def sim_rate(binary: Path, scenario: str, count: int) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        report = Path(folder) / "rates.json"
-        flags = ["--set", f"parameters.N={count}", "--backend", "cuda", "--quiet", "--json", str(report)]
-        subprocess.run([binary, "bench", ROOT / "scenarios" / "benchmarks" / scenario, *flags], check=True)
-        return float(json.loads(report.read_text())["benchmarks"][0]["rate"]["objects"])
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_sim(__doc__)
     parser.add_argument("--streamed", type=int, default=100_000_000)
     parser.add_argument("--oscillators", type=int, nargs="+", default=[10_000, 1_000_000, 10_000_000])
-    parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
     options = parser.parse_args()
-    ours = STREAMED_BYTES * sim_rate(options.sim, "streaming.yaml", options.streamed)
+    ours = STREAMED_BYTES * bench_rate(options.sim, "streaming", "cuda", f"parameters.N={options.streamed}")
     copy = copy_bandwidth(options.streamed)
     print(f"streaming {options.streamed}: sim {ours / 1e9:.0f} GB/s, copy {copy / 1e9:.0f} GB/s, {ours / copy:.1%}")
     for count in options.oscillators:
-        ours, theirs = sim_rate(options.sim, "oscillators.yaml", count), cupy_rate(count, 2000)
+        ours = bench_rate(options.sim, "oscillators", "cuda", f"parameters.N={count}")
+        theirs = cupy_rate(count, 2000)
         print(f"{count} oscillators: sim {ours / 1e9:.1f} G steps/s, CuPy {theirs / 1e9:.1f}, {ours / theirs:.2f}x")
 
 

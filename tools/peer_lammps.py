@@ -7,7 +7,6 @@ Debian's build has no DPD; that of `pip install lammps[mpi]` does, and --lammps 
 """
 
 import argparse
-import json
 import math
 import re
 import subprocess
@@ -18,8 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import survey_cases
-
-ROOT = Path(__file__).parents[1]
+from sim_commands import BENCHMARKS, parser_with_sim, run_into, set_flags
 
 
 @dataclass
@@ -82,12 +80,6 @@ SURVEY = {
 }
 
 
-def run_sim(options: argparse.Namespace, scenario: Path, sets: list[str], folder: Path) -> None:
-    flags = [part for each in [*sets, "output={snapshots: true}"] for part in ("--set", each)]
-    flags += ["--backend", "cpu", "--cpu-threads", str(options.cores), "--quiet"]
-    subprocess.run([options.sim, "--config", scenario, "--output", folder / "out", *flags], check=True)
-
-
 def lammps_seconds(
     options: argparse.Namespace, script: str, skins: tuple[float, ...], steps: int, folder: Path
 ) -> float:
@@ -116,9 +108,12 @@ def lammps_seconds(
 def compare(name: str, case: Case, options: argparse.Namespace) -> str:
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        run_sim(options, ROOT / "scenarios" / "benchmarks" / f"{name}.yaml", [case.size], folder)
+        flags = [*set_flags([case.size, "output={snapshots: true}"]), "--cpu-threads", str(options.cores)]
+        record = run_into(
+            folder / "out", options.sim, "--config", BENCHMARKS / f"{name}.yaml", "--backend", "cpu", *flags
+        )
         ours = float((folder / "out" / "timing.csv").read_text().split(",")[-1])
-        count = int(json.loads((folder / "out" / "run.json").read_text())["derived"]["particles"].split(",")[0])
+        count = int(record["derived"]["particles"].split(",")[0])
         theirs = count * options.steps / lammps_seconds(options, case.lammps, case.skins, options.steps, folder)
     rates = f"sim {ours / 1e6:.1f}, LAMMPS {theirs / 1e6:.1f} million steps/s"
     return f"{name}, {count} particles: {rates}, {ours / theirs:.1f}x"
@@ -131,11 +126,10 @@ def survey_seconds(name: str, run: dict[str, Any], options: argparse.Namespace) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_sim(__doc__)
     parser.add_argument("--cores", type=int, default=1)
     parser.add_argument("--steps", type=int, default=300, help="for LAMMPS")
     parser.add_argument("--lammps", default="lmp", help="its executable")
-    parser.add_argument("--sim", type=lambda text: Path(text).resolve(), default=ROOT / "build" / "sim")
     parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
     if options.survey:

@@ -5,14 +5,10 @@ lbmpy gets the easier job: BGK in single precision on a box with no walls or wra
 `pip install lbmpy==1.4 pystencils==1.4`, and CuPy for a GPU.
 """
 
-import argparse
 import importlib
-import json
 import math
 import os
 import statistics
-import subprocess
-import tempfile
 import time
 from pathlib import Path
 from typing import Any
@@ -20,10 +16,8 @@ from typing import Any
 import numpy as np
 import pystencils
 from lbmpy import LBMConfig, LBMOptimisation, LBStencil, Method, Stencil, SubgridScaleModel, create_lb_function
+from sim_commands import bench_rate, parser_with_sim
 from survey_cases import compare_with
-
-ROOT = Path(__file__).parents[1]
-
 
 # The collision of each case of tools/survey.py, and how many scalars it carries.
 BGK, TRT = {"method": Method.SRT}, {"method": Method.TRT}
@@ -101,28 +95,18 @@ def survey_seconds(name: str, run: dict[str, Any]) -> float:
     return seconds
 
 
-def sim_mlups(binary: Path, size: int, steps: int, backend: str) -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        report = Path(folder) / "rates.json"
-        flags = ["--set", f"parameters.N={size}", "--set", f"time.steps={steps}", "--backend", backend, "--quiet"]
-        subprocess.run(
-            [binary, "bench", ROOT / "scenarios/benchmarks/cavity.yaml", *flags, "--json", report], check=True
-        )
-        return float(json.loads(report.read_text())["benchmarks"][0]["rate"]["lattice"]) / 1e6
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_sim(__doc__)
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--size", type=int, default=256)
     parser.add_argument("--steps", type=int, default=200)
-    parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
     parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
     if options.survey:
         return compare_with("lbmpy", options.survey, SURVEY, survey_seconds)
     on_gpu = options.backend == "cuda"
-    ours = sim_mlups(options.sim, options.size, options.steps, options.backend)
+    sets = f"parameters.N={options.size}", f"time.steps={options.steps}"
+    ours = bench_rate(options.sim, "cavity", options.backend, *sets) / 1e6
     theirs = options.size**3 * options.steps / lbmpy_seconds((options.size,) * 3, options.steps, BGK, on_gpu) / 1e6
     print(
         f"{options.size}^3 on {options.backend}: sim {ours:.0f} MLUPS, lbmpy {theirs:.0f} MLUPS, {ours / theirs:.2f}x"

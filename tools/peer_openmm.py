@@ -4,7 +4,6 @@
 It runs in single precision, on the survey's backend. It needs `pip install openmm`, or `openmm[cuda13]` for a GPU.
 """
 
-import argparse
 import json
 import math
 import tempfile
@@ -17,6 +16,7 @@ from typing import Any
 
 import h5py
 import openmm
+from sim_commands import parser_with_sim
 from survey_cases import compare_with, write_start
 
 WCA = 2 ** (1 / 6)
@@ -134,8 +134,7 @@ def survey_seconds(name: str, run: dict[str, Any], sim: Path) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sim", type=Path, default=Path(__file__).parents[1] / "build" / "sim")
+    parser = parser_with_sim(__doc__)
     parser.add_argument("--survey", type=Path, required=True, help="a file from tools/survey.py")
     options = parser.parse_args()
     # On a GPU, OpenMM had not set up the two million unlike discs after a minute.

@@ -8,7 +8,6 @@ process for each core. WHFast512, which needs AVX-512, is given as many systems 
 import argparse
 import contextlib
 import csv
-import json
 import math
 import multiprocessing
 import os
@@ -22,9 +21,9 @@ from pathlib import Path
 from typing import Any
 
 import rebound
+from sim_commands import BENCHMARKS, parser_with_sim, run_into, set_flags
 from survey_cases import compare_with, write_start
 
-ROOT = Path(__file__).parents[1]
 DT = 2 * math.pi / 25
 System = list[dict[str, float]]
 
@@ -59,10 +58,8 @@ def run_sim(options: argparse.Namespace, bodies: int, method: str, systems: int)
     sets += [f"ensemble.systems={systems}", f"time.steps={25 * options.orbits}", "output.snapshots=true"]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "run"
-        command = [options.sim, "--config", ROOT / "scenarios/benchmarks/planets.yaml", "--output", folder, "--quiet"]
-        command += ["--backend", options.backend, "--cpu-threads", str(options.cores)]
-        subprocess.run([*command, *(part for each in sets for part in ("--set", each))], check=True)
-        seconds = json.loads((folder / "run.json").read_text())["seconds"]["stepping"]
+        flags = [*set_flags(sets), "--backend", options.backend, "--cpu-threads", str(options.cores)]
+        seconds = run_into(folder, options.sim, "--config", BENCHMARKS / "planets.yaml", *flags)["seconds"]["stepping"]
         with (folder / "systems.csv").open() as file:
             ends = [(float(row["steps"]), float(row["energy_error"])) for row in csv.DictReader(file)]
         starts = first_systems(options.sim, folder, 8 * options.cores)
@@ -159,12 +156,11 @@ def survey_seconds(name: str, run: dict[str, Any], sim: Path, cores: int) -> flo
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_sim(__doc__)
     parser.add_argument("--backend", choices=["cpu", "cuda"], default="cpu", help="for sim")
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--bodies", type=int, nargs="+", choices=[3, 5, 9], default=[3, 5, 9])
     parser.add_argument("--orbits", type=int, default=400)
-    parser.add_argument("--sim", type=Path, default=ROOT / "build" / "sim")
     parser.add_argument("--survey", type=Path, help="time the cases in this file of tools/survey.py instead")
     options = parser.parse_args()
     if options.survey:

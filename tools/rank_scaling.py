@@ -1,16 +1,14 @@
 #!/usr/bin/env python3
 """For each engine, times N ranks of one thread beside one process of N threads, on the CPU."""
 
-import argparse
-import json
 import os
 import shlex
-import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parents[1]
+from sim_commands import BENCHMARKS, parser_with_sim, run_into, set_flags
+
 # Each scenario with its size, and the steps that take one core a second or two.
 CASES = {
     "cavity": (["parameters.N=256"], 24),
@@ -20,14 +18,12 @@ CASES = {
 }
 
 
-def median_record(command: list[str], runs: int) -> dict[str, Any]:
+def median_record(command: list[str | Path], runs: int) -> dict[str, Any]:
     records = []
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as folder:
-            subprocess.run([*command, "--output", folder, "--quiet"], check=True)
-            records.append(json.loads((Path(folder) / "run.json").read_text()))
-    middle: dict[str, Any] = sorted(records, key=rate_of)[runs // 2]
-    return middle
+            records.append(run_into(Path(folder), *command))
+    return sorted(records, key=rate_of)[runs // 2]
 
 
 def rate_of(record: dict[str, Any]) -> float:
@@ -35,9 +31,8 @@ def rate_of(record: dict[str, Any]) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_with_sim(__doc__)
     parser.add_argument("cases", nargs="*", default=list(CASES), help=", ".join(CASES))
-    parser.add_argument("--sim", default=str(ROOT / "build" / "sim"))
     parser.add_argument("--cores", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--runs", type=int, default=3, help="the median is taken over these")
     parser.add_argument("--launcher", default="mpirun --allow-run-as-root --use-hwthread-cpus --bind-to none")
@@ -49,8 +44,7 @@ def main() -> None:
     for name in options.cases:
         size, steps = CASES[name]
         sets = [*size, f"time.steps={steps * options.cores}", "expect=[]", "output.checkpoint=false"]
-        command = [options.sim, "--config", str(ROOT / "scenarios" / "benchmarks" / f"{name}.yaml"), "--backend", "cpu"]
-        command += [part for assignment in sets for part in ("--set", assignment)]
+        command = [options.sim, "--config", BENCHMARKS / f"{name}.yaml", "--backend", "cpu", *set_flags(sets)]
         threads = median_record([*command, "--cpu-threads", cores], options.runs)
         ranks = median_record(
             [*shlex.split(options.launcher), "-n", cores, *command, "--cpu-threads", "1"], options.runs

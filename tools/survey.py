@@ -18,6 +18,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from sim_commands import parser_with_sim, set_flags
 from survey_cases import CASES, PEER_OBSERVES, scenario_of
 
 TOOLS = Path(__file__).parent
@@ -77,7 +78,7 @@ class Run:
         sets = [size, f"parameters.steps={self.steps}", *self.options.set]
         if case.input:
             sets.append(f"{case.input[0]}={self.folder / case.input[1]}")
-        flags = ["--backend", self.options.backend, "--quiet", *(part for each in sets for part in ("--set", each))]
+        flags = ["--backend", self.options.backend, "--quiet", *set_flags(sets)]
         if self.options.cpu_threads:
             flags += ["--cpu-threads", str(self.options.cpu_threads)]
         return [scenario_of(self.name), *flags]
@@ -196,8 +197,7 @@ def survey(name: str, runs: list[Run], options: argparse.Namespace) -> dict[str,
 
 
 def parse_options() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sim", type=lambda text: Path(text).resolve(), default=TOOLS.parent / "build" / "sim")
+    parser = parser_with_sim(__doc__)
     parser.add_argument("--backend", choices=list(MACHINES), default="cpu")
     parser.add_argument("--only", nargs="+", choices=list(CASES), default=list(CASES), metavar="CASE")
     parser.add_argument("--json", type=Path, help="write every figure here, after each case")

@@ -1,11 +1,12 @@
 """The cases of tools/survey.py: how large each scenario runs, and the least work that one element's step needs."""
 
 import json
-import subprocess
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from sim_commands import BENCHMARKS, run_into, set_flags
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,7 @@ CASES = {
 
 
 def scenario_of(name: str) -> Path:
-    return Path(__file__).parents[1] / "scenarios" / "benchmarks" / "survey" / f"{CASES[name].scenario or name}.yaml"
+    return BENCHMARKS / "survey" / f"{CASES[name].scenario or name}.yaml"
 
 
 def write_start(sim: Path, name: str, n: float, folder: Path, backend: str = "cpu") -> None:
@@ -110,10 +111,7 @@ def write_start(sim: Path, name: str, n: float, folder: Path, backend: str = "cp
         "results={}",
         "expect=[]",
     ]
-    flags = [part for each in sets for part in ("--set", each)]
-    subprocess.run(
-        [sim, "--config", scenario_of(name), "--backend", backend, "--output", folder, "--quiet", *flags], check=True
-    )
+    run_into(folder, sim, "--config", scenario_of(name), "--backend", backend, *set_flags(sets))
 
 
 def compare_with(
