@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "commands.hpp"
+#include "core/files.hpp"
 #include "core/text.hpp"
 #include "scenario/examples.hpp"
 #include "scenario/yaml.hpp"
@@ -14,9 +15,10 @@ ExitStatus example(const std::string& name) {
     if (name.empty()) {
       const scenario::Node root = scenario::read_yaml({one.name, one.text});
       const scenario::Node* description = root.find("description");
-      fmt::print("{:22}{:11}{}\n", one.name, one.topic, description != nullptr ? description->text : "");
+      write_standard_output(
+          fmt::format("{:22}{:11}{}\n", one.name, one.topic, description != nullptr ? description->text : ""));
     } else if (equal_ignoring_case(name, one.name) || equal_ignoring_case(name, names.back() + ".yaml")) {
-      fmt::print("{}", one.text);
+      write_standard_output(one.text);
       return ExitStatus::done;
     }
   }

@@ -61,7 +61,7 @@ CLI::App& add_export_command(CLI::App& app, report::ExportRequest& request) {
   CLI::App& command = *app.add_subcommand("export", "Write what a run holds in another format");
   command.add_option("DIR", request.folder, "The run's output folder")->required();
   command.add_option("--output", request.output, "A new file, or a folder for PNG frames")->type_name("PATH");
-  command.add_option("--format", request.format, "If left out, by the output's extension, or else csv")
+  command.add_option("--format", request.format, "If left out, by the output's extension, or csv if it has none")
       ->transform(CLI::IsMember({"csv", "png", "xyz", "lammps", "swarm", "hdf5"}, CLI::ignore_case));
   command.add_option("--time", request.time, "Which snapshots")->type_name("last|all|T|FROM..TO");
   command.add_option("--from", request.from, "Which file of the run, such as a stream")->type_name("NAME");
@@ -89,6 +89,12 @@ ExitStatus dispatch(int argc, char** argv) {
   CLI::App app("Runs the simulation that a YAML scenario describes.", "sim");
   app.set_version_flag("--version", fmt::format("sim {} ({})", version(), build_id()));
   app.require_subcommand(0, 1);
+  app.failure_message([&app](const CLI::App* /*failed*/, const CLI::Error& failure) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    return fmt::format("error: {}\n{}\n", failure.what(),
+                       chosen.empty() ? "A scenario runs as 'sim --config run.yaml'. See 'sim --help'."
+                                      : fmt::format("See 'sim {} --help'.", chosen[0]->get_name()));
+  });
 
   run::Request request;
   run::OutputRequest output;

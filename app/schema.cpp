@@ -1,14 +1,13 @@
 #include "run/schema.hpp"
 
-#include <iostream>
-
 #include "commands.hpp"
+#include "core/files.hpp"
 #include "scenario/json_schema.hpp"
 
 namespace sim::app {
 
 ExitStatus schema() {
-  std::cout << scenario::json_schema(run::schema());
+  write_standard_output(scenario::json_schema(run::schema()));
   return ExitStatus::done;
 }
 

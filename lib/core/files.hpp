@@ -43,6 +43,8 @@ class TemporaryFolder {
   std::filesystem::path path_;
 };
 
+void write_standard_output(std::string_view text);
+
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
 // A digest of the contents, which are read a piece at a time.

@@ -11,14 +11,6 @@ namespace {
 using scenario::Node;
 using scenario::Setting;
 
-// The entry of a map, which is made if it is not there.
-Node& entry_of(Node& map, const std::string& key) {
-  map.kind = Node::Kind::map;
-  const auto found = std::ranges::find(map.children, key, &Node::key);
-  if (found != map.children.end()) return *found;
-  return map.children.emplace_back(Node{.position = map.position, .key = key, .key_position = map.position});
-}
-
 void set_text(Node& node, const std::string& text) {
   node.kind = Node::Kind::scalar;
   node.text = text;
@@ -54,7 +46,7 @@ bool is_saved_by_fluid(const scenario::Stage& stage, const std::string& name) {
 
 void keep_saved(Node& tree, const scenario::Stage& stage, bool (*is_kept)(const scenario::Stage&, const std::string&)) {
   if (!stage["output"]["save"].is_given() || !stage["lattice"].is_given()) return;
-  std::erase_if(entry_of(entry_of(tree, "output"), "save").children,
+  std::erase_if(tree.entry("output").entry("save").children,
                 [&](const Node& name) { return !is_kept(stage, name.text); });
 }
 
@@ -75,26 +67,25 @@ std::string outside_solids(const scenario::Stage& stage) {
 void keep_random_in_fluid(Node& particles, const scenario::Stage& stage) {
   const std::string condition = outside_solids(stage);
   if (condition.empty() || particles.find("create") == nullptr) return;
-  for (Node& entry : entry_of(particles, "create").children) {
-    if (entry.find("random") != nullptr && entry.find("where") == nullptr)
-      set_text(entry_of(entry, "where"), condition);
+  for (Node& entry : particles.entry("create").children) {
+    if (entry.find("random") != nullptr && entry.find("where") == nullptr) set_text(entry.entry("where"), condition);
   }
 }
 
 Node particle_tree(const scenario::Stage& stage) {
   Node tree = stage.tree();
   keep_saved(tree, stage, is_saved_by_particles);
-  Node& particles = entry_of(tree, "particles");
+  Node& particles = tree.entry("particles");
   keep_random_in_fluid(particles, stage);
   for (const std::string& name : added_fields(stage)) {
     for (const char* section : {"fields", "species"}) {
       if (names_one_of(stage["particles"][section], name))
         stage["particles"][section][name].fail("has the name of a scalar or of a membrane's result; choose another");
     }
-    set_text(entry_of(entry_of(particles, "fields"), name), "0");
+    set_text(particles.entry("fields").entry(name), "0");
   }
   if (has_membranes(stage)) {
-    Node& force = entry_of(entry_of(entry_of(particles, "forces"), "of membranes"), "force");
+    Node& force = particles.entry("forces").entry("of membranes").entry("force");
     force.kind = Node::Kind::list;
     for (int axis = 0; axis < 3; ++axis)
       set_text(force.children.emplace_back(Node{.position = force.position}), membrane_fields.at(axis));
@@ -132,12 +123,12 @@ void Sides::begin_stage(std::size_t stage) {
 Node fluid_tree(const scenario::Stage& stage) {
   Node tree = stage.tree();
   keep_saved(tree, stage, is_saved_by_fluid);
-  if (Node& output = entry_of(tree, "output"); output.find("save") != nullptr && output.find("save")->children.empty())
+  if (Node& output = tree.entry("output"); output.find("save") != nullptr && output.find("save")->children.empty())
     output.erase("save");
   const Setting temperature = stage["particles"]["coupling"]["temperature"];
   if (!temperature.is_given() || !stage["lattice"]["flow"].flag()) return tree;
   if (stage["lattice"]["temperature"].is_given()) temperature.fail("says the same as lattice.temperature; keep one");
-  entry_of(entry_of(tree, "lattice"), "temperature") = temperature.node();
+  tree.entry("lattice").entry("temperature") = temperature.node();
   return tree;
 }
 

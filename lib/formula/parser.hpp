@@ -158,6 +158,8 @@ class Parser {
     attach(reduction, digits.empty() ? name() : make(Syntax::Kind::name, digits));
     skip(digits.size());
     if (accept("where")) attach(reduction, expression(0));
+    if (reduction.name == "count" && (next_operator() != nullptr || looks_at("over")))
+      fail("count takes a set and then any condition, as in count(cells where ux < 0)");
     close_parenthesis();
   }
 

@@ -31,6 +31,7 @@ class Comparer {
       : roots_{std::move(first), std::move(second)}, allowed_(allowed) {}
 
   Diff run() {
+    std::ranges::for_each(roots_, run::require_run);
     compare_folders("");
     for (const std::string& name : allowed_.only) {
       if (!used_.contains(name)) mismatch(fmt::format("'{}' names no file, dataset or column of these runs", name));
@@ -44,10 +45,8 @@ class Comparer {
   void compare_folders(const fs::path& folder) {
     const std::array records{run::read_record(roots_[0] / folder), run::read_record(roots_[1] / folder)};
     for (const int side : {0, 1}) {
-      if (records.at(side)) continue;
-      const std::string complaint = (roots_.at(side) / folder).string() + " is not the output folder of a run";
-      if (folder.empty()) throw InputError(complaint);
-      return mismatch(complaint);
+      if (!records.at(side))
+        return mismatch((roots_.at(side) / folder).string() + " is not the output folder of a run");
     }
     if (records[0]->members != records[1]->members)
       return mismatch(fmt::format("sweep members: {} against {}", records[0]->members, records[1]->members));

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 
-#include <cstdio>
 #include <map>
 
 #include "core/files.hpp"
@@ -21,11 +20,11 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string format_for(const fs::path& output) {
-  const std::map<std::string, std::string> by_extension{{".xyz", "xyz"},    {".extxyz", "xyz"}, {".data", "lammps"},
-                                                        {".lmp", "lammps"}, {".h5", "hdf5"},    {".hdf5", "hdf5"},
-                                                        {".png", "png"}};
+  const std::map<std::string, std::string> by_extension{
+      {"", "csv"},         {".csv", "csv"},    {".txt", "csv"}, {".dat", "csv"},   {".xyz", "xyz"}, {".extxyz", "xyz"},
+      {".data", "lammps"}, {".lmp", "lammps"}, {".h5", "hdf5"}, {".hdf5", "hdf5"}, {".png", "png"}};
   const auto found = by_extension.find(lower_case(output.extension().string()));
-  return found == by_extension.end() ? "csv" : found->second;
+  return found == by_extension.end() ? "" : found->second;
 }
 
 // A stream counts as the lattice's own snapshots do.
@@ -113,11 +112,6 @@ void write_text(const fs::path& source, const ExportRequest& request,
   sink.flush();
 }
 
-void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0)
-    throw_system_error("cannot write to standard output");
-}
-
 void write_pictures(const fs::path& source, const ExportRequest& request) {
   const bool is_one_file = format_for(request.output) == "png";
   std::vector<Film> films =
@@ -160,11 +154,13 @@ void write_whole_run(const ExportRequest& request) {
 void write_export(ExportRequest request) {
   run::require_run(request.folder);
   if (request.format.empty()) request.format = format_for(request.output);
+  if (request.format.empty())
+    throw InputError(fmt::format("no format goes by the extension of {}; give --format", request.output.string()));
   if (request.format == "hdf5") return write_whole_run(request);
   const fs::path source = find_source(request);
   refuse_foreign_flags(request, engine_of(source));
   if (request.format == "png") return write_pictures(source, request);
-  if (request.output.empty()) return write_text(source, request, print);
+  if (request.output.empty()) return write_text(source, request, write_standard_output);
   create(request.output, [&] {
     File file(request.output, O_WRONLY | O_CREAT | O_EXCL);
     write_text(source, request, [&](std::string_view text) { file.append(text); });

@@ -24,8 +24,10 @@ std::string describe_file(const fs::path& file) {
   if (is_view(file)) return "a view for ParaView";
   const io::Hdf5Reader reader(file);
   std::string text;
-  for (const std::string& dataset : reader.datasets())
-    text += fmt::format("\n    {} [{}]", dataset, fmt::join(reader.shape(dataset), ", "));
+  for (const std::string& dataset : reader.datasets()) {
+    const bool is_for_paraview = file.extension() == ".h5md" && dataset.starts_with("VTKHDF/");
+    if (!is_for_paraview) text += fmt::format("\n    {} [{}]", dataset, fmt::join(reader.shape(dataset), ", "));
+  }
   return (fs::exists(file.string() + ".part0") ? "an index of the frames in its .part files" : size_of(file)) + text;
 }
 

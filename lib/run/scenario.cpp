@@ -82,6 +82,9 @@ Scenario::Scenario(Request request, Node tree, const std::optional<EarlierClock>
   planned_end_ = time(timeline_.steps());
   std::ranges::for_each(stages_, reject_idle_placements);
   checkpoint_period_ = read_checkpoint_period((*this)["output"]["checkpoint"]);
+  if (const Setting directory = (*this)["output"]["directory"];
+      directory.is_given() && directory.text().starts_with("~/"))
+    directory.fail("starts with '~', which only a shell expands; write the path in full");
   comparison_ = read_comparison(stages_.front());
   digests_ = {settings_digest(tree_), physics_digest(stages_.size()), hash_inputs()};
 }

@@ -15,7 +15,6 @@ Json describe(const Option& option);
 Json describe_section(const Option& option) {
   Json schema{{"type", map_types}, {"additionalProperties", false}};
   for (const Option& key : option.children) {
-    if (key.kind == Kind::unbuilt) continue;
     schema["properties"][key.name] = describe(key);
     if (!key.rival.empty()) schema["dependencies"][key.name] = {{"not", {{"required", {key.rival}}}}};
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,6 +25,15 @@ struct Node {
   [[nodiscard]] const Node* find(std::string_view name) const {
     const auto found = std::ranges::find(children, name, &Node::key);
     return found == children.end() ? nullptr : &*found;
+  }
+
+  // The entry of a map, which is made if it is not there. An override gives the place that asks for it.
+  Node& entry(const std::string& name, const std::optional<Position>& added_at = {}) {
+    kind = Kind::map;
+    if (const auto found = std::ranges::find(children, name, &Node::key); found != children.end()) return *found;
+    const Position place = added_at.value_or(position);
+    return children.emplace_back(
+        Node{.position = place, .key = name, .key_position = place, .added = added_at.has_value()});
   }
 
   void erase(std::string_view name) {

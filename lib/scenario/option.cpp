@@ -22,11 +22,6 @@ Option Option::fixed() && {
   return std::move(*this);
 }
 
-Option Option::refusing(std::vector<std::string> unbuilt) && {
-  unbuilt_choices = std::move(unbuilt);
-  return std::move(*this);
-}
-
 const Option* Option::child(std::string_view key) const {
   if (kind == Kind::list || kind == Kind::named) return children.data();
   const auto found =
@@ -41,7 +36,6 @@ Option make(std::string name, Option::Kind kind, std::string doc, std::vector<Op
 }
 
 void add_rows(const Option& option, const std::string& path, std::string& table) {
-  if (option.kind == Option::Kind::unbuilt) return;
   if (!option.doc.empty()) {
     const std::vector<std::string>& choices =
         option.kind == Option::Kind::list ? option.children[0].choices : option.choices;
@@ -103,8 +97,6 @@ Option named(std::string name, std::string doc, Option item) {
 Option overrides(std::string name, std::string doc) {
   return make(std::move(name), Option::Kind::overrides, std::move(doc));
 }
-
-Option unbuilt(std::string name) { return make(std::move(name), Option::Kind::unbuilt, ""); }
 
 }  // namespace declare
 }  // namespace sim::scenario

@@ -15,11 +15,10 @@ struct Option {
     file,  // a path, which is absolute by the time that an engine reads it
     flag,
     choice,
-    list,       // of children[0]
-    section,    // a map with the keys in children
-    named,      // a map from names that the user picks to children[0]
-    overrides,  // a map from dotted paths to values
-    unbuilt     // a name that is reserved, and refused
+    list,      // of children[0]
+    section,   // a map with the keys in children
+    named,     // a map from names that the user picks to children[0]
+    overrides  // a map from dotted paths to values
   };
 
   std::string name;
@@ -27,7 +26,6 @@ struct Option {
   std::string doc;
   Node fallback;
   std::vector<std::string> choices;
-  std::vector<std::string> unbuilt_choices;
   std::vector<Option> children;
   std::string rival;      // a sibling that says the same thing another way
   bool is_fixed = false;  // no stage may set it
@@ -35,7 +33,6 @@ struct Option {
   [[nodiscard]] Option defaults_to(const std::string& yaml) &&;
   [[nodiscard]] Option instead_of(std::string sibling) &&;
   [[nodiscard]] Option fixed() &&;
-  [[nodiscard]] Option refusing(std::vector<std::string> unbuilt) &&;
 
   // The declaration for one key or item of this option, in any letter case; null if there is none.
   [[nodiscard]] const Option* child(std::string_view key) const;
@@ -57,7 +54,6 @@ Option list(std::string name, std::string doc, Option item);
 Option section(std::string name, std::string doc, std::vector<Option> keys);
 Option named(std::string name, std::string doc, Option item);
 Option overrides(std::string name, std::string doc);
-Option unbuilt(std::string name);
 }  // namespace declare
 
 // A Markdown table for each top-level section.

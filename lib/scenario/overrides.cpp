@@ -23,11 +23,9 @@ Node& list_item(Node& list, const std::string& key, const std::string& path, con
   return list.children[index];
 }
 
-Node& map_entry(Node& map, const std::string& key, const Position& position) {
-  map.kind = Node::Kind::map;
-  const auto found = std::ranges::find(map.children, key, &Node::key);
-  if (found != map.children.end()) return *found;
-  return map.children.emplace_back(Node{.position = position, .key = key, .key_position = position, .added = true});
+bool is_parameter(const Node& root, const std::string& name) {
+  const Node* parameters = root.find("parameters");
+  return parameters != nullptr && parameters->find(name) != nullptr;
 }
 
 void apply_override(Node& root, const Node& change, const Option& schema) {
@@ -36,21 +34,22 @@ void apply_override(Node& root, const Node& change, const Option& schema) {
   const Option* option = &schema;
   std::string path;
   std::istringstream keys(change.key);
-  for (std::string key; option->kind != Option::Kind::unbuilt && std::getline(keys, key, '.');) {
+  for (std::string key; std::getline(keys, key, '.');) {
     if (option->kind == Option::Kind::overrides) {
       // Its keys are paths themselves.
       if (std::string rest; std::getline(keys, rest)) key += "." + rest;
-      node = &map_entry(*node, key, position);
+      node = &node->entry(key, position);
       break;
     }
     if (!option->holds_others())
       throw InputError(position, fmt::format("'{}' has no parts to set; set it as a whole", path));
     const Option* child = option->child(key);
+    if (child == nullptr && is_parameter(root, change.key))
+      throw InputError(position, fmt::format("'{0}' is a parameter, so its path is 'parameters.{0}'", key));
     if (child == nullptr) reject_key(key, position, *option, path, schema);
     if (option->kind == Option::Kind::section) key = child->name;
     if (!child->rival.empty()) node->erase(child->rival);
-    node =
-        option->kind == Option::Kind::list ? &list_item(*node, key, path, position) : &map_entry(*node, key, position);
+    node = option->kind == Option::Kind::list ? &list_item(*node, key, path, position) : &node->entry(key, position);
     option = child;
     path = extend_path(path, key);
   }

@@ -14,6 +14,12 @@ std::string describe_place(const std::string& path) {
   return path.empty() ? "at the top level" : "under '" + path + "'";
 }
 
+std::vector<std::string> keys_of(const Option& section) {
+  std::vector<std::string> keys;
+  for (const Option& known : section.children) keys.push_back(known.name);
+  return keys;
+}
+
 void find_homes(const std::string& key, const Option& option, const std::string& path,
                 std::vector<std::string>& homes) {
   const bool is_section = option.kind == Option::Kind::section;
@@ -30,9 +36,6 @@ class Validator {
 
   void check(Node& node, const Option& option, const std::string& path) const {
     switch (option.kind) {
-      case Option::Kind::unbuilt:
-        throw InputError(node.key_position,
-                         fmt::format("'{}' is not built yet in this version of sim; remove it", path));
       case Option::Kind::section:
       case Option::Kind::named:
       case Option::Kind::overrides:
@@ -48,9 +51,11 @@ class Validator {
   void check_map(Node& node, const Option& option, const std::string& path) const {
     if (node.kind == Node::Kind::null) node.kind = Node::Kind::map;
     if (node.kind != Node::Kind::map) {
-      throw InputError(node.position,
-                       fmt::format("{} must be a map of 'key: value' entries, with a space after each colon",
-                                   path.empty() ? "a scenario" : "'" + path + "'"));
+      throw InputError(
+          node.position,
+          fmt::format("{} must be a map of 'key: value' entries, with a space after each colon{}",
+                      path.empty() ? "a scenario" : "'" + path + "'",
+                      option.kind == Option::Kind::section ? ". Its keys are: " + join(keys_of(option)) + "." : ""));
     }
     if (option.kind == Option::Kind::overrides) return;
     std::set<std::string> seen;
@@ -102,13 +107,10 @@ class Validator {
   static std::string read_choice(const Node& node, const Option& option, const std::string& path) {
     const auto matches = [&](const std::string& choice) { return equal_ignoring_case(choice, node.text); };
     if (const auto found = std::ranges::find_if(option.choices, matches); found != option.choices.end()) return *found;
-    if (std::ranges::any_of(option.unbuilt_choices, matches)) {
-      throw InputError(node.position,
-                       fmt::format("'{}' is not built yet in this version of sim. For '{}', choose from: {}.",
-                                   node.text, path, join(option.choices)));
-    }
-    throw InputError(node.position,
-                     fmt::format("'{}' cannot be '{}'. {}", path, node.text, suggest(node.text, option.choices)));
+    // A guess among so few would mislead: 'gpu' is nearest to 'cpu'.
+    const std::string advice = option.choices.size() <= 3 ? fmt::format("Choose from: {}.", join(option.choices))
+                                                          : suggest(node.text, option.choices);
+    throw InputError(node.position, fmt::format("'{}' cannot be '{}'. {}", path, node.text, advice));
   }
 
   const Option& schema_;
@@ -122,11 +124,7 @@ void reject_key(const std::string& key, const Position& position, const Option& 
                 const Option& schema) {
   std::vector<std::string> homes;
   find_homes(key, schema, "", homes);
-  std::vector<std::string> valid;
-  for (const Option& known : section.children) {
-    if (known.kind != Option::Kind::unbuilt) valid.push_back(known.name);
-  }
-  std::string advice = suggest(key, valid);
+  std::string advice = suggest(key, keys_of(section));
   constexpr std::size_t most_homes = 3;
   if (!homes.empty() && homes.size() <= most_homes)
     advice = fmt::format("It belongs {}. {}", join(homes, " or "), advice);

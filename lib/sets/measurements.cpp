@@ -26,16 +26,16 @@ formula::Scope element_scope(const formula::Scope& scope, const Elements& elemen
 }  // namespace
 
 formula::Binder::Extension Measurements::extension() {
-  return
-      [this](const Syntax& syntax, const formula::Scope& scope, formula::Binder& binder) -> std::optional<Expression> {
-        if (syntax.kind == Syntax::Kind::reduction) return bind_reduction(syntax, scope, binder);
-        if (syntax.name == "probe") return bind_probe(syntax, scope, binder);
-        if (syntax.arguments.size() == 1 && std::ranges::find(operations, syntax.name) != operations.end()) {
-          throw InputError(syntax.position,
-                           fmt::format("say what to reduce over, as in {}(speed over cells)", syntax.name));
-        }
-        return std::nullopt;
-      };
+  return [this](const Syntax& syntax, const formula::Scope& scope,
+                formula::Binder& binder) -> std::optional<Expression> {
+    if (syntax.kind == Syntax::Kind::reduction) return bind_reduction(syntax, scope, binder);
+    if (syntax.name == "probe") return bind_probe(syntax, scope, binder);
+    if (syntax.arguments.size() == 1 && std::ranges::find(operations, syntax.name) != operations.end()) {
+      throw InputError(syntax.position,
+                       fmt::format("say what to reduce over, as in {}(... over {})", syntax.name, sets_.front().name));
+    }
+    return std::nullopt;
+  };
 }
 
 Expression Measurements::reduce(std::string_view operation, const Elements& elements, const Expression& value,

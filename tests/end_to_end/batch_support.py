@@ -129,6 +129,13 @@ def assert_frames_are_whole(folder, reference):
             assert np.array_equal(data, whole[key][: len(data)], equal_nan=True), (name, key)
 
 
+def assert_survives_checkpoint(sim, scenario, short, whole, *sets):
+    sim.run(scenario, short, *sets, output="resumed")
+    resumed = sim.run(scenario, whole, *sets, output="resumed")
+    assert resumed.record["resumed_at"]
+    assert_identical(resumed.folder, sim.run(scenario, whole, *sets).folder)
+
+
 def stop_with(sim, number, scenario, *sets, output, after="checkpoint.bin", env=None):
     """Sends a signal once a file has appeared, and returns the exit status."""
     process = sim.start(scenario, *sets, output=output, stdout=subprocess.DEVNULL, env=env)

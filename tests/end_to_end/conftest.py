@@ -52,6 +52,20 @@ observe:
 """
 
 
+def columns(lines):
+    """A CSV table by column, as numbers where they all are."""
+    reader = csv.DictReader(lines)
+    rows = list(reader)
+    table = {}
+    for name in reader.fieldnames or []:
+        cells = [row[name] for row in rows]
+        try:
+            table[name] = np.array(cells, dtype=float)
+        except ValueError:
+            table[name] = np.array(cells)
+    return table
+
+
 @dataclass
 class Run:
     status: int
@@ -64,9 +78,7 @@ class Run:
         return json.loads((self.folder / "run.json").read_text())
 
     def table(self, name="observables"):
-        with (self.folder / f"{name}.csv").open() as file:
-            rows = list(csv.DictReader(file))
-        return {column: np.array([float(row[column]) for row in rows]) for column in rows[0]}
+        return columns((self.folder / f"{name}.csv").read_text().splitlines())
 
     def field(self, name):
         with h5py.File(self.folder / "lattice.vtkhdf") as file:
@@ -112,6 +124,12 @@ class Sim:
         done = self.command(*self.arguments(scenario, sets, folder, backend), *flags, **options)
         assert done.returncode == status, done.stdout + done.stderr
         return Run(done.returncode, done.stdout, done.stderr, folder)
+
+    def export(self, run, *flags, status=0):
+        """Returns what it printed, or else its error."""
+        done = self.command("export", run.folder, *flags)
+        assert done.returncode == status, done.stderr
+        return done.stdout if status == 0 else done.stderr
 
     def start(self, scenario, *sets, output, ranks=1, **options):
         arguments = self.arguments(scenario, sets, self.folder / output)

@@ -1,7 +1,5 @@
 """What the ensemble's tests share."""
 
-import csv
-
 import h5py
 import numpy as np
 import pytest
@@ -25,26 +23,12 @@ def method(name):
     return f"ensemble.integrator.method={name}"
 
 
-def columns(lines):
-    """A CSV table by column, as numbers where they all are."""
-    reader = csv.DictReader(lines)
-    rows = list(reader)
-    table = {}
-    for name in reader.fieldnames or []:
-        cells = [row[name] for row in rows]
-        try:
-            table[name] = np.array(cells, dtype=float)
-        except ValueError:
-            table[name] = np.array(cells)
-    return table
-
-
 def systems(run):
-    return columns((run.folder / "systems.csv").read_text().splitlines())
+    return run.table("systems")
 
 
 def events(run, monitor=None):
-    table = columns((run.folder / "events.csv").read_text().splitlines())
+    table = run.table("events")
     wanted = [monitor in (None, name) for name in table["monitor"]]
     return {name: column[wanted] for name, column in table.items()}
 

@@ -2,8 +2,11 @@
 
 import json
 import statistics
+import subprocess
+from pathlib import Path
 
-from conftest import CAVITY
+import pytest
+from conftest import BINARY, CAVITY
 
 
 def entries(cache):
@@ -45,6 +48,12 @@ def test_bench_gives_the_median_and_writes_no_run(sim):
     assert (result["backend"], result["elements"], result["steps"]) == (sim.backend, 256, 20)
     assert result["rate"]["lattice"] == statistics.median(result["runs"])
     assert not (sim.folder / "out").exists()
+
+
+@pytest.mark.parametrize("command", [["schema"], ["reference"], ["example", "cavity"]])
+def test_printing_to_a_full_disk_fails(command):
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.run([BINARY, *command], stdout=full, check=False).returncode == 3
 
 
 def test_devices_lists_the_cpu_and_its_limits(cpu):

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from ensemble_support import PAIR, columns, events, frames, in_rebound, method, states, systems
+from conftest import columns
+from ensemble_support import PAIR, events, frames, in_rebound, method, states, systems
 
 SWARM = """\
 SwarmDataFile 2
@@ -16,12 +17,6 @@ SwarmDataFile 2
 1 0 0 0 0 0 0 0.1 0  1e-3 1 0 0 0 1 0 0 0  1e-3 0 3 0 -0.5 0 0 0 0
 """
 FROM_FILE = "time: {end: 2}\nensemble: {file: systems.txt}\n"
-
-
-def export(sim, run, *flags):
-    done = sim.command("export", run.folder, *flags)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_grid_table_and_repeats_multiply(cpu):
@@ -53,7 +48,7 @@ def test_swarm_text_keeps_its_frame_ids_clocks_and_attributes(cpu):
     assert list(states(run)[0, 0, 0]) == [0.5, 0, 0, 0, 0, 0.25]
     assert frames(run)[-1, 0, :, 2] == pytest.approx(0.5)
     assert [events(run)[name][0] for name in ("system", "time", "body")] == [7, 1.5, "body2"]
-    words = export(cpu, run, "--format", "swarm", "--time", "0").split()
+    words = cpu.export(run, "--format", "swarm", "--time", "0").split()
     assert list(map(float, words[1:])) == list(map(float, SWARM.split()[1:]))
 
 
@@ -61,7 +56,7 @@ def test_swarm_text_keeps_its_frame_ids_clocks_and_attributes(cpu):
 def test_export_reads_back_exactly_even_after_a_merger(cpu, form):
     run = cpu.run(PAIR, "ensemble.bodies.b.radius=0.3*id", "ensemble.monitors={collision: {action: merge}}")
     assert 0 < np.sum(frames(run, "mass")[-1] == 0) < 22
-    export(cpu, run, "--format", form, "--output", "systems.txt")
+    cpu.export(run, "--format", form, "--output", "systems.txt")
     again = cpu.run(FROM_FILE, method("wisdom_holman"), "time={steps: 0}")
     assert np.array_equal(states(again)[0], states(run)[-1], equal_nan=True)
     for name in ("mass", "radius", "system_time"):
@@ -71,7 +66,7 @@ def test_export_reads_back_exactly_even_after_a_merger(cpu, form):
 
 def test_export_selects_and_changes_frame_as_rebound_does(cpu):
     run = cpu.run(PAIR, "output.interval=5")
-    table = columns(export(cpu, run, "--time", "5..10", "--system", "1,4..5", "--body", "c").splitlines())
+    table = columns(cpu.export(run, "--time", "5..10", "--system", "1,4..5", "--body", "c").splitlines())
     assert list(zip(table["time"], table["system"], strict=True)) == [(t, i) for t in (5, 10) for i in (1, 4, 5)]
     assert np.array_equal(table["vy"], states(run)[1:3, [1, 4, 5], 2, 4].ravel())
 
@@ -80,8 +75,8 @@ def test_export_selects_and_changes_frame_as_rebound_does(cpu):
     centre.m -= c.m
     for frame, primary in (("star", star), ("barycentre", centre), ("jacobi", simulation.com(last=2))):
         flags = ["--time", "0", "--system", "2", "--body", "2", "--frame", frame]
-        assert columns(export(cpu, run, *flags).splitlines())["x"] == pytest.approx([c.x - primary.x], abs=1e-14)
-        ours, theirs = columns(export(cpu, run, *flags, "--elements").splitlines()), c.orbit(primary=primary)
+        assert columns(cpu.export(run, *flags).splitlines())["x"] == pytest.approx([c.x - primary.x], abs=1e-14)
+        ours, theirs = columns(cpu.export(run, *flags, "--elements").splitlines()), c.orbit(primary=primary)
         assert [ours[name][0] for name in ("a", "e", "inc")] == pytest.approx([theirs.a, theirs.e, theirs.inc])
 
     for flags, expected in (
@@ -98,7 +93,7 @@ def test_names_never_become_spreadsheet_formulas(cpu):
     run = cpu.run(FROM_FILE, "ensemble.monitors={distance: {max: 2}}")
     assert "'=1+1.a" in systems(run)
     assert list(events(run)["body"]) == ["'=1+1"]
-    assert list(columns(export(cpu, run).splitlines())["name"]) == ["'@star", "'=1+1"]
+    assert list(columns(cpu.export(run).splitlines())["name"]) == ["'@star", "'=1+1"]
 
 
 @pytest.mark.parametrize(

@@ -33,26 +33,20 @@ SHEAR = [
 ]
 
 
-def export(sim, run, *flags, status=0):
-    done = sim.command("export", run.folder, *flags)
-    assert done.returncode == status, done.stderr
-    return done.stdout if status == 0 else done.stderr
-
-
 def test_lattice_csv_has_every_digit_of_every_cell(cpu):
     run = cpu.run(CAVITY, "output.every=10")
-    rows = np.genfromtxt(export(cpu, run, "--time", "all").splitlines(), delimiter=",", names=True).reshape(3, 16, 16)
+    rows = np.genfromtxt(cpu.export(run, "--time", "all").splitlines(), delimiter=",", names=True).reshape(3, 16, 16)
     assert np.array_equal(rows["velocity_y"], run.field("velocity")[:, 0, :, :, 1])
     assert np.array_equal(rows["pressure"], run.field("pressure")[:, 0])
     assert np.array_equal(rows["y"][0, :, 0], (np.arange(16) + 0.5) / 16)
-    line = export(cpu, run, "--slice", "x=0.26", "--field", "pressure").splitlines()
+    line = cpu.export(run, "--slice", "x=0.26", "--field", "pressure").splitlines()
     assert line[0] == "time,x,y,z,pressure"
     assert np.array_equal(np.loadtxt(line[1:], delimiter=",")[:, 4], run.field("pressure")[-1, 0, :, 4])
 
 
 def test_png_stands_upright_with_solids_grey(cpu):
     run = cpu.run(CAVITY, *SHEAR)
-    export(cpu, run, "--format", "PNG")
+    cpu.export(run, "--format", "PNG")
     assert sorted(path.name for path in (run.folder / "frames").iterdir()) == [
         "pressure_00000.png",
         "velocity_00000.png",
@@ -64,13 +58,13 @@ def test_png_stands_upright_with_solids_grey(cpu):
         np.argwhere((pixels == 150).all(axis=-1))[[0, -1]], [[height * 3 // 4, 0], [height - 1, width // 4 - 1]]
     )
     assert np.all(np.diff(pixels[:: height // 16, -1, 1]) < 0)
-    assert "exists" in export(cpu, run, "--format", "png", status=2)
+    assert "exists" in cpu.export(run, "--format", "png", status=2)
 
 
 def test_png_shows_each_type_of_particle_in_its_place(cpu):
     groups = "particles.create=[{type: A, positions: [[2, 8]]}, {type: B, positions: [[7, 3]]}]"
     sets = ["box={size: [10, 10]}", "particles={types: {A: {radius: 1}, B: {radius: 2}}}", groups, "time.steps=0"]
-    export(cpu, cpu.run(MELT, *sets), "--output", "one.png")
+    cpu.export(cpu.run(MELT, *sets), "--output", "one.png")
     red, _, blue = np.asarray(Image.open(cpu.folder / "one.png")).astype(int)[-17:15:-1, 16:-16].T
     for ball, centre, radius in ((blue > red, (2, 8), 1), (red > blue, (7, 3), 2)):
         assert np.argwhere(ball).mean(axis=0) / 64 == pytest.approx(centre, abs=0.05)
@@ -80,7 +74,7 @@ def test_png_shows_each_type_of_particle_in_its_place(cpu):
 @pytest.mark.parametrize("name", ["end.csv", "end.xyz", "end.data"])
 def test_particles_read_back(cpu, name):
     run = cpu.run(MELT)
-    export(cpu, run, "--output", name)
+    cpu.export(run, "--output", name)
     terms = [] if name == "end.data" else ["particles.bonds={}", "particles.angles={}"]
     again = cpu.run(MELT, f"particles.create=[{{file: {name}}}]", "particles.types={}", *terms, "time.steps=0")
     assert again.particles("position")[0] == pytest.approx(run.particles("position")[-1], abs=1e-14)
@@ -91,7 +85,7 @@ def test_particles_read_back(cpu, name):
 @pytest.mark.skipif(not shutil.which("lmp"), reason="needs LAMMPS")
 def test_lammps_finds_the_same_energies_in_the_data_file(cpu):
     run = cpu.run(MELT)
-    export(cpu, run, "--format", "lammps", "--output", "end")
+    cpu.export(run, "--format", "lammps", "--output", "end")
     script = """atom_style full\nread_data end\nbond_style harmonic\nbond_coeff 1 25 1\nangle_style cosine
         angle_coeff 1 2\ncomm_modify cutoff 3\nthermo_style custom pe ke\nthermo_modify norm no\nrun 0
         print "$(pe) $(ke)" file energies"""
@@ -103,7 +97,7 @@ def test_lammps_finds_the_same_energies_in_the_data_file(cpu):
 
 def test_mdanalysis_reads_every_frame_of_the_xyz(cpu):
     run = cpu.run(MELT)
-    export(cpu, run, "--time", "all", "--output", "all.xyz")
+    cpu.export(run, "--time", "all", "--output", "all.xyz")
     universe = pytest.importorskip("MDAnalysis").Universe(cpu.folder / "all.xyz", to_guess=())
     assert np.array([frame.positions.copy() for frame in universe.trajectory]) == pytest.approx(
         run.particles("position"), abs=1e-5
@@ -115,7 +109,7 @@ def test_mdanalysis_reads_every_frame_of_the_xyz(cpu):
 )
 def test_one_hdf5_file_holds_the_whole_run(cpu, scenario, name):
     run = cpu.run(scenario, *(["parameters.N=330"] if scenario is CAVITY else []))
-    export(cpu, run, "--format", "hdf5")
+    cpu.export(run, "--format", "hdf5")
     with h5py.File(run.folder.with_suffix(".h5")) as bundle, h5py.File(run.folder / name) as original:
         paths = []
         original.visit(paths.append)
@@ -140,9 +134,10 @@ def test_one_hdf5_file_holds_the_whole_run(cpu, scenario, name):
         (["--body", "b"], "for an ensemble"),
         (["--from", "mid"], "lattice"),
         (["--format", "hdf5", "--time", "0"], "whole run"),
-        (["--output", "run.yaml"], "exists"),
+        (["--output", "run.yaml", "--format", "csv"], "exists"),
+        (["--output", "flow.vtk"], "give --format"),
     ],
 )
 def test_a_bad_request_is_refused(cpu, flags, expected):
-    assert expected in export(cpu, cpu.run(), *flags, status=2)
+    assert expected in cpu.export(cpu.run(), *flags, status=2)
     assert (cpu.folder / "run.yaml").read_text() == CAVITY

@@ -37,8 +37,11 @@ from conftest import CAVITY, HAS_GPU
         ("N: 16", "N: 16, unused: 1 +", 1, "the formula ends"),
         ("lattice.kinetic_energy", "ux", 12, "mean(ux over cells)"),
         ("lattice.kinetic_energy", "mean(ux over cell)", 12, "Did you mean 'cells'?"),
+        ("lattice.kinetic_energy", "count(ux > 0 over cells)", 12, "count(cells where ux < 0)"),
         ("lattice.kinetic_energy", '"probe(ux, 2, 0)"', 12, "inside the box"),
         ("observe:", "output: {checkpoint: soon}\nobserve:", 11, "a duration such as 30s"),
+        ("observe:", "output: {directory: ~/runs}\nobserve:", 11, "write the path in full"),
+        ("observe:", "expect: [energy > 0]\nobserve:", 11, "Its keys are: value, equals"),
         ("observe:", "stages: [{steps: 1}]\nobserve:", 3, "cannot be given with 'stages'"),
         ("observe:", "expect: [{value: energie, equals: 1}]\nobserve:", 11, "Did you mean 'energy'?"),
         ("observe:", "output: {save: [velocty]}\nobserve:", 11, "Did you mean 'velocity'?"),
@@ -68,7 +71,10 @@ def test_a_mistake_is_named_with_its_file_and_line(cpu, old, new, line, cause):
         (["--threads", "1025"], "1 to 1024 threads"),
         (["--blocks", "0"], "1 to 2147483647 blocks"),
         (["--walltime", "1 week"], "expected a duration"),
+        (["--set", "N=8"], "its path is 'parameters.N'"),
+        (["--set", "compute.backend=gpu"], "auto, cuda, cpu"),
         (["--nonsense"], "--nonsense"),
+        (["other.yaml"], "sim --config run.yaml"),
     ],
 )
 def test_a_bad_flag_is_refused(cpu, flags, cause):

@@ -3,6 +3,7 @@
 import h5py
 import numpy as np
 import pytest
+from batch_support import assert_survives_checkpoint
 from conftest import CAVITY
 
 COUNT = 1003
@@ -148,3 +149,7 @@ def test_mistake_is_shown_at_its_line_and_column(cpu, old, new, place, cause):
 
 def test_too_many_objects_are_refused_at_once(cpu):
     assert "of memory" in cpu.run(TWO_SETS, "objects.few.count=5e11", status=2).stderr
+
+
+def test_what_kernels_made_survives_a_checkpoint(sim):
+    assert_survives_checkpoint(sim, TWO_SETS, "stages.1.steps=4", "stages.1.steps=13")
