@@ -89,6 +89,14 @@ def test_ejection_needs_an_unbound_body_and_distance_does_not(sim, name):
     assert found["time"] == pytest.approx([*hyperbolic, 10**1.5 * (eccentric - 0.9 * np.sin(eccentric))], abs=1e-6)
 
 
+def test_a_body_that_goes_out_and_back_within_a_step_has_passed_the_distance(sim):
+    bodies = ["ensemble.bodies.b={mass: 0, a: 1, e: 0.5}", "ensemble.bodies.c={mass: 0, a: 0.9}"]
+    run = sim.run(PAIR, method("wisdom_holman"), *bodies, "ensemble.monitors={distance: {max: 1.499}}", "time.dt=0.5")
+    eccentric = np.arccos(-0.499 / 0.5)
+    assert set(systems(run)["status"]) == {"distance"}
+    assert events(run)["time"] == pytest.approx(eccentric - 0.5 * np.sin(eccentric), abs=1e-9)
+
+
 def test_screen_misses_no_encounter_that_rebound_has(sim):
     run = sim.run(PACKED, "ensemble.systems=24", "time.end=30", "ensemble.monitors={close_encounter: {hill_radii: 2}}")
     table = systems(run)

@@ -126,12 +126,12 @@ class Search {
   }
 
   void check_planet(int body) {
-    if (squared(after_.from_star(body).position) > before_.of(body, body_field::outer_limit)) {
-      if (monitors_.has(cause::ejection) && !before_.has_mark(body, mark::ejected) && is_unbound(body))
-        find_exit(cause::ejection, body, monitors_.ejection_distance);
-      if (monitors_.has(cause::distance) && !before_.has_mark(body, mark::distant))
-        find_exit(cause::distance, body, monitors_.max_distance);
-    }
+    const bool ends_far = squared(after_.from_star(body).position) > before_.of(body, body_field::outer_limit);
+    if (ends_far && monitors_.has(cause::ejection) && !before_.has_mark(body, mark::ejected) && is_unbound(body))
+      find_exit(cause::ejection, body, monitors_.ejection_distance);
+    if (monitors_.max_distance < never && !before_.has_mark(body, mark::distant) &&
+        (ends_far || screen_.may_leave(sweep(body), extent(body))))
+      find_exit(cause::distance, body, monitors_.max_distance);
     if (!monitors_.has(cause::transit) || duration_ == 0) return;
     const bool passes = sky_recession(before_.from_star(body)) < 0 && sky_recession(after_.from_star(body)) >= 0;
     if (passes || screen_.may_meet_star(sweep(body), extent(body))) find_transits(body);
@@ -146,11 +146,27 @@ class Search {
     return Orbit<double>{relative, rules_.constants.g * total}.binding() <= 0;
   }
 
+  // A body may go out and come back within one step. If it does not, this is the step's end.
+  [[nodiscard]] SIM_OUT_OF_LINE double first_apocentre_past(const Path& own, double limit) const {
+    const auto rising = [&](double time) { return recession(own.at(time)); };
+    const int pieces = own.pieces();
+    for (int piece = 0; piece < pieces; ++piece) {
+      const double low = piece_end(piece, pieces);
+      const double high = piece_end(piece + 1, pieces);
+      if (!(rising(low) > 0 && rising(high) <= 0)) continue;
+      const double time = find_crossing(rising, low, high);
+      if (length(own.at(time).position) > limit) return time;
+    }
+    return duration_;
+  }
+
   SIM_OUT_OF_LINE void find_exit(int what, int body, double limit) {
     const Path own = path(body);
     const auto gap = [&](double time) { return limit - length(own.at(time).position); };
-    if (!(gap(duration_) < 0)) return;
-    const double time = gap(0) > 0 ? find_crossing(gap, 0, duration_) : duration_;
+    const bool starts_inside = gap(0) > 0;
+    const double outside = starts_inside ? first_apocentre_past(own, limit) : duration_;
+    if (!(gap(outside) < 0)) return;
+    const double time = starts_inside ? find_crossing(gap, 0, outside) : duration_;
     add(what, clock(time), body, -1, length(own.at(time).position));
   }
 
