@@ -123,6 +123,26 @@ stages:
     assert np.sum(table["status"] == "distance") == len(events(run)["time"])
 
 
+def test_a_resumed_system_runs_the_round_of_kernels_that_it_still_owes(cpu):
+    """Steps go 4,096 rounds at a time, from step 2. The second lot ends in more events than the buffer holds, so the
+    last system waits there through several checkpoints. Its kernel then fails the run, and must do so again."""
+    owed = 2 + 2 * 4096
+    times = np.linspace(owed - 0.9, owed - 0.1, 1000) * 0.02
+    cpu.write("time\n" + "\n".join(map(str, times)), "times.csv")
+    sets = [
+        method("wisdom_holman"),
+        f"time={{dt: 0.02, steps: {owed}}}",
+        "ensemble.systems=100",
+        "ensemble.monitors={radial_velocity: {file: times.csv}}",
+        f"kernels={{fail: {{over: systems, code: 'if step == {owed} and id == 99 {{ b.mass = -1 }}'}}}}",
+        "output.checkpoint=0s",
+    ]
+    for _ in range(2):
+        run = cpu.run(PAIR, *sets, output="out", flags=["--cpu-threads", 1], status=3)
+    assert run.record["resumed_at"]
+    assert f"at step {owed}" in run.stderr
+
+
 def test_rate_counts_only_systems_that_run(sim):
     run = sim.run(PAIR, method("hermite"), "ensemble.monitors={distance: {max: 2.7}}")
     steps = systems(run)["steps"].sum()
