@@ -2,12 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <ranges>
+
 #include "objects/engine.hpp"
 #include "sets/group.hpp"
 #include "sets/kernel_pass.hpp"
 
 namespace sim::run {
 namespace {
+
+// The others are run by an engine that has adopted them, or change nothing.
+constexpr auto lone_passes = std::views::filter(&sets::KernelPass::runs_alone);
 
 class Assembly : public sets::Group {
  public:
@@ -29,9 +34,7 @@ class Assembly : public sets::Group {
 
   [[nodiscard]] std::vector<Program> programs() const override {
     std::vector<Program> all = Group::programs();
-    for (const sets::KernelPass& pass : all_passes_) {
-      if (pass.runs_alone()) all.push_back(pass.program());
-    }
+    for (const sets::KernelPass& pass : passes_ | std::views::join | lone_passes) all.push_back(pass.program());
     return all;
   }
 
@@ -46,13 +49,13 @@ class Assembly : public sets::Group {
   void start() override {
     Group::start();
     scratch_ = device_.allocate(scratch_bytes_);
-    for (sets::KernelPass* pass : passes_.front()) pass->load();
+    for (sets::KernelPass& pass : passes_.front()) pass.load();
   }
 
   void begin_stage(std::size_t stage) override {
     stage_ = stage;
     Group::begin_stage(stage);
-    for (sets::KernelPass* pass : passes_[stage]) pass->load();
+    for (sets::KernelPass& pass : passes_[stage]) pass.load();
   }
 
   double advance(Int64 steps, bool observed) override {
@@ -60,15 +63,15 @@ class Assembly : public sets::Group {
     double updates = 0;
     while (main_step_ < last) {
       Int64 next = last;
-      for (const sets::KernelPass* pass : passes_[stage_])
-        next = std::min(next, round_up(main_step_ + 1, pass->every()));
+      for (const sets::KernelPass& pass : passes_[stage_] | lone_passes)
+        next = std::min(next, round_up(main_step_ + 1, pass.every()));
       updates += main().advance(next - main_step_, observed && next == last);
       main_step_ = next;
-      for (sets::KernelPass* pass : passes_[stage_]) {
-        if (next % pass->every() != 0) continue;
+      for (sets::KernelPass& pass : passes_[stage_] | lone_passes) {
+        if (next % pass.every() != 0) continue;
         // The elements may have grown in number.
-        if (pass->memory() > scratch_.size()) scratch_ = device_.allocate(pass->memory() + pass->memory() / 2);
-        pass->run(next, scratch_, faults_);
+        if (pass.memory() > scratch_.size()) scratch_ = device_.allocate(pass.memory() + pass.memory() / 2);
+        pass.run(next, scratch_, faults_);
       }
       main().after_kernels();
     }
@@ -104,16 +107,14 @@ class Assembly : public sets::Group {
         kernel.setting["steps_per_sweep"].fail("is only for objects, whose steps can be fused; remove it");
       std::unique_ptr<sets::Editor> editor = main().editor(number, kernel, some);
       if (!editor) kernel.setting["over"].fail(fmt::format("cannot be '{}', which is read-only", some.front().name));
-      sets::KernelPass& pass = all_passes_.emplace_back(kernel, stage, some, std::move(editor), device_);
+      const sets::KernelPass& pass = passes_.back().emplace_back(kernel, stage, some, std::move(editor), device_);
       scratch_bytes_ = std::max(scratch_bytes_, pass.memory());
-      if (pass.runs_alone()) passes_.back().push_back(&pass);
     }
   }
 
   Device& device_;
   std::vector<std::unique_ptr<sets::Engine>> engines_;
-  std::deque<sets::KernelPass> all_passes_;
-  std::vector<std::vector<sets::KernelPass*>> passes_;  // those that run alone, by stage
+  std::deque<std::deque<sets::KernelPass>> passes_;  // by stage
   sets::FaultLog faults_;
   std::size_t scratch_bytes_ = 0;
   Buffer scratch_;

@@ -48,32 +48,28 @@ struct BinGrid {
     const int span = smaller(below + 1 + static_cast<int>((range + within) >> 32), size[Axis]);
     return {span == size[Axis] ? 0 : place - below + (place < below ? size[Axis] : 0), span, below};
   }
+};
 
+// How one thread goes through the runs of a grid.
+struct LoneWalk {
   template <class Word, class Visit>
-  void for_each_run_near(const int* first, const Record<Word>& position, const Array<UInt64, 3>& range,
-                         Visit visit) const {
-    const Array<int, 3> place = place_of(position);
-    Array<Stretch, 3> along;
-    unroll<3>([&]<int A>() { along[A] = stretch<A>(position, place[A], range[A]); });
+  static void through(const BinGrid& grid, const int* first, const Record<Word>& position,
+                      const Array<UInt64, 3>& range, Visit visit) {
+    const Array<int, 3>& size = grid.size;
+    const Array<int, 3> place = grid.place_of(position);
+    Array<BinGrid::Stretch, 3> along;
+    unroll<3>([&]<int A>() { along[A] = grid.stretch<A>(position, place[A], range[A]); });
     const int end = smaller(along[0].low + along[0].span, size[0]);
     const int wrapped_end = along[0].low + along[0].span - end;
     for (int k = 0, z = along[2].low; k < along[2].span; ++k, z = z + 1 < size[2] ? z + 1 : 0) {
       for (int j = 0, y = along[1].low; j < along[1].span; ++j, y = y + 1 < size[1] ? y + 1 : 0) {
-        const int* row = first + number({0, y, z});
+        const int* row = first + grid.number({0, y, z});
         for (int from = along[0].low, to = end, runs = wrapped_end > 0 ? 2 : 1; runs > 0;
              --runs, from = 0, to = wrapped_end) {
           visit(row[from], row[to]);
         }
       }
     }
-  }
-};
-
-// How one thread goes through the runs of a grid.
-struct LoneWalk {
-  template <class... Search>
-  static void through(const BinGrid& grid, const Search&... search) {
-    grid.for_each_run_near(search...);
   }
 };
 
