@@ -11,6 +11,7 @@ struct ChainLink {
   double mass;
   int chain;  // among those of that rank
   int id;
+  Array<int, 3> images;
 };
 
 void list_members(Viewpoint& viewpoint, const std::vector<int>& chains, int chain_count) {
@@ -29,6 +30,7 @@ void list_members(Viewpoint& viewpoint, const std::vector<int>& chains, int chai
 std::vector<ChainLink> receive_links(const State& state, const std::vector<int>& chains, int mass_column) {
   const std::vector<UInt64> words = state.download_words(state.positions);
   const std::vector<Int64> ids = state.download_ids();
+  const std::vector<Array<int, 3>> images = state.download_images();
   const std::vector<double> masses =
       mass_column < 0 ? std::vector<double>(state.count)
                       : state.download_reals(state.column_lanes()[mass_column].rows.words, state.count);
@@ -38,7 +40,8 @@ std::vector<ChainLink> receive_links(const State& state, const std::vector<int>&
     to_each[chains[slot] % parallel::size()].push_back({{words[4 * slot], words[4 * slot + 1], words[4 * slot + 2], 0},
                                                         masses[slot],
                                                         chains[slot] / parallel::size(),
-                                                        static_cast<int>(ids[slot])});
+                                                        static_cast<int>(ids[slot]),
+                                                        images[slot]});
   }
   std::vector<ChainLink> links = joined(parallel::all_to_all(std::move(to_each)));
   std::ranges::sort(links, {}, &ChainLink::id);
@@ -49,23 +52,28 @@ std::vector<ChainLink> receive_links(const State& state, const std::vector<int>&
 
 ChainView<AnyReal> Viewpoint::chains(int chain_count, int mass_column) {
   const State& state = world.state;
-  ChainView<AnyReal> view{particles(), nullptr, nullptr, mass_column, parallel::rank(), parallel::size()};
+  ChainView<AnyReal> view{particles(),         nullptr, nullptr, mass_column, parallel::rank(), parallel::size(),
+                          is_mesh.data<char>()};
   if (chain_count > 0 && (state.is_split || !std::exchange(are_chains_listed, true))) {
     std::vector<int> own = download_values<int>(state.device, chain_of_id.data(), state.count);
     if (state.is_split) {
       const std::vector<ChainLink> links = receive_links(state, own, mass_column);
       std::vector<UInt64> words;
       std::vector<double> masses;
+      std::vector<Array<int, 3>> images;
       own.clear();
       for (const ChainLink& link : links) {
         words.insert(words.end(), std::begin(link.place.items), std::end(link.place.items));
         masses.push_back(link.mass);
+        images.push_back(link.images);
         own.push_back(link.chain);
       }
       chain_places = state.is_double ? upload_new(state.device, words)
                                      : upload_new(state.device, std::vector<UInt32>(words.begin(), words.end()));
       chain_masses = upload_new(state.device, state.as_reals(masses));
-      view.particles.store.positions = chain_places.data<Record<UInt64>>();
+      chain_images = upload_new(state.device, images);
+      view.particles.store.positions = view.particles.store.anchors = chain_places.data<Record<UInt64>>();
+      view.particles.store.images = chain_images.data<Array<int, 3>>();
       view.particles.store.columns = chain_masses.data<AnyReal>();
       view.mass_column = std::min(mass_column, 0);
     }

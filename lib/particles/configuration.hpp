@@ -90,6 +90,7 @@ struct Configuration {
   std::vector<Point> velocities;
   std::vector<int> chains;  // -1 for none
   int chain_count = 0;
+  std::vector<char> is_mesh;  // by chain, up to the last that is one
   // What a file said. It is NaN, or past the end, where none did.
   std::array<std::vector<double>, property_count> properties;
   // Likewise, by name, what else an earlier run saved of each particle.

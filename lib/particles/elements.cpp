@@ -24,12 +24,28 @@ Expression squared(const std::string& name) {
   return v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
 }
 
+// A Brownian particle's velocity is only its drift. Its thermal motion is that of its bath.
+Expression with_brownian_heat(Expression twice_kinetic, const Physics& physics) {
+  const std::vector<Integrators::OfType>& types = physics.integrators.types;
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    if (types[type].mobility != Mobility::overdamped) continue;
+    const Expression temperature = on_scenario_clock(types[type].temperature.value_or(0), physics.stage());
+    twice_kinetic = choose(Expression::call("==", {type_variable(), static_cast<double>(type)}),
+                           physics.configuration().box->dimensions * temperature, twice_kinetic);
+  }
+  return twice_kinetic;
+}
+
 }  // namespace
 
 void Viewpoint::start(const Configuration& configuration) {
   Device& device = world.state.device;
   if (marks_origins) origins = device.allocate(3 * sizeof(double) * configuration.count());
   if (configuration.chain_count > 0) chain_of_id = upload_new(device, configuration.chains);
+  if (std::vector<char> flags = configuration.is_mesh; !flags.empty()) {
+    flags.resize(configuration.chain_count);
+    is_mesh = upload_new(device, flags);
+  }
 }
 
 TermView<AnyReal> Viewpoint::terms(int part) const {
@@ -149,9 +165,8 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
   const auto total = [this, &measurements](const Expression& term) {
     return measurements.reduce("sum", kinds_.front(), term, always);
   };
-  const auto twice_kinetic = [=, this] {
-    return total(properties_.variable(stage_, mass_property) * squared("velocity"));
-  };
+  const Expression twice_kinetic = properties_.variable(stage_, mass_property) * squared("velocity");
+  const Expression agitation = with_brownian_heat(twice_kinetic, physics_);
   const State& state = viewpoint_.world.state;
   const Expression volume = Expression::uniform([&state](const formula::Context&) { return state.volume(); });
   const auto as_it_goes = [this](const std::function<double()>& value) {
@@ -163,10 +178,10 @@ void StageElements::define_observables(formula::Scope& scope, sets::Measurements
 
   define("count", [=] { return Expression(count); });
   define("volume", [=]() -> const Expression& { return volume; });
-  define("kinetic_energy", [=] { return twice_kinetic() / 2; });
-  define("temperature", [=] { return twice_kinetic() / freedoms; });
+  define("kinetic_energy", [=] { return total(twice_kinetic) / 2; });
+  define("temperature", [=] { return total(agitation) / freedoms; });
   define("pressure",
-         [=, &state] { return (twice_kinetic() + total(member("virial"))) / (state.box.dimensions * volume); });
+         [=, &state] { return (total(agitation) + total(member("virial"))) / (state.box.dimensions * volume); });
   define("msd", [=, this] {
     if (!viewpoint_.marks_origins && viewpoint_.world.state.positions.size() > 0) {
       throw InputError("particles.msd needs the starting points to be kept; name it under observe.values");

@@ -13,10 +13,12 @@ struct Viewpoint {
   bool marks_origins = false;
   Buffer origins;
   Buffer chain_of_id;
+  Buffer is_mesh;
   Buffer chain_starts;
   Buffer chain_members;
   bool are_chains_listed = false;
-  Buffer chain_places;  // among several ranks: those of the members of this rank's chains, and their masses
+  Buffer chain_places;  // among several ranks: those of the members of this rank's chains, their images and masses
+  Buffer chain_images;
   Buffer chain_masses;
 
   void start(const Configuration& configuration);

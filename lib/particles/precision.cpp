@@ -58,6 +58,9 @@ std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pa
   if (physics.integrators.minimises) return "a minimum needs it";
   if (tick > 1e-6 * length) return "32 bits are too coarse for so large a box";
   if (tick > 1e-3 * pace.slowest) return "some particles may move too little in a step for 32 bits";
+  // The share of a velocity that a step keeps is rounded by up to 5e-8, and the temperature by twice that over the
+  // drag.
+  if (pace.weakest_drag < 5e-5) return "the friction takes too little in a step for single";
   // A twelfth power of a length must fit.
   if (length < 0.05 || length > 50 || !Model(physics, false).suits_single_precision())
     return "the units are too far from 1 for single";
@@ -80,13 +83,15 @@ std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Proper
       if (motion.mobility == Mobility::fixed) continue;
       const std::optional<Expression>& held = motion.temperature ? motion.temperature : physics.pairs.temperature;
       for (const HostParticle& particle : examples_of(types[type], properties, paces.size())) {
-        if (held) squared_speeds[type] = least(*held, particle) / particle[id_slot + 2 + mass_property];
-        const double move = motion.mobility == Mobility::inertial
-                                ? std::sqrt(squared_speeds[type]) * dt
-                                : std::sqrt(2 * least(*held, particle) * dt /
-                                            physics.integrators.mover[2].evaluate({.variables = particle}));
+        const double mass = particle[id_slot + 2 + mass_property];
+        if (held) squared_speeds[type] = least(*held, particle) / mass;
+        const double friction = physics.integrators.mover[2].evaluate({.variables = particle});
+        const bool has_inertia = motion.mobility == Mobility::inertial;
+        const double move =
+            has_inertia ? std::sqrt(squared_speeds[type]) * dt : std::sqrt(2 * least(*held, particle) * dt / friction);
         const double known = std::isfinite(move) ? move : 0;
-        pace = {std::min(pace.slowest, known), std::max(pace.fastest, known)};
+        const double drag = has_inertia && friction > 0 ? friction * dt / mass : 1;
+        pace = {std::min(pace.slowest, known), std::max(pace.fastest, known), std::min(pace.weakest_drag, drag)};
       }
     }
     paces.push_back(pace);

@@ -8,6 +8,7 @@ namespace sim::particles {
 struct Pace {
   double slowest;
   double fastest;
+  double weakest_drag = 1;  // friction*dt/mass, where there is any
 };
 
 std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Properties& properties);

@@ -266,6 +266,18 @@ std::vector<int> State::download_types() const {
   return types;
 }
 
+std::vector<Array<int, 3>> State::download_images() const {
+  std::vector<Array<int, 3>> images = download_values<Array<int, 3>>(device, images_.data(), count);
+  const std::vector<UInt64> now = download_words(positions);
+  const std::vector<UInt64> then = download_words(anchors_);
+  const int unused_bits = is_double ? 0 : 32;
+  for (std::size_t slot = 0; slot < images.size(); ++slot) {
+    for (int axis = 0; axis < 3; ++axis)
+      images[slot][axis] += crossing(now[4 * slot + axis] << unused_bits, then[4 * slot + axis] << unused_bits);
+  }
+  return images;
+}
+
 std::vector<UInt64> State::download_words(const Buffer& records) const {
   const std::size_t words = std::size_t{4} * held();
   return is_double ? download_as<UInt64, UInt64>(device, records.data(), words)

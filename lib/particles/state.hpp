@@ -134,6 +134,8 @@ class State {
   [[nodiscard]] std::vector<Int64> download_labels() const;
   [[nodiscard]] std::vector<int> download_types() const;
   [[nodiscard]] parallel::Share share() const;
+  // Among several ranks: the periodic faces that each of this rank's own has crossed.
+  [[nodiscard]] std::vector<Array<int, 3>> download_images() const;
   // The four words of each slot.
   [[nodiscard]] std::vector<UInt64> download_words(const Buffer& records) const;
 

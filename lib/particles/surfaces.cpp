@@ -134,6 +134,8 @@ Surface add_surface(const scenario::Stage& stage, const scenario::Setting& entry
     surface.shifts.push_back(io::read_point(shift, 3, stage.constants()));
   make_room(static_cast<double>(surface.copies()) * surface.count());
 
+  all.is_mesh.resize(all.chain_count);
+  all.is_mesh.resize(all.chain_count + surface.copies(), 1);
   for (int copy = 0; copy < surface.copies(); ++copy, ++all.chain_count) {
     for (int corner = 0; corner < surface.count(); ++corner)
       all.add(type, surface.position(copy, corner), all.chain_count);

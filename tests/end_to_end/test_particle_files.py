@@ -88,6 +88,22 @@ def test_rdf_and_chain_sizes_equal_numpys(sim):
     assert run.table()["ends"][-1] == pytest.approx(np.linalg.norm(chains[:, -1] - chains[:, 0], axis=1).max())
 
 
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_a_mesh_that_is_wider_than_half_the_box_has_its_size(sim, ranks):
+    scenario = """\
+box: {size: [9, 9, 9]}
+time: {dt: 0.01, steps: 100}
+particles:
+  types: {A: {}}
+  create:
+    - {chains: 1, length: 2, spacing: 1}
+    - {sphere: {radius: 3.5, subdivisions: 1}, copies: [[0, 4, 4], [4, 4, 4]], velocity: [5, -7, 0]}
+    - {chains: 1, length: 2, spacing: 1}
+observe: {every: 5, values: {size: sum(gyration_radius over chains)}}
+"""
+    assert sim.run(scenario, ranks=ranks).table()["size"] == pytest.approx(0.5 + 2 * 3.5 + 0.5)
+
+
 def test_an_earlier_run_brings_all_it_holds(sim):
     first = sim.run(CHAINS, output="first")
     second = sim.run(CHAINS, "box={}", "time.steps=0", "particles.types={}", "particles.create=[{file: first}]")

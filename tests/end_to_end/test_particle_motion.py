@@ -162,6 +162,21 @@ observe: {values: {hot: mean(vx^2 + vy^2 + vz^2 over hot)/3, cold: mean(vx^2 + v
     assert [run.table()[name][-1] for name in ("hot", "cold")] == pytest.approx([3, 0.5], rel=0.1)
 
 
+def test_a_brownian_gas_has_the_temperature_and_pressure_of_its_bath(sim):
+    run = sim.run(
+        """
+box: {size: [4, 5]}
+time: {dt: 0.01, steps: 100}
+particles:
+  types: {flying: {mass: 3}, diffusing: {integrator: {method: brownian, friction: 2, temperature: 1 + t}}}
+  create: [{type: flying, random: 10, velocity: [1, 1]}, {type: diffusing, random: 30}]
+observe: {values: {T: particles.temperature, P: particles.pressure}}
+"""
+    )
+    assert run.table()["P"] == pytest.approx((10 * 3 + 30 * np.array([1, 2])) / 20)
+    assert run.table()["T"] == pytest.approx(run.table()["P"] * 20 / 40)
+
+
 def test_faces_reflect_bounce_back_and_repel(sim):
     run = sim.run(
         """
@@ -241,6 +256,8 @@ def test_moving_parts_between_backends_changes_only_rounding(sim):
         (["particles.create.0.temperature=1e-9"], "double"),
         (["box.size.0=20000"], "double"),
         (["particles.integrator={method: brownian, friction: 1}"], "double"),
+        (["particles.integrator={method: langevin, temperature: 1, friction: 0.1}"], "single"),
+        (["particles.integrator={method: langevin, temperature: 1, friction: 1e-4}"], "double"),
         (["particles.pairs.core.epsilon=1.6e-21"], "double"),
     ],
 )

@@ -122,22 +122,26 @@ struct ChainView {
   Int64 mass_column;  // negative if all weigh the same
   Int64 first;        // the chains are those of the numbers first, first + stride...
   Int64 stride;
+  const char* is_mesh;  // by chain; null if none is
 };
 
-// Follows the members in the order of their ids, so it needs no image counts from whoever made the chain.
+// Follows the members in the order of their ids, so it needs no image counts from whoever made the chain. A mesh's
+// vertices come in no such order, but their counts are right.
 template <class Real>
 class ChainElement {
  public:
   using Arguments = ChainView<Real>;
 
   ChainElement(const Arguments& view, const double* numbers, Int64 id) : id_(view.first + id * view.stride) {
+    const bool is_mesh = view.is_mesh != nullptr && view.is_mesh[id_] != 0;
     for (int i = view.starts[id]; i < view.starts[id + 1]; ++i) {
       const ParticleElement<Real> member(view.particles, numbers, view.members[i]);
       const ParticleElement<Real> previous(view.particles, numbers, view.members[larger(i - 1, view.starts[id])]);
       const double mass = view.mass_column < 0 ? 1 : member.own(static_cast<int>(view.mass_column));
       mass_ += mass;
       for (int axis = 0; axis < 3; ++axis) {
-        end_[axis] += member.distance_from(previous, axis);
+        end_[axis] +=
+            is_mesh ? member.unwrapped(axis) - previous.unwrapped(axis) : member.distance_from(previous, axis);
         moment_[axis] += mass * end_[axis];
         second_moment_ += mass * end_[axis] * end_[axis];
       }
