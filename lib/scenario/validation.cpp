@@ -20,6 +20,15 @@ std::vector<std::string> keys_of(const Option& section) {
   return keys;
 }
 
+// In any letter case; null if there is none.
+const std::string* find_choice(const Option& option, const std::string& text) {
+  const auto found = std::ranges::find_if(option.choices,
+                                          [&](const std::string& choice) { return equal_ignoring_case(choice, text); });
+  return found == option.choices.end() ? nullptr : &*found;
+}
+
+std::string list_choices(const Option& option) { return fmt::format("Choose from: {}.", join(option.choices)); }
+
 void find_homes(const std::string& key, const Option& option, const std::string& path,
                 std::vector<std::string>& homes) {
   const bool is_section = option.kind == Option::Kind::section;
@@ -76,13 +85,14 @@ class Validator {
   void check_list(Node& node, const Option& option, const std::string& path) const {
     const Option& item = option.children[0];
     const bool is_lone_name =
-        node.kind == Node::Kind::scalar && (item.kind == Option::Kind::choice || item.kind == Option::Kind::text);
+        node.kind == Node::Kind::scalar && (item.kind == Option::Kind::text || find_choice(item, node.text) != nullptr);
     if (is_lone_name)
       node.children = {{.kind = node.kind, .position = node.position, .text = std::exchange(node.text, {})}};
     if (is_lone_name || (node.kind == Node::Kind::null && item.holds_others())) node.kind = Node::Kind::list;
     if (node.kind != Node::Kind::list) {
       throw InputError(node.position,
-                       fmt::format("'{}' must be a list: [a, b], or a line starting with '- ' for each item", path));
+                       fmt::format("'{}' must be a list: [a, b], or a line starting with '- ' for each item. {}{}",
+                                   path, option.doc, item.choices.empty() ? "" : " " + list_choices(item)));
     }
     for (std::size_t i = 0; i < node.children.size(); ++i)
       check(node.children[i], item, extend_path(path, std::to_string(i)));
@@ -105,11 +115,9 @@ class Validator {
   }
 
   static std::string read_choice(const Node& node, const Option& option, const std::string& path) {
-    const auto matches = [&](const std::string& choice) { return equal_ignoring_case(choice, node.text); };
-    if (const auto found = std::ranges::find_if(option.choices, matches); found != option.choices.end()) return *found;
+    if (const std::string* found = find_choice(option, node.text)) return *found;
     // A guess among so few would mislead: 'gpu' is nearest to 'cpu'.
-    const std::string advice = option.choices.size() <= 3 ? fmt::format("Choose from: {}.", join(option.choices))
-                                                          : suggest(node.text, option.choices);
+    const std::string advice = option.choices.size() <= 3 ? list_choices(option) : suggest(node.text, option.choices);
     throw InputError(node.position, fmt::format("'{}' cannot be '{}'. {}", path, node.text, advice));
   }
 
@@ -129,6 +137,7 @@ void reject_key(const std::string& key, const Position& position, const Option& 
   if (!homes.empty() && homes.size() <= most_homes)
     advice = fmt::format("It belongs {}. {}", join(homes, " or "), advice);
   if (key.find(':') != std::string::npos) advice = "Put a space after the colon.";
+  if (key.find("\u00A0") != std::string::npos) advice = "It holds a no-break space; type a plain one in its place.";
   if (!key.empty() && key.find_first_not_of("0123456789") == std::string::npos)
     advice = "Write decimals with a point, not a comma.";
   throw InputError(position, fmt::format("unknown key '{}' {}. {}", key, describe_place(path), advice));

@@ -78,6 +78,7 @@ class TreeBuilder : public YAML::EventHandler {
     } else if (tag == "?" && !open_.empty() && open_.back().is_inline && opens_parenthesis(text)) {
       const std::string line = quote_split_formulas(node.position.line_text());
       if (line == node.position.line_text()) throw InputError(node.position, "a ')' is missing");
+      if (text.rfind('(') == 0) throw InputError(node.position, "a list goes in square brackets, as in [1, 2]");
       throw InputError(node.position,
                        "YAML splits this formula at its comma. Put it in quotes:\n  " + line + "\nin place of");
     }
@@ -220,11 +221,13 @@ Node read_yaml(Source source) {
     }
   } catch (const YAML::Exception& failure) {
     const Position position = builder.at(failure.mark);
-    const bool has_tab = position.line_text().find('\t') != std::string_view::npos;
-    throw InputError(position,
-                     fmt::format("this is not valid YAML ({}). {}", failure.msg,
-                                 has_tab ? "Indent with spaces, not tabs."
-                                         : "Check the indentation, brackets and quotes here and just above."));
+    const char* advice = "Check the indentation, brackets and quotes here and just above.";
+    if (const std::string_view line = position.line_text(); line.find('\t') != std::string_view::npos) {
+      advice = "Indent with spaces, not tabs.";
+    } else if (failure.msg == YAML::ErrorMsg::MAP_VALUE && line.find(": ") != line.rfind(": ")) {
+      advice = "Put a value that holds a colon in quotes, and check the indentation.";
+    }
+    throw InputError(position, fmt::format("this is not valid YAML ({}). {}", failure.msg, advice));
   }
   return builder.take_root();
 }
