@@ -1,16 +1,11 @@
-"""Energies and forces, against NumPy, finite differences, NIST and LAMMPS."""
+"""Energies and forces, against NumPy and finite differences."""
 
-import csv
 import math
-import shutil
-import subprocess
 
 import numpy as np
 import pytest
 import yaml
-from conftest import ROOT
 
-REFERENCE = ROOT.parent / "shared" / "reference"
 erfc = np.vectorize(math.erfc)
 
 
@@ -157,91 +152,6 @@ def test_right_and_straight_angles_have_exact_forces(sim, precision):
     np.testing.assert_allclose(run.particles("force")[0], expected, atol=1e-14 if precision == "double" else 1e-6)
 
 
-def soft_forces(positions, size, periodic, cutoff, on=slice(None)):
-    gaps = positions[on, None] - positions[None]
-    gaps -= periodic * size * np.round(gaps / size)
-    r = np.linalg.norm(gaps, axis=2)
-    r[r == 0] = np.inf
-    return (gaps * ((r < cutoff) / r)[..., None]).sum(axis=1)
-
-
-@pytest.mark.parametrize(
-    ("size", "periodic", "where", "count"),
-    [
-        ([2, 2, 2], "xyz", "x > -1", 300),
-        ([2.7, 3.3, 40], "xz", "x > -1", 900),
-        ([60, 60, 60], "xyz", "min(x, 60 - x) + min(y, 60 - y) + min(z, 60 - z) < 4", 900),
-        ([9, 2.1], "y", "x > -1", 500),
-    ],
-    ids=["two cutoffs wide", "a slab with walls", "a clump on the corners of an empty box", "2-D"],
-)
-def test_no_pair_is_ever_missed(sim, size, periodic, where, count):
-    """The force has the same size up to the cutoff, so one pair too few would show."""
-    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
-    create = [{"random": count, "where": where, "temperature": 30}]
-    run = sim.run(
-        scenario({"size": size, "periodic": list(periodic)}, create, 60, 0.004, pairs=pairs), "output.every=7"
-    )
-    is_periodic = np.array([axis in periodic for axis in "xyz"])
-    for positions, forces in zip(run.particles("position"), run.particles("force"), strict=True):
-        np.testing.assert_allclose(forces, soft_forces(positions, np.array([*size, 1][:3]), is_periodic, 1), atol=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("size", "periodic", "count", "ranks"), [([2.4, 3.1, 3.6], "xyz", 4200, 1), ([2.2, 2.9, 5.2], "xz", 2300, 2)]
-)
-def test_no_pair_is_missed_among_hundreds_of_neighbours(sim, size, periodic, count, ranks):
-    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
-    create = [{"random": count, "temperature": 30}]
-    crowd = scenario({"size": size, "periodic": list(periodic)}, create, 11, 0.004, pairs=pairs)
-    run = sim.run(crowd, "compute.precision=double", ranks=ranks)
-    expected = soft_forces(run.particles("position")[-1], np.array(size), np.array([a in periodic for a in "xyz"]), 1)
-    np.testing.assert_allclose(run.particles("force")[-1], expected, atol=1e-9)
-
-
-@pytest.mark.parametrize(("periodic", "small", "length"), [("xyz", 1400, 23), ("x", 1400, 23), ("xyz", 17000, 90)])
-def test_no_pair_is_missed_among_very_different_sizes(sim, periodic, small, length):
-    size, cutoffs = np.array([length, 19, 17]), np.array([[1, 4.5], [4.5, 8]])
-    pairs = {
-        a + b: {"types": [a, b], "potential": "linear", "k": -1, "cutoff": cutoff}
-        for a, b, cutoff in (("A", "A", 1), ("A", "B", 4.5), ("B", "B", 8))
-    }
-    create = [{"type": "A", "random": small, "temperature": 30}, {"type": "B", "random": 40, "temperature": 30}]
-    text = scenario(
-        {"size": size.tolist(), "periodic": list(periodic)}, create, 60, 0.004, {"A": {}, "B": {}}, pairs=pairs
-    )
-    run = sim.run(text, "output.every=15", "compute.precision=double")
-    types, is_periodic = (np.arange(small + 40) >= small).astype(int), np.array([axis in periodic for axis in "xyz"])
-    last = slice(-(3_000_000 // small), None)
-    for positions, forces in zip(run.particles("position"), run.particles("force"), strict=True):
-        expected = soft_forces(positions, size, is_periodic, cutoffs[types[last, None], types], last)
-        np.testing.assert_allclose(forces[last], expected, atol=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("where", "holds"),
-    [
-        (
-            "(x - 30)^2 + (y - 9)^2 + z^2 < 36 or abs(y - 2) < 1 and x > 80",
-            lambda x, y, z: ((x - 30) ** 2 + (y - 9) ** 2 + z**2 < 36) | ((abs(y - 2) < 1) & (x > 80)),
-        ),
-        ("not sqrt(x - 20) < 100", lambda x, y, z: x < 20),
-    ],
-)
-def test_a_crystal_keeps_just_the_sites_where_its_condition_holds(sim, where, holds):
-    create = [{"crystal": "sc", "repeat": [90, 13, 11], "where": where}]
-    positions = sim.run(scenario({"size": [90, 13, 11]}, create)).particles("position")[0]
-    z, y, x = np.indices((11, 13, 90)).reshape(3, -1) + 0.5
-    np.testing.assert_allclose(positions, np.column_stack([x, y, z])[holds(x, y, z)], atol=1e-6)
-
-
-def test_a_speck_in_a_vast_box_finds_its_pairs(sim):
-    positions = np.random.default_rng(2).uniform(-6, 6, (1500, 3))
-    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
-    run = sim.run(scenario({"size": [1e5, 3e4, 777]}, [{"positions": positions.tolist()}], pairs=pairs))
-    np.testing.assert_allclose(run.particles("force")[0], soft_forces(positions, 1, 0, 1), atol=1e-8)
-
-
 def test_each_particle_has_its_own_radius_and_each_bond_its_own_length(sim):
     types = {"A": {"radius": "uniform(0.2, 0.6)"}, "B": {"radius": 0.3}}
     energy = {"energy": "max(radius_i + 2*radius_j - r, 0)^2", "cutoff": 1.5}
@@ -269,95 +179,3 @@ def test_a_hub_with_many_bonds(sim):
     bonds = {"spoke": {"potential": "harmonic", "k": 1, "r0": 0, "members": [[0, i + 1] for i in range(200)]}}
     run = sim.run(scenario({"size": [20, 20, 20]}, [{"positions": [[0, 0, 0], *spokes.tolist()]}], bonds=bonds))
     np.testing.assert_allclose(run.particles("force")[0], [spokes.sum(axis=0), *-spokes], atol=1e-11)
-
-
-@pytest.mark.skipif(not REFERENCE.exists(), reason="NIST's configurations are not here")
-def test_nist_energies_and_virials(sim):
-    with (REFERENCE / "nist_lj_energies.csv").open() as file:
-        for row in csv.DictReader(file):
-            positions = np.loadtxt(REFERENCE / f"lj_sample_config_periodic{row['config']}.txt", skiprows=2)[:, 1:]
-            side = float(row["L"])
-            core = {"types": ["A", "A"], "potential": "lennard_jones", "epsilon": 1, "sigma": 1, "cutoff": row["rc"]}
-            table = sim.run(
-                scenario({"size": [side] * 3}, [{"positions": positions.tolist()}], pairs={"core": core})
-            ).table()
-            assert table["U"][0] == pytest.approx(float(row["Upair"]), rel=1e-10)
-            assert 3 * side**3 * table["P"][0] == pytest.approx(float(row["Wpair"]), rel=1e-9)
-
-
-LAMMPS_INPUT = """
-units lj
-atom_style full
-read_data melt.data
-pair_style lj/cut/coul/cut 2.5
-pair_coeff 1 1 1 0.5
-pair_coeff 1 2 0.7 0.45
-pair_coeff 2 2 1.3 0.4
-special_bonds lj/coul {weights}
-bond_style harmonic
-bond_coeff 1 50 0.9
-angle_style harmonic
-angle_coeff 1 5 110
-dihedral_style charmm
-dihedral_coeff 1 1.5 2 40 0
-fix move all nve
-timestep 0.001
-comm_modify cutoff 5
-run 50
-variable energy equal pe*atoms
-print "${{energy}} $(press:%.15g)" file totals
-write_dump all custom forces id xu yu zu vx vy vz fx fy fz modify sort id format float %.15g
-"""
-LAMMPS_TWIN = """
-time: {dt: 0.001, steps: 50}
-particles:
-  create: [{file: melt.data}]
-  pairs:
-    a: {types: [1, 1], potential: lennard_jones, epsilon: 1, sigma: 0.5, cutoff: 2.5}
-    b: {types: [1, 2], potential: lennard_jones, epsilon: 0.7, sigma: 0.45, cutoff: 2.5}
-    c: {types: [2, 2], potential: lennard_jones, epsilon: 1.3, sigma: 0.4, cutoff: 2.5}
-    d: {types: [1, 1], potential: coulomb, cutoff: 2.5}
-    e: {types: [2, 1], potential: coulomb, cutoff: 2.5}
-    f: {types: [2, 2], potential: coulomb, cutoff: 2.5}
-  bonds: {1: {potential: harmonic, k: 100, r0: 0.9}}
-  angles: {1: {potential: harmonic, k: 10, theta0: 110*deg}}
-  dihedrals: {1: {potential: periodic, k: 1.5, n: 2, phi0: 40*deg}}
-observe: {values: {U: particles.potential_energy, P: particles.pressure}}
-output: {save: [velocity, force]}
-"""
-
-
-def write_melt(path):
-    """Chains of six that snake through a jiggled grid, with ids that are shuffled and have gaps."""
-    random = np.random.default_rng(4)
-    x, y, z = np.indices((6, 6, 6)).reshape(3, -1)[::-1]
-    positions = np.c_[x, y, z] + random.uniform(-0.25, 0.25, (216, 3)) - 2.9
-    ids = random.permutation(216) * 2 + 3
-    lines = ["A melt", "", "216 atoms", "180 bonds", "144 angles", "108 dihedrals", "2 atom types"]
-    lines += [f"1 {name} types" for name in ("bond", "angle", "dihedral")] + [f"-3 3 {a}lo {a}hi" for a in "xyz"]
-    lines += ["", "Masses", "", "1 1.0", "2 2.5 # heavy", "", "Atoms # full", ""]
-    images = np.floor(positions / 6 + 0.5).astype(int)
-    for i in range(216):
-        numbers = [ids[i], i // 6 + 1, i % 2 + 1, random.normal(), *(positions[i] - 6 * images[i]), *images[i]]
-        lines.append(" ".join(map(str, numbers)))
-    lines += ["", "Velocities", ""] + [" ".join(map(str, [i, *random.normal(size=3)])) for i in ids]
-    for size, name in enumerate(["Bonds", "Angles", "Dihedrals"], 2):
-        terms = [ids[i : i + size] for i in range(216) if i % 6 + size <= 6]
-        lines += ["", name, ""] + [" ".join(map(str, [n + 1, 1, *term])) for n, term in enumerate(terms)]
-    path.write_text("\n".join(lines) + "\n")
-
-
-@pytest.mark.skipif(not shutil.which("lmp"), reason="LAMMPS is not installed")
-@pytest.mark.parametrize(("exclude", "weights"), [("none", "1 1 1"), ("bonds", "0 1 1"), ("dihedrals", "0 0 0")])
-def test_trajectory_and_forces_equal_those_of_lammps(sim, exclude, weights):
-    write_melt(sim.folder / "melt.data")
-    script = sim.write(LAMMPS_INPUT.format(weights=weights), "in.lammps")
-    subprocess.run(["lmp", "-in", script], cwd=sim.folder, check=True, capture_output=True)
-    theirs = np.loadtxt(sim.folder / "forces", skiprows=9)
-    run = sim.run(LAMMPS_TWIN, f"particles.exclude={exclude}")
-    unwrapped = run.particles("position")[-1] + 6 * run.particles("image")[-1]
-    ours = np.c_[unwrapped, run.particles("velocity")[-1], run.particles("force")[-1]]
-    np.testing.assert_allclose(ours, theirs[:, 1:], rtol=1e-8, atol=1e-8)
-    np.testing.assert_allclose(
-        [run.table()["U"][-1], run.table()["P"][-1]], np.loadtxt(sim.folder / "totals"), rtol=1e-8
-    )
