@@ -51,9 +51,10 @@ Slope either(const Expression& condition, const Slope& if_true, const Slope& if_
 
 class Differentiator {
  public:
-  explicit Differentiator(const Expression& variable) { known_.emplace(variable.node(), one_); }
+  explicit Differentiator(Expression variable) : variable_(std::move(variable)) {}
 
   Slope of(const Expression& formula) {
+    if (formula.same_as(variable_)) return one_;
     if (const auto found = known_.find(formula.node()); found != known_.end()) return found->second;
     const bool may_change = formula->kind == Expression::Kind::call && formula->varies_by_element;
     return known_[formula.node()] = may_change ? of_call(formula) : std::nullopt;
@@ -92,6 +93,7 @@ class Differentiator {
     return total;
   }
 
+  Expression variable_;
   Expression one_ = 1;
   std::map<const Expression::Node*, Slope> known_;
 };

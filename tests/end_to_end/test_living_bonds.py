@@ -149,7 +149,7 @@ def test_fluxes_and_decay_follow_their_equations(sim):
         assert run.particles(name)[-1].sum() == pytest.approx(4, rel=1e-13)
     np.testing.assert_allclose(run.particles("D")[-1], [2 * np.exp(-0.7), 2], rtol=1e-12)
 
-    failed = sim.run(PAIR, "particles.species.F.fluxes.0.k=1e4", status=3)
+    failed = sim.run(PAIR, f"particles.species.F.fluxes.0.k=1.1/dt/{weight}", status=3)
     assert "smaller time.dt" in failed.stderr
 
 
