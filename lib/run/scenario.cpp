@@ -45,7 +45,10 @@ LaunchRequest read_launch(const Setting& blocks, const Setting& threads, const s
   return {read(blocks, most_blocks), static_cast<int>(read(threads, most_threads))};
 }
 
-void reject_idle_placements(const scenario::Stage& stage) {
+void reject_idle_settings(const scenario::Stage& stage) {
+  if (const scenario::Setting streams = stage["output"]["streams"];
+      !stage["lattice"].is_given() && !streams.items().empty())
+    streams.fail("are files of a lattice, and there is no 'lattice'; remove them");
   for (const EngineKind& kind : engine_kinds()) {
     if (stage[kind.name].is_given()) continue;
     std::vector<std::string> keys = kind.parts;
@@ -80,7 +83,7 @@ Scenario::Scenario(Request request, Node tree, const std::optional<EarlierClock>
     stages_.emplace_back(std::move(trees[i]), schema()).set_dt(timeline_.stage_dts[i]);
   place_stages(0, 0);
   planned_end_ = time(timeline_.steps());
-  std::ranges::for_each(stages_, reject_idle_placements);
+  std::ranges::for_each(stages_, reject_idle_settings);
   checkpoint_period_ = read_checkpoint_period((*this)["output"]["checkpoint"]);
   if (const Setting directory = (*this)["output"]["directory"];
       directory.is_given() && directory.text().starts_with("~/"))

@@ -211,6 +211,7 @@ def test_a_bad_file_is_refused_with_its_line(cpu, name, text, message):
         ("particles.create.0.random=9e8", "of memory"),
         ("particles.integrator={method: verlet, temperature: 1}", "does not go with"),
         ("particles.integrator={method: langevin, temperature: 1, friction: 300}", "brownian"),
+        ("output.streams={often: {every: 5}}", "no 'lattice'"),
         ("particles.faces.x-={type: reflect}", "periodic axis"),
         ("observe.tables={../g: {rdf: [A, A], max: 1}}", "names a file"),
         ("observe.tables.g={rdf: [A, A], max: 4}", "half of the box"),
