@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <fmt/ranges.h>
 
+#include <bit>
 #include <cmath>
 
 namespace sim::particles {
@@ -102,6 +103,11 @@ std::string explain_loss(const World& world, const Physics& physics, int id, std
   std::string text = fmt::format("at step {} (t = {:.6g}), ", state.step, physics.stage().time(state.step));
   if (!std::isfinite(strength)) {
     text += fmt::format("the force on particle {} is not a number.", labels[id]);
+  } else if (std::isnan(std::bit_cast<float>(static_cast<UInt32>(state.status.lost >> 32)))) {
+    return text + fmt::format(
+                      "the velocity of particle {} is not a number. See that its integrator's temperature and friction "
+                      "stay positive, and that friction*dt/mass stays under 2.",
+                      labels[id]);
   } else if (face) {
     return text +
            fmt::format(

@@ -79,7 +79,8 @@ Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Con
     const Expression acts = Expression::call("and", {is_of(read_types(face["types"], configuration.type_names)),
                                                      Expression::call("<", {distance, wall.range})});
     Vector push;
-    push.at(axis) = -inward * formula::derivative(wall.potential.energy, distance);
+    for (int along = 0; along < box.dimensions; ++along)
+      push.at(along) = -formula::derivative(wall.potential.energy, position_variable(along));
     add_force(push, acts);
     wall_energy = wall_energy + choose(acts, wall.potential.energy, 0);
   }

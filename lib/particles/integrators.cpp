@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "particles/medium.hpp"
+#include "particles/potentials.hpp"
 #include "particles/rules.hpp"
 
 namespace sim::particles {
@@ -53,7 +54,7 @@ class IntegratorReader {
     if (method == "langevin" || method == "brownian") {
       friction = settings["friction"].expression(scope_);
       if (method == "langevin" || settings["temperature"].is_given())
-        temperature = settings["temperature"].expression(scope_);
+        temperature = never_negative(settings["temperature"].expression(scope_));
       check_friction(settings, users, friction, temperature);
       motion.temperature = temperature;
       result_.has_friction |= method == "langevin";
@@ -170,7 +171,7 @@ Integrators::Integrators(const scenario::Stage& stage, std::size_t stage_number,
   if (std::ranges::count(follows_main, true) > 0) {
     std::ranges::replace(cases, std::vector<std::size_t>{}, std::vector{rules.size()});
     rules.push_back(reader.read(main, follows_main));
-  } else if (main.is_given() && !main["method"].is("verlet") && own_integrator) {
+  } else if ((!main["method"].is("verlet") || main["max_move"].is_given()) && own_integrator) {
     main.fail("moves nothing, since every type is fixed or has its own integrator; remove it");
   }
   if (pressure && own_integrator)

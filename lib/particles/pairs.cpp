@@ -78,7 +78,7 @@ class Side {
     const Expression& gamma = pair_.potential.coefficient("gamma");
     const Expression weight = 1 / distance() - 1 / pair_.cutoff;
     const Expression strength =
-        Expression::call("sqrt", {24 / dt_ * gamma * pair_.potential.coefficient("temperature")});
+        Expression::call("sqrt", {24 / dt_ * gamma * never_negative(pair_.potential.coefficient("temperature"))});
     return weight * (strength * Expression::variable("element.noise()") -
                      weight * (gamma * Expression::variable("element.parting()")));
   }

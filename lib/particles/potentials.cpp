@@ -156,6 +156,10 @@ PairPotential read_pair_potential(const Setting& entry, const formula::Scope& co
   return {std::move(potential), cutoff, range};
 }
 
+Expression never_negative(const Expression& temperature) {
+  return temperature->varies_in_time ? Expression::call("max", {temperature, 0}) : temperature;
+}
+
 std::vector<scenario::Option> potential_options(int part) {
   using namespace scenario::declare;
   std::vector<std::string> names;

@@ -33,6 +33,9 @@ struct PairPotential {
 PairPotential read_pair_potential(const scenario::Setting& entry, const formula::Scope& constants,
                                   const formula::Scope& scope, const Expression& distance);
 
+// A temperature that falls stops at 0. A ramp that is meant to end there can pass it by a rounding.
+Expression never_negative(const Expression& temperature);
+
 // `potential`, `energy` and every coefficient of a part.
 std::vector<scenario::Option> potential_options(int part);
 

@@ -200,6 +200,21 @@ observe: {every: 20, values: {E: particles.potential_energy + sum(vz^2/2 over pa
     np.testing.assert_allclose(run.table()["E"], 2, atol=1e-3)
 
 
+def test_a_rough_face_pushes_along_itself_too(sim):
+    face = "particles.faces.z-={type: potential, energy: (1 - r)^2*(2 + sin(x)) + (1 - z)^3, cutoff: 1}"
+    create = "particles.create=[{positions: [[1, 1, 0.5]]}]"
+    run = sim.run(GAS, "box.periodic=[x, y]", face, create, "time.steps=0", "output.save=[force]")
+    assert run.particles("force")[0, 0] == pytest.approx([-np.cos(1) / 4, 0, 2 + np.sin(1) + 0.75])
+
+
+def test_a_ramp_may_cool_to_zero(sim):
+    """The last step's time is a rounding past 0.7."""
+    bath = "temperature: 1 - t/0.7"
+    dpd = f"particles.pairs.core={{types: [A, A], potential: dpd, a: 1, gamma: 1, cutoff: 4, {bath}}}"
+    langevin = f"particles.integrator={{method: langevin, friction: 1, {bath}}}"
+    assert np.isfinite(sim.run(GAS, "time={dt: 0.01, steps: 70}", dpd, langevin).particles("velocity")).all()
+
+
 def test_a_stage_changes_mass_and_forces_from_its_first_instant(sim):
     run = sim.run(
         GAS,
@@ -292,8 +307,12 @@ def test_a_slow_drift_is_not_lost(sim):
             ["particles.forces.f.force=[0, 0, 'if(id == 1, sqrt(0.05 - t), 0)']"],
             ["at step 3 ", "particle 1 ", "not a number"],
         ),
+        (
+            ["particles.integrator={method: langevin, temperature: 1, friction: 0.05 - t}"],
+            ["at step 3 ", "velocity of particle", "friction"],
+        ),
     ],
-    ids=["fene", "overlap", "face", "force"],
+    ids=["fene", "overlap", "face", "force", "friction"],
 )
 def test_a_run_that_goes_wrong_names_the_step_the_ids_and_the_term(sim, sets, words):
     create = "particles.create=[{positions: [[1, 1, 1], [1.5, 1, 1], [1.5, 2, 1]], velocity: [0, 20*(id == 2), 0]}]"
