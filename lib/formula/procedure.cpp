@@ -118,9 +118,21 @@ class ProcedureBinder {
                                    most_turns));
     }
     loop.body.push_back({Kind::assign, turn_slot, {local(turn_slot) + 1}});
+    const int sites_before = sites_;
     bind_block(written.body, scope, loop.body);
     turns_ = turns_before;
+    if (loop.kind == Kind::neighbours && sites_ > sites_before) return add_turning_by_id(std::move(loop), written);
     block_->push_back(std::move(loop));
+  }
+
+  // Neighbours come in an order that follows the ranks and the device, so their draws go by their ids. The factors are
+  // odd and far from each other's multiples, which keeps the turns of nested loops apart.
+  void add_turning_by_id(Statement loop, const Written& written) {
+    const Expression before = store(local(turn_slot));
+    const Expression id = of_other(abilities_.others->look_up("id", written.subject.position), loop.slot);
+    loop.body.front().values = {Expression::call("%", {1664525 * before + 1327217 * id, 0x1p30})};
+    block_->push_back(std::move(loop));
+    assign(local(turn_slot), before + 1);
   }
 
   Statement begin_count(const Written& written, Scope& scope) {

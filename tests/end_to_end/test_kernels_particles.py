@@ -48,6 +48,17 @@ def test_neighbours_are_those_in_reach_as_they_were(sim):
     assert (run.particles("position") == sim.run(FLUID, "kernels.look.every=100").particles("position")).all()
 
 
+def test_draws_for_neighbours_are_independent_and_follow_no_order(sim):
+    code = """kernels.look.code=|
+      near = 0; pull = 0
+      for i in 0..2 { for a in neighbours(1.5) { for b in neighbours(1.5) { near += 1; pull += normal(0, 1) } } }
+      for other in neighbours(2) { tag += other.id*uniform(0, 1) }"""
+    alone, split = (sim.run(FLUID, code, ranks=ranks) for ranks in (1, 3))
+    np.testing.assert_allclose(split.particles("tag"), alone.particles("tag"), rtol=1e-12)
+    near, pull = (alone.particles(name)[1:] for name in ("near", "pull"))
+    assert np.mean(pull[near > 0] ** 2 / near[near > 0]) == pytest.approx(1, abs=0.2)
+
+
 EDIT = "kernels.look.code=if id % 3 == 0 { x += jump*(id - 70); vy = jump; radius += jump/10; mass *= 1 + jump }"
 
 
