@@ -51,6 +51,7 @@ std::optional<double> parse_duration(const std::string& text) {
   std::string rest = lower_case(text);
   if (std::ranges::count(rest, ':') == 2) {
     for (const char unit : {'h', 'm'}) rest[rest.find(':')] = unit;
+    std::ranges::replace(rest, '-', 'd');
     rest += 's';
   }
   if (const std::optional<double> seconds = io::parse_number(rest)) return *seconds >= 0 ? seconds : std::nullopt;

@@ -30,7 +30,7 @@ class SignalDeferral {
 // Collective. The name of one that left a note on any rank.
 std::optional<std::string> caught_signal();
 
-// In seconds, from text such as 1h30m, 45s, 45 or 1:30:00.
+// In seconds, from text such as 1h30m, 45s, 45, 1:30:00 or 2-12:00:00.
 std::optional<double> parse_duration(const std::string& text);
 
 // The nearer of --walltime and SLURM_JOB_END_TIME.

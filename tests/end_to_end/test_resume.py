@@ -156,7 +156,7 @@ def test_time_limits_stop_a_run(cpu):
     assert (limited.record["status"], limited.record["stopped_by"]) == ("stopped", "the time limit")
     slurm = {"SLURM_JOB_END_TIME": str(int(time.time()) + 1)}
     assert cpu.run(CAVITY, "time.steps=1e12", env=slurm, status=75, timeout=120).record["steps"] > 0
-    for enough in ("1h30m", "1:30:00", "2d", "5400"):
+    for enough in ("1h30m", "1:30:00", "1-00:00:00", "2d", "5400"):
         cpu.run(flags=["--walltime", enough], env={"SLURM_JOB_END_TIME": str(int(time.time()) + 3600)})
 
 
