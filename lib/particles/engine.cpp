@@ -30,6 +30,13 @@ bool is_edited(const scenario::Stages& stages, const Configuration& configuratio
   return std::ranges::find_first_of(edited, names) != edited.end();
 }
 
+// Species and fields are always in double.
+bool edits_reals(const scenario::Stages& stages, const Configuration& configuration) {
+  const auto is_part_edited = [&](int part) { return !edited_variables(stages, configuration, part).empty(); };
+  return is_edited(stages, configuration, {"x", "y", "z", "vx", "vy", "vz", "mass", "radius", "charge"}) ||
+         std::ranges::any_of(term_parts, is_part_edited);
+}
+
 }  // namespace
 
 ParticleEngine::ParticleEngine(const sets::EngineContext& context)
@@ -37,8 +44,7 @@ ParticleEngine::ParticleEngine(const sets::EngineContext& context)
       properties_(context.stages, configuration()),
       physics_(read_physics(context.stages)),
       paces_(estimate_paces(physics_, properties_)),
-      precision_(choose_precision(physics_, paces_,
-                                  is_edited(context.stages, configuration(), {"x", "y", "z", "vx", "vy", "vz"}))),
+      precision_(choose_precision(physics_, paces_, edits_reals(context.stages, configuration()))),
       world_{State(context.device, configuration(), properties_, precision_.is_double)},
       viewpoint_{world_, [this](int part) { measure(part); }},
       steppers_(physics_.size()) {

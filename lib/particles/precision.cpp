@@ -100,12 +100,12 @@ std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Proper
 }
 
 Precision choose_precision(const std::deque<Physics>& stages, const std::vector<Pace>& paces,
-                           bool is_moved_by_kernels) {
+                           bool is_edited_by_kernels) {
   constexpr int few = 2000;
   const scenario::Setting asked = stages.front().stage()["compute"]["precision"];
   if (!asked.is("auto")) return {asked.is("double"), "given"};
   if (stages.front().configuration().total() < few) return {true, "it costs little for so few"};
-  if (is_moved_by_kernels) return {true, "single could lose a kernel's small changes"};
+  if (is_edited_by_kernels) return {true, "single could lose a kernel's small changes"};
   for (std::size_t stage = 0; stage < stages.size(); ++stage) {
     if (const std::optional<std::string> flaw = flaw_of_single(stages[stage], paces[stage])) return {true, *flaw};
   }

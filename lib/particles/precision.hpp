@@ -18,6 +18,7 @@ struct Precision {
   std::string reason;
 };
 
-Precision choose_precision(const std::deque<Physics>& stages, const std::vector<Pace>& paces, bool is_moved_by_kernels);
+Precision choose_precision(const std::deque<Physics>& stages, const std::vector<Pace>& paces,
+                           bool is_edited_by_kernels);
 
 }  // namespace sim::particles

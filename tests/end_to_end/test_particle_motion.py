@@ -273,6 +273,8 @@ def test_moving_parts_between_backends_changes_only_rounding(sim):
         (["particles.integrator={method: brownian, friction: 1}"], "double"),
         (["particles.integrator={method: langevin, temperature: 1, friction: 0.1}"], "single"),
         (["particles.integrator={method: langevin, temperature: 1, friction: 1e-4}"], "double"),
+        (["kernels.grow={over: A, code: radius += 1e-7}"], "double"),
+        (["particles.fields.age=0", "kernels.grow={over: A, code: age += 1e-7}"], "single"),
         (["particles.pairs.core.epsilon=1.6e-21"], "double"),
     ],
 )
