@@ -45,8 +45,10 @@ Fields::Fields(const scenario::Stage& stage, std::size_t stage_number, const Con
                  unwrapped_variable(axis));
   scope.explain("chain", "is not known here; copy it to a field, as in 'fields: {molecule: chain}', and use that");
   for (const Setting& entry : stage["particles"]["forces"].items()) {
-    add_force(scenario::read_vector(entry["force"], box.dimensions, scope),
-              is_of(read_types(entry["types"], configuration.type_names)));
+    const Vector push = scenario::read_vector(entry["force"], box.dimensions, scope);
+    const Expression acts = is_of(read_types(entry["types"], configuration.type_names));
+    add_force(push, acts);
+    for (const Expression& component : push) outside_components.push_back(choose(acts, component, 0));
   }
 
   for (int number = 0; number < 6; ++number) {

@@ -13,7 +13,8 @@ struct Fields {
 
   std::array<Face, 6> faces{};
   std::array<Vector, 6> wall_velocities;
-  std::optional<Vector> force;  // with that of the faces' potentials
+  std::optional<Vector> force;                 // with that of the faces' potentials
+  std::vector<Expression> outside_components;  // of each entry under `forces`
   Expression wall_energy;
 
   Fields(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "formula/rewrite.hpp"
 #include "particles/state.hpp"
 
 namespace sim::particles {
@@ -37,9 +38,24 @@ std::vector<HostParticle> examples_of(const Sample& type, const Properties& prop
   return examples;
 }
 
+double mass_of(const HostParticle& particle) { return particle[id_slot + 2 + mass_property]; }
+
 // The least that a formula comes to for one particle, if it is constant in time. If not, it may fall to anything.
 double least(const Expression& value, const HostParticle& particle) {
   return value->varies_in_time ? 0 : value.evaluate({.variables = particle});
+}
+
+// Of the outside forces, each taken at its strongest among some particles. It is infinite if none is known to act.
+double faintest_acceleration(const Fields& fields, const std::vector<HostParticle>& particles) {
+  double faintest = std::numeric_limits<double>::infinity();
+  for (const Expression& force : fields.outside_components) {
+    if (formula::reads(force, ".field(") || formula::reads(force, ".unwrapped(")) continue;
+    double strongest = 0;
+    for (const HostParticle& particle : particles)
+      strongest = std::max(strongest, std::abs(force.evaluate({.variables = particle})) / mass_of(particle));
+    if (strongest > 0) faintest = std::min(faintest, strongest);
+  }
+  return faintest;
 }
 
 std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pace) {
@@ -58,9 +74,8 @@ std::optional<std::string> flaw_of_single(const Physics& physics, const Pace& pa
   if (physics.integrators.minimises) return "a minimum needs it";
   if (tick > 1e-6 * length) return "32 bits are too coarse for so large a box";
   if (tick > 1e-3 * pace.slowest) return "some particles may move too little in a step for 32 bits";
-  // The share of a velocity that a step keeps is rounded by up to 5e-8, and the temperature by twice that over the
-  // drag.
-  if (pace.weakest_drag < 5e-5) return "the friction takes too little in a step for single";
+  // A velocity is rounded by up to 1e-7 of itself in each step, and alike in each if nothing else changes it.
+  if (pace.faintest_change < 5e-5) return "a friction or an outside force is too faint for single";
   // A twelfth power of a length must fit.
   if (length < 0.05 || length > 50 || !Model(physics, false).suits_single_precision())
     return "the units are too far from 1 for single";
@@ -82,17 +97,20 @@ std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Proper
       const Integrators::OfType& motion = physics.integrators.types[type];
       if (motion.mobility == Mobility::fixed) continue;
       const std::optional<Expression>& held = motion.temperature ? motion.temperature : physics.pairs.temperature;
-      for (const HostParticle& particle : examples_of(types[type], properties, paces.size())) {
-        const double mass = particle[id_slot + 2 + mass_property];
+      const bool has_inertia = motion.mobility == Mobility::inertial;
+      const std::vector<HostParticle> examples = examples_of(types[type], properties, paces.size());
+      for (const HostParticle& particle : examples) {
+        const double mass = mass_of(particle);
         if (held) squared_speeds[type] = least(*held, particle) / mass;
         const double friction = physics.integrators.mover[2].evaluate({.variables = particle});
-        const bool has_inertia = motion.mobility == Mobility::inertial;
         const double move =
             has_inertia ? std::sqrt(squared_speeds[type]) * dt : std::sqrt(2 * least(*held, particle) * dt / friction);
         const double known = std::isfinite(move) ? move : 0;
         const double drag = has_inertia && friction > 0 ? friction * dt / mass : 1;
-        pace = {std::min(pace.slowest, known), std::max(pace.fastest, known), std::min(pace.weakest_drag, drag)};
+        pace = {std::min(pace.slowest, known), std::max(pace.fastest, known), std::min(pace.faintest_change, drag)};
       }
+      const double kick = faintest_acceleration(physics.fields, examples) * dt / std::sqrt(squared_speeds[type]);
+      if (has_inertia) pace.faintest_change = std::min(pace.faintest_change, kick);
     }
     paces.push_back(pace);
   }

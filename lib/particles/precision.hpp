@@ -8,7 +8,7 @@ namespace sim::particles {
 struct Pace {
   double slowest;
   double fastest;
-  double weakest_drag = 1;  // friction*dt/mass, where there is any
+  double faintest_change = 1;  // the least share of a velocity that friction or an outside force makes in a step
 };
 
 std::vector<Pace> estimate_paces(const std::deque<Physics>& stages, const Properties& properties);
