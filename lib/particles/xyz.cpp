@@ -90,6 +90,8 @@ Configuration read_xyz(const std::filesystem::path& path) {
   const std::optional<std::size_t> species = column("species");
   const std::optional<std::size_t> velocity = column("vel");
   const std::optional<std::size_t> momentum = column("momenta");
+  const std::optional<std::size_t> id = column("id");
+  std::vector<double> ids;
   std::array<std::optional<std::size_t>, property_count> properties;
   std::ranges::transform(property_names, properties.begin(), column);
   file.reserve(in.room_for(count_dealt_here(count)));
@@ -106,7 +108,10 @@ Configuration read_xyz(const std::filesystem::path& path) {
     }
     const int type = species ? place_of(in.words()[*species], file.type_names) : 0;
     if (file.type_names.size() > most_types) in.fail(fmt::format("there are more than {} types", most_types));
-    if (!file.add(type, point(position))) continue;
+    const int number = id ? in.whole(*id, 0, std::numeric_limits<int>::max(), "id") : done;
+    if (!is_dealt_here(number)) continue;
+    ids.push_back(number);
+    file.hold(type, point(position), -1);
     for (int property = 0; property < property_count; ++property) {
       if (const std::optional<std::size_t> word = properties.at(property))
         file.properties.at(property).push_back(in.number(*word));
@@ -119,6 +124,10 @@ Configuration read_xyz(const std::filesystem::path& path) {
   }
   if (!in.words().empty())
     in.fail(fmt::format("there is more after the {} particles that the first line counts. Keep one frame.", count));
+  sort_by_id(file, ids);
+  if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end())
+    in.fail(fmt::format("two of the particles above have the id {}", *twice));
+  file.hand = hand_of(ids, count);
   return file;
 }
 

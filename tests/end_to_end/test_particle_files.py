@@ -124,6 +124,8 @@ SAME_PARTICLES = {
     "9;3;4;5;0,123456789012;0;-1;2\r\n;;;\r\n4;1;1,125;2;3;0,5;0;1\r\n",
     "c.xyz": '2\nLattice="6 0 0 0 6 0 0 0 6" Properties=species:S:1:pos:R:3:masses:R:1:momenta:R:3\n'
     "1 1.125 2 3 1 0.5 0 0\n2\t4 5 0.123456789012 3 0 0 -3\n\n",
+    "shuffled.xyz": '2\nLattice="6 0 0 0 6 0 0 0 6" Properties=id:I:1:species:S:1:pos:R:3:mass:R:1:velo:R:3\n'
+    "9 2 4 5 0.123456789012 3 0 0 -1\n4 1 1.125 2 3 1 0.5 0 0\n",
     "d.data": DATA.format(title="2 of them", style="", atoms="9 2 4 5 0.123456789012\n4 1 1.125 2 3") + VELOCITIES,
     "data.e": (DATA.format(title="", style=" # molecular",
                            atoms="4 0 1 1.125 2 3 0 0 0 #first\n9 0 2 4 5 0.123456789012 0 0 0")
