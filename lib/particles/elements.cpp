@@ -62,7 +62,8 @@ EditView<AnyReal> Viewpoint::neighbourhood(const Pairs& pairs, double reach) con
         state.step));
   }
   const double skin = std::max(world.neighbours.reach() * state.status.scale - pairs.longest, 0.0);
-  return {particles(), world.sorter.bins(reach, skin), world.sorter.range(reach + skin / 2), skin / 2};
+  const double leash = std::min(skin, world.neighbours.widest_gap()) / 2;
+  return {particles(), world.sorter.bins(reach, skin), world.sorter.range(reach + skin / 2), leash};
 }
 
 ParticleView<AnyReal> Viewpoint::particles() const {

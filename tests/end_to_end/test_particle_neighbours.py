@@ -88,3 +88,26 @@ def test_a_speck_in_a_vast_box_finds_its_pairs(sim):
     pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
     run = sim.run(scenario({"size": [1e5, 3e4, 777]}, [{"positions": positions.tolist()}], pairs=pairs))
     np.testing.assert_allclose(run.particles("force")[0], soft_forces(positions, 1, 0, 1), atol=1e-8)
+
+
+def test_no_pair_is_missed_when_a_kernel_moves_particles_in_a_growing_box(sim):
+    """The room that lists gain as the box grows is less for the shorter cutoff."""
+    run = sim.run("""\
+box: {size: [24, 24]}
+time: {dt: 0.01, steps: 24}
+particles:
+  types: {S: {}, B: {}}
+  create: [{type: S, random: 700, temperature: 0.01}, {type: B, random: 2}]
+  pairs:
+    near: {types: [S, S], energy: 1e-6*(1.1 - r)^2, cutoff: 1.1}
+    far: {types: [B, B], energy: 1e-30*r, cutoff: 11}
+  integrator: {method: bussi, temperature: 0.01, tau: 1, pressure: -0.01, tau_pressure: 0.2}
+kernels: {shove: {over: S, every: 3, code: "x += 0.3*(1 - 2*(id % 2))"}}
+observe: {every: 3, values: {energy: particles.pair_energy}}
+output: {every: 3}
+""")
+    frames = zip(run.particles("position")[:, :700], run.particles("box/edges")[:, 0, 0], strict=True)
+    for (points, side), energy in zip(frames, run.table()["energy"], strict=True):
+        gaps = points[:, None] - points
+        r = np.linalg.norm(gaps - side * np.round(gaps / side), axis=2)[np.triu_indices(700, 1)]
+        assert 1e6 * energy == pytest.approx(np.sum(np.maximum(1.1 - r, 0) ** 2), rel=1e-10)
