@@ -20,7 +20,9 @@ class Start {
   formula::Emitter emitter_;
   Program program_;
   std::filesystem::path file_;
-  std::vector<std::string> datasets_;
+  std::vector<std::string> fields_;
+  std::vector<double> mask_weights_;
+  int volumes_ = 0;
 };
 
 }  // namespace sim::lattice

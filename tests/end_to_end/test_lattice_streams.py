@@ -67,6 +67,17 @@ def test_a_run_goes_on_from_an_earlier_one(sim):
         assert finer[name][-1] == pytest.approx(whole[name][-1], rel=0.1)
 
 
+def test_the_solids_of_an_earlier_run_do_not_dilute_its_fluid(sim):
+    rock = ["time.steps=0", "lattice.masks={rock: {type: wall, staircase: true, where: abs(x) < 0.4 and y < 1}}"]
+    sim.run(
+        FLOW, *rock, "lattice.initial.pressure=0.2", "lattice.scalars.T.initial=y > 1 or abs(x) > 0.4", output="first"
+    )
+    finer = sim.run(FLOW, *rock, "parameters.N=20", "lattice.initial={from: first}")
+    fluid = finer.field("mask") == 0
+    assert finer.field("T")[fluid] == pytest.approx(1, abs=1e-4)
+    assert finer.field("pressure")[fluid] == pytest.approx(0.2, rel=1e-4)
+
+
 @pytest.mark.parametrize(
     ("earlier", "message"),
     [
