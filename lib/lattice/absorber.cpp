@@ -29,6 +29,10 @@ bool Absorber::suits(const Physics& physics, const Grid& grid) {
   const auto is_open = [](const Mask& mask) {
     return mask.boundary.kind == Kind::inlet || mask.boundary.kind == Kind::outlet;
   };
+  for (int face = 0; face < 6; ++face) {
+    const Boundary& boundary = physics.faces.at(face);
+    if (boundary.kind == Kind::wall && !boundary.velocity.at(face / 2).is_zero()) return false;
+  }
   return physics.flows && has_face(Kind::inlet) && has_face(Kind::outlet) &&
          std::ranges::none_of(physics.masks, is_open) && outlet_length(physics, grid) >= 2 * shortest_period;
 }

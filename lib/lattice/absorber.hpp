@@ -12,7 +12,7 @@ namespace sim::lattice {
 // before the next update, which keeps the delay from feeding any wave.
 class Absorber {
  public:
-  // Whether all the flow comes in and goes out by faces, with some of it by an inlet.
+  // Whether all the flow comes in and goes out by inlet and outlet faces, with some of it by an inlet.
   static bool suits(const Physics& physics, const Grid& grid);
 
   Absorber(const Physics& physics, const Grid& grid);

@@ -81,6 +81,17 @@ def test_a_sudden_start_between_slip_walls_rings_out_to_plug_flow(sim):
     assert last(sim.run(TUNNEL))["error"] < 1e-3
 
 
+def test_a_stream_along_outlets_keeps_its_speed(sim):
+    sides = [f"lattice.faces.{face}={{type: outlet}}" for face in ("y-", "y+")]
+    assert last(sim.run(TUNNEL, *sides, "lattice.initial.velocity=[U, 0, 0]"))["error"] < 1e-3
+
+
+def test_an_outlet_keeps_its_pressure_while_a_wall_blows(cpu):
+    blowing = "lattice.faces.y-={velocity: [0, 0.02*sin(t)]}"
+    table = cpu.run(CHANNEL, blowing, "time.end=7", "observe.values.p=probe(pressure, L, H/2)").table()
+    assert table["p"][-1] == pytest.approx(0.3, abs=0.05)
+
+
 def test_slip_faces_and_masks_are_mirrors(sim):
     # A Taylor-Green vortex has such mirrors, so an eighth of it must behave as the whole does.
     whole = [
@@ -133,6 +144,33 @@ def test_curved_moving_walls_converge_at_second_order(sim):
     ]
     assert np.log(runs[0]["error"] / runs[1]["error"]) / np.log(4) > 1.8
     assert runs[1]["torque"] == pytest.approx(1, abs=1e-3)
+
+
+ROD_IN_A_TANK = """
+parameters: {w: 0, g: 0}
+box: {size: [1, 1], periodic: []}
+time: {end: 20}
+lattice:
+  spacing: 1/48
+  viscosity: 0.01
+  density: 3
+  max_speed: 1
+  acceleration: [0.3*g, -g]
+  masks:
+    rod: {type: wall, where: (x - 0.45)^2 + (y - 0.52)^2 < 0.04, velocity: [w*(0.52 - y), w*(x - 0.45)]}
+observe: {values: {top: lattice.max_speed, lift: rod.force_y}}
+"""
+
+
+def test_a_wall_that_grazes_the_centres_of_cells_does_not_ring(sim):
+    velocity = sim.run(ROD_IN_A_TANK, "parameters.w=5", "time={steps: 2001}", "output.every=1000").field("velocity")
+    assert np.abs(velocity[-1] - velocity[-2]).max() < 2e-3
+
+
+def test_a_curved_wall_does_not_stir_a_fluid_at_rest_under_gravity(sim):
+    values = last(sim.run(ROD_IN_A_TANK, "parameters.g=1", "lattice.viscosity=0.03", "compute.precision=double"))
+    assert values["top"] < 1e-7
+    assert values["lift"] == pytest.approx(3 * np.pi * 0.04, rel=0.02)
 
 
 def test_a_flat_wall_between_cells_is_where_its_formula_puts_it(sim):

@@ -22,6 +22,7 @@ struct Dynamics {
   static constexpr int flow_components = Model::flows && Model::stores_moments ? Moments<D, T>::count : C::of_flow;
   static constexpr int components = flow_components + Model::scalars * C::of_scalar;
   static constexpr bool has_links = Model::has_curved_walls || Model::has_slip_masks || Model::has_outlet_masks;
+  static constexpr bool offsets_damping = Model::has_curved_walls && (Model::forced || !Model::stores_moments);
   // As it stands between steps, before the collision.
   using State = Array<T, components>;
 
@@ -122,6 +123,7 @@ struct Dynamics {
     Condition now = condition(state, cell, site, numbers);
     if constexpr (Model::flows) {
       send_flow(state, now, cell, numbers, out);
+      if constexpr (offsets_damping) prepare_for_walls(state, now, cell, links, out);
       open_outlets(now, cell, numbers, links, out);
     } else {
       unroll<D>([&]<int A>() { out.set(A, state[A]); });
@@ -172,32 +174,7 @@ struct Dynamics {
     if constexpr (Model::scalars > 0) bound_scalars<Model>(f, blocked, cell, links, sent);
   }
 
- private:
-  using Open = OpenFaces<Model, T>;
-
-  static bool any_is_solid(Word cell) { return Model::meets_solids && any(is_solid(cell)); }
-
-  static Word blocked_links(Word cell, const Links* links) {
-    if (!has_links || !any((cell & word::linked) != 0)) return cell;
-    return select((cell & word::linked) != 0, LinkReader<T>(cell, links).read(&Links::blocked), cell);
-  }
-
-  template <class Out>
-  static void open_outlets(const Condition& now, Word cell, const Number* numbers, const Links* links, const Out& out) {
-    if constexpr (Model::outlet_faces != 0) {
-      Open::template beside<Model::outlet_faces>(
-          cell, now.local, numbers, [&]<int Face>(auto applies, const Site<T>& on_face) {
-            Open::template let_out<Face>(applies, blocked_links(cell, links), now.moments, now.flow,
-                                         now.fluid.even_rate, on_face, numbers, out);
-          });
-    }
-    if (Model::has_outlet_masks && any((cell & word::linked) != 0)) {
-      const Word open = LinkReader<T>(cell, links).read(&Links::open);
-      if (any(open != 0))
-        open_to_masks<Model>(open, now.flow, viscous_stress(now.moments, now.flow), now.fluid.even_rate, out);
-    }
-  }
-
+  // The collision alone, or a solid's push.
   template <class Out>
   static void send_flow(const State& state, const Condition& now, Word cell, const Number* numbers, const Out& out) {
     Populations<S, T> g =
@@ -220,6 +197,49 @@ struct Dynamics {
     if (any_is_solid(cell)) {
       if constexpr (!masks_are_free) send_but_from_solids();
       if constexpr (Solids<Model, T>::any_is_active) Solids<Model, T>::push(cell, now.local, numbers, out);
+    }
+  }
+
+ private:
+  using Open = OpenFaces<Model, T>;
+
+  static bool any_is_solid(Word cell) { return Model::meets_solids && any(is_solid(cell)); }
+
+  static Word blocked_links(Word cell, const Links* links) {
+    if (!has_links || !any((cell & word::linked) != 0)) return cell;
+    return select((cell & word::linked) != 0, LinkReader<T>(cell, links).read(&Links::blocked), cell);
+  }
+
+  // Moments tell only of the force, which is all that a fluid at rest gains.
+  template <class Out>
+  static void prepare_for_walls(const State& state, const Condition& now, Word cell, const Links* links,
+                                const Out& out) {
+    if (!any((cell & word::linked) != 0)) return;
+    const auto gained = [&]<int I>() {
+      constexpr int opposite = S::opposite(I);
+      constexpr double factor = 12 * S::weight(I);
+      if constexpr (Model::stores_moments) {
+        return splat<T>(factor) * along_direction<S, I>(now.flow.half_force);
+      } else {
+        return (out.get(I) - out.get(opposite)) - (state[I] - state[opposite]);
+      }
+    };
+    offset_damping<S>(LinkReader<T>(cell, links), gained, out);
+  }
+
+  template <class Out>
+  static void open_outlets(const Condition& now, Word cell, const Number* numbers, const Links* links, const Out& out) {
+    if constexpr (Model::outlet_faces != 0) {
+      Open::template beside<Model::outlet_faces>(
+          cell, now.local, numbers, [&]<int Face>(auto applies, const Site<T>& on_face) {
+            Open::template let_out<Face>(applies, blocked_links(cell, links), now.moments, now.flow,
+                                         now.fluid.even_rate, on_face, numbers, out);
+          });
+    }
+    if (Model::has_outlet_masks && any((cell & word::linked) != 0)) {
+      const Word open = LinkReader<T>(cell, links).read(&Links::open);
+      if (any(open != 0))
+        open_to_masks<Model>(open, now.flow, viscous_stress(now.moments, now.flow), now.fluid.even_rate, out);
     }
   }
 

@@ -66,19 +66,46 @@ class LinkReader {
   Word number_;
 };
 
-// Ginzburg's central linear interpolation, as a correction to half-way bounce-back. Its result does not depend on the
-// viscosity. It does not quite conserve mass: see MassKeeper.
-template <class S, class T, int N, class Sent>
-inline void interpolate_walls(Array<T, N>& f, const LinkReader<T>& links, const Sent& sent) {
+// The share of a link's population that is carried on from the fluid, in place of being reflected. Without it, a wall
+// that all but touches a cell's centre rings from step to step, and one that moves makes that grow.
+template <class T>
+inline T damping(T lean) {
+  return splat<T>(0.25) * maximum(lean, T{});
+}
+
+// Calls body<I>(whether it applies, lean) for each direction that comes from a curved wall.
+template <class S, class T, class Body>
+inline void for_each_curved(const LinkReader<T>& links, Body body) {
   const auto curved = links.read(&Links::curved);
   if (!any(curved != 0)) return;
   unroll<S::size, 1>([&]<int I>() {
-    constexpr int opposite = S::opposite(I);
     constexpr int bit = word::test_for(I);
     const auto applies = (curved & bit) != 0;
-    if (!any(applies)) return;
-    const T correction = links.lean(I) * (f[opposite] - sent.get(I) + f[I]);
-    f[I] = select(applies, f[I] + correction, f[I]);
+    if (any(applies)) body.template operator()<I>(applies, links.lean(I));
+  });
+}
+
+// Ginzburg's central linear interpolation, damped, as a correction to half-way bounce-back. It does not quite conserve
+// mass: see MassKeeper.
+template <class S, class T, int N, class Sent>
+inline void interpolate_walls(Array<T, N>& f, const LinkReader<T>& links, const Sent& sent) {
+  for_each_curved<S>(links, [&]<int I>(auto applies, T lean) {
+    constexpr int opposite = S::opposite(I);
+    const T central = multiply_add(lean, f[opposite] - sent.get(I) + f[I], f[I]);
+    const T carried_on = multiply_add(splat<T>(-2), sent.get(opposite), f[opposite] + sent.get(I));
+    f[I] = select(applies, multiply_add(damping(lean), carried_on - central, central), f[I]);
+  });
+}
+
+// What is carried on holds what the collision gave to its direction less its opposite, `gained<I>()`. Taking that from
+// what the wall will reflect leaves the damping nothing to do in a steady flow.
+template <class S, class T, class Gained, class Out>
+inline void offset_damping(const LinkReader<T>& links, Gained gained, const Out& out) {
+  for_each_curved<S>(links, [&]<int I>(auto applies, T lean) {
+    constexpr int opposite = S::opposite(I);
+    const T share = damping(lean) * reciprocal(multiply_add(splat<T>(2), damping(lean), splat<T>(-1)));
+    const T offset = multiply_add(share, gained.template operator()<I>(), out.get(opposite));
+    out.set(opposite, select(applies, offset, out.get(opposite)));
   });
 }
 

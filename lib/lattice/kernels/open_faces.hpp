@@ -40,10 +40,18 @@ struct OpenFaces {
     if constexpr (Model::resists_backflow) lacking -= backflow_loss(backflow);
     Tensor<D, T> stress = viscous_stress(m, flow);
     const T removed = (rate - 1) * (1 - trust_in_stress(rate));
-    // What comes in does so at right angles, since nothing beyond the face says otherwise.
+    // What comes in is turned to right angles, since nothing beyond the face says otherwise. But a stream that runs
+    // along the face keeps its speed, or the least inflow would brake it as a wall does.
+    constexpr double glancing_slope = 0.25;
+    T glancing = splat<T>(1e-30);
+    unroll<D>([&]<int A>() {
+      if constexpr (A != axis) glancing = multiply_add(flow.velocity[A], flow.velocity[A], glancing);
+    });
+    glancing *= splat<T>(glancing_slope * glancing_slope);
+    const T turned = select(backflow * backflow > glancing, 1 - glancing * reciprocal(backflow * backflow), T{});
     Array<T, D> sideways{};
     unroll<D>([&]<int A>() {
-      if constexpr (A != axis) sideways[A] = select(backflow > 0, flow.velocity[A], T{});
+      if constexpr (A != axis) sideways[A] = turned * flow.velocity[A];
       unroll<D>([&]<int B>() { stress[A][B] = A == B ? removed * stress[A][B] : empty_sum<T>(); });
     });
     unroll<S::size, 1>([&]<int I>() {

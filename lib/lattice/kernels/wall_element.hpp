@@ -18,6 +18,7 @@ template <class Model>
 struct WallElement {
   using Arguments = WallFields;
   using S = typename Model::Stencil;
+  using Cells = Dynamics<Model, double>;
 
   Array<double, 3> force{};
   Array<double, 3> torque{};
@@ -29,6 +30,7 @@ struct WallElement {
     Exchange<Model, double> exchange(fields.state, fields.words, fields.extent, fields.links, here, numbers);
     const auto pushed = exchange.f;
     exchange.reflect(fields.links);
+    if constexpr (Cells::offsets_damping) take_back_offsets(exchange, fields, here, numbers);
 #pragma unroll 1
     for (int i = 1; i < S::size; ++i) {
       const Cell from = upstream<S>(here, i);
@@ -45,6 +47,21 @@ struct WallElement {
         force[a] += own[a];
         torque[a] += middle.position[(a + 1) % 3] * own[(a + 2) % 3] - middle.position[(a + 2) % 3] * own[(a + 1) % 3];
       }
+    }
+  }
+
+ private:
+  // A curved wall takes what the collision sent it, and not what offset_damping() made of that.
+  static void take_back_offsets(Exchange<Model, double>& exchange, const CellFields& fields, const Cell& here,
+                                const double* numbers) {
+    const auto now =
+        Cells::condition(exchange.state, exchange.cell, centre_of<double>(fields.extent.original(here)), numbers);
+    Populations<S, double> sent;
+    Cells::send_flow(exchange.state, now, exchange.cell, numbers, StridedPopulations<double, 1>{sent.items});
+    const int curved = LinkReader<double>(exchange.cell, fields.links).read(&Links::curved);
+#pragma unroll 1
+    for (int i = 1; i < S::size; ++i) {
+      if ((curved & word::test_for(i)) != 0) exchange.sent[S::opposite(i)] = sent[S::opposite(i)];
     }
   }
 };
