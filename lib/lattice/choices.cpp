@@ -14,15 +14,14 @@ constexpr double ideal_tau = 0.875;
 constexpr double largest_density_difference = 0.01;
 // Flow through the box is incompressible, so this only bounds how slowly its pressure settles.
 constexpr double largest_friction = 0.05;
+// Likewise. At worst it is spread either way from the mean, and stays clear of what counts as divergence.
+constexpr double largest_porous_head = 0.5;
 constexpr double largest_reaction = 0.02;
+constexpr double largest_feedback = 0.1;
 
 // From the initial state, and from holding the fluid against a body force.
 double imposed_pressure(const Grid& grid, const Scales& scales, double density) {
-  double head = 0;
-  for (int axis = 0; axis < grid.dimensions(); ++axis) {
-    if (!grid.box.periodic.at(axis)) head += density * scales.acceleration.at(axis) * grid.box.size.at(axis);
-  }
-  return std::max(scales.pressure, head);
+  return std::max(scales.pressure, density * scales.head(grid, false));
 }
 
 // In cells: that of the slit with as much wall for each cell of fluid, or of the box if that is less.
@@ -88,6 +87,8 @@ sets::StepLimit largest_step(const scenario::Stages& stages) {
   keep(diffusive(scales.diffusivity), fmt::format("a scalar's tau <= {}", 0.5 + (ideal_tau - 0.5) * 4 / 3));
   keep(largest_reaction / scales.reaction_rate,
        fmt::format("a source changes its scalar by <= {}% a step", 100 * largest_reaction));
+  keep(largest_feedback / scales.feedback_rate,
+       fmt::format("a source or a drag relaxes by <= {}% a step", 100 * largest_feedback));
   if (flows) {
     keep(target_thermal_speed * grid.spacing / scales.thermal_speed,
          fmt::format("a cell's thermal speed <= {}", target_thermal_speed));
@@ -95,9 +96,16 @@ sets::StepLimit largest_step(const scenario::Stages& stages) {
          fmt::format("density differences <= {}%", 100 * largest_density_difference));
     keep(acoustic(scales.friction * unit_step.density, largest_friction),
          fmt::format("the pressure that friction takes <= {}% of the bulk modulus", 100 * largest_friction));
+    keep(acoustic(scales.porous_head * unit_step.density, largest_porous_head),
+         fmt::format("the pressure that porous masks take <= {}% of the bulk modulus", 100 * largest_porous_head));
   }
   if (!std::isfinite(limit.dt)) ask_for_speed();
   return limit;
+}
+
+bool is_squeezed(const Grid& grid, const Units& units, const Scales& scales) {
+  // Either way from the mean.
+  return units.density * scales.head(grid, true) > 2 * largest_density_difference * units.pressure();
 }
 
 Choice<Collision> choose_collision(const Regime& regime) {
@@ -146,16 +154,21 @@ Choice<bool> needs_double(const Regime& regime) {
     wave_number_squared = std::pow(std::numbers::pi / std::max({grid.size[0], grid.size[1], grid.size[2]}), 2);
   // The widest pores are the slowest, and are taken to be three times as wide as is typical.
   const double in_pores = std::pow(std::numbers::pi / (3 * typical_width(regime)), 2);
-  const double decay_rate = std::min(regime.scales.viscosity.least * std::max(wave_number_squared, in_pores),
-                                     regime.scales.diffusivity.least * wave_number_squared) /
-                                regime.units.viscosity() +
-                            regime.scales.flushing_rate * regime.units.time;
+  // A source may change the level of its scalar at any pace.
+  const double of_scalars = regime.has_sources ? 0 : regime.scales.diffusivity.least * wave_number_squared;
+  const double decay_rate =
+      std::min(regime.scales.viscosity.least * std::max(wave_number_squared, in_pores), of_scalars) /
+          regime.units.viscosity() +
+      regime.scales.flushing_rate * regime.units.time;
   constexpr double change_lost_in_a_step = 4e-8;
   const double stall = change_lost_in_a_step * std::min(1 / decay_rate, static_cast<double>(regime.steps));
   if (stall > tolerated_error)
     return {true, fmt::format("single could stall {:.2g}% short of a steady state", 100 * stall)};
 
-  const double density_offset = imposed_pressure(grid, regime.scales, regime.units.density) / regime.units.pressure();
+  const double density = regime.units.density;
+  const double lost = density * std::max(regime.scales.friction, regime.scales.porous_head);
+  const double density_offset =
+      std::max(imposed_pressure(grid, regime.scales, density), lost) / regime.units.pressure();
   constexpr double speed_lost_per_offset = 7e-6;
   if (speed_lost_per_offset * density_offset > tolerated_error * typical_speed(regime)) {
     return {true, "single would lose so slow a flow beside the pressure differences"};

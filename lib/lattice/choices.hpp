@@ -10,6 +10,9 @@ constexpr double highest_sound_mach = 0.3;
 
 sets::StepLimit largest_step(const scenario::Stages& stages);
 
+// Whether the body force along periodic axes could compress the fluid against an obstacle.
+bool is_squeezed(const Grid& grid, const Units& units, const Scales& scales);
+
 // A run, as far as the choices depend on it.
 struct Regime {
   Grid grid;
@@ -19,6 +22,7 @@ struct Regime {
   Passages passages;
   bool is_driven_by_velocity;  // or else only by forces and pressures
   bool depends_on_shear;
+  bool has_sources;
 };
 
 template <class T>

@@ -46,8 +46,9 @@ class LatticeEngine : public sets::Engine {
       with_fields_.emplace(cells_.front(), grid().every_cell(), cells_with_user_fields(grid()));
       field_start_.emplace(fields_, *with_fields_, stages_.front()["lattice"]["fields"], stages_.front());
     }
-    if (const Physics& physics = plan_.models().front().physics(); Absorber::suits(physics, grid()))
-      absorber_.emplace(physics, grid());
+    if (std::ranges::all_of(plan_.models(),
+                            [&](const Model& model) { return Absorber::suits(model.physics(), grid()); }))
+      absorber_.emplace(plan_.models().front().physics(), grid());
     for (const scenario::Setting& stream : stages_.front()["output"]["streams"].items())
       streams_.emplace_back(stream, context, cells_);
   }
@@ -166,6 +167,7 @@ class LatticeEngine : public sets::Engine {
 
   void keep(io::StateArchive& archive) override {
     archive.require("collision", name_of(plan_.method().automatic_collision));
+    archive.require("equilibrium", plan_.method().is_incompressible ? "incompressible" : "compressible");
     archive.field("lattice", device_, state_.present, grid().size);
     const FieldRange own = grid().own_cells();
     const FieldRange held = cells_with_user_fields(grid());

@@ -90,6 +90,12 @@ bool Model::has_solid_masks() const {
   return std::ranges::any_of(physics_.masks, [](const Mask& mask) { return !mask.fluid; });
 }
 
+bool Model::has_obstacles() const { return has_solid_masks() || std::ranges::any_of(physics_.fluids, is_porous); }
+
+bool Model::has_sources() const {
+  return !std::ranges::all_of(physics_.scalars, &Expression::is_zero, &ScalarField::source);
+}
+
 bool Model::has_links() const {
   return has_masks(Surface::smooth) || has_masks(Surface::slip) || has_masks(Surface::outlet);
 }

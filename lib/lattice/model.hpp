@@ -52,6 +52,9 @@ class Model {
   [[nodiscard]] int mirror_faces() const;
   [[nodiscard]] bool has_masks(Surface surface) const;
   [[nodiscard]] bool has_solid_masks() const;
+  // Masks that are solid or porous.
+  [[nodiscard]] bool has_obstacles() const;
+  [[nodiscard]] bool has_sources() const;
   [[nodiscard]] bool has_links() const;
   [[nodiscard]] bool depends_on_shear() const;
   [[nodiscard]] int extra_registers() const;

@@ -108,6 +108,8 @@ class Reader {
     scales.viscosity = sampler.positive_range(fluid.viscosity, own("viscosity"));
     for (int axis = 0; axis < 3; ++axis)
       scales.acceleration.at(axis) = sampler.range(fluid.acceleration.at(axis), own("acceleration")).magnitude();
+    scales.feedback_rate =
+        sampler.feedback(fluid.acceleration, slot::first_velocity, own("acceleration")) * dt_ / grid_.spacing;
     physics_.scales.include(scales);
 
     if (!physics_.fluids.empty() && owner["type"].is("porous")) {
@@ -116,7 +118,9 @@ class Reader {
       const Expression permeability = owner["permeability"].expression(in_fluid_);
       std::ignore = sampler.positive_range(permeability, owner["permeability"]);
       fluid.drag = fluid.viscosity / permeability;
-      mean_drag_ += sampler.share() * sampler.range(fluid.drag, owner["permeability"]).magnitude();
+      // Sampling cannot see into a file, so its mask may fill the box.
+      const double share = sampler.reads_file() ? 1 : sampler.share();
+      mean_drag_ += share * sampler.range(fluid.drag, owner["permeability"]).magnitude();
     }
     physics_.fluids.push_back(fluid);
   }
@@ -205,6 +209,7 @@ class Reader {
 
   // As for a channel between the walls of the box, with the porous masks spread over it.
   void estimate_friction() {
+    if (mean_drag_ > 0) physics_.scales.porous_head = physics_.scales.head(grid_, true);
     for (int face = 0; face < 6 && physics_.flows; ++face) {
       if (physics_.faces.at(face).kind != Kind::inlet) continue;
       physics_.scales.flushing_rate = physics_.scales.speed / *std::ranges::max_element(grid_.box.size);
@@ -276,13 +281,22 @@ bool Boundary::is_active() const {
 }
 
 void Scales::include(const Scales& other) {
-  for (const auto largest : {&Scales::speed, &Scales::pressure, &Scales::outlet_pressure, &Scales::friction,
-                             &Scales::reaction_rate, &Scales::thermal_speed, &Scales::flushing_rate})
+  for (const auto largest :
+       {&Scales::speed, &Scales::pressure, &Scales::outlet_pressure, &Scales::friction, &Scales::porous_head,
+        &Scales::reaction_rate, &Scales::feedback_rate, &Scales::thermal_speed, &Scales::flushing_rate})
     this->*largest = std::max(this->*largest, other.*largest);
   viscosity.include(other.viscosity);
   diffusivity.include(other.diffusivity);
   for (int axis = 0; axis < 3; ++axis)
     acceleration.at(axis) = std::max(acceleration.at(axis), other.acceleration.at(axis));
+}
+
+double Scales::head(const Grid& grid, bool periodic) const {
+  double sum = 0;
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    if (grid.box.periodic.at(axis) == periodic) sum += acceleration.at(axis) * grid.box.size.at(axis);
+  }
+  return sum;
 }
 
 bool Physics::has(Kind kind) const {

@@ -107,11 +107,15 @@ struct Scales {
   double pressure = 0;         // how far the initial and outlet pressures stray from each other, or from 0
   double outlet_pressure = 0;  // how far the outlets' alone stray from each other
   double friction = 0;         // the pressure that it takes to push the inlets' flow through, over the density
+  double porous_head = 0;      // likewise, what porous masks may take of the body force along periodic axes
   double reaction_rate = 0;
+  double feedback_rate = 0;  // at which scalars or the velocity act on themselves, through sources or accelerations
   double thermal_speed = 0;  // of one cell along one axis
   double flushing_rate = 0;  // the inlets' speed over the length of the box
 
   void include(const Scales& other);
+  // The pressure, over the density, that would hold the body force along the axes that are periodic, or are not.
+  [[nodiscard]] double head(const Grid& grid, bool periodic) const;
 };
 
 // The lattice section during one stage, in the user's units.

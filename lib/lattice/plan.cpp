@@ -101,7 +101,9 @@ Plan::Plan(const sets::EngineContext& context) : method_(read_method(context.sta
   const Physics& physics = models_.front().physics();
   for (const ScalarField& scalar : physics.scalars) method_.scalar_offsets.push_back(scalar.offset);
   // The pressure that drives a flow through the box would otherwise compress it.
-  method_.is_incompressible = !physics.flows || physics.has(Boundary::Kind::outlet);
+  method_.is_incompressible =
+      !physics.flows || physics.has(Boundary::Kind::outlet) ||
+      (std::ranges::any_of(models_, &Model::has_obstacles) && is_squeezed(method_.grid, method_.units, scales_));
   // Viscosity holds the backflow of a slower flow, and one that pressure drives must enter freely.
   constexpr double steady_cell_reynolds = 5;
   method_.resists_backflow = physics.has(Boundary::Kind::inlet) &&
@@ -122,8 +124,14 @@ void Plan::decide(const sets::EngineContext& context, State& state) {
   method_.outlet_surge = Expression::uniform([&state](const formula::Context&) { return state.outlet_surge; });
 
   const bool is_sheared = std::ranges::any_of(models_, &Model::depends_on_shear);
-  const Regime regime{method_.grid,           method_.units, scales_, context.most_steps, state.geometry.passages(),
-                      is_driven_by_velocity_, is_sheared};
+  const Regime regime{method_.grid,
+                      method_.units,
+                      scales_,
+                      context.most_steps,
+                      state.geometry.passages(),
+                      is_driven_by_velocity_,
+                      is_sheared,
+                      std::ranges::any_of(models_, &Model::has_sources)};
   const auto is_automatic = [](const Fluid& fluid) { return fluid.collision == Collision::automatic; };
   if (std::ranges::any_of(
           models_, [&](const Model& model) { return std::ranges::any_of(model.physics().fluids, is_automatic); })) {

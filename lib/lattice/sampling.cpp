@@ -4,6 +4,9 @@
 
 #include <cmath>
 
+#include "formula/derivative.hpp"
+#include "formula/rewrite.hpp"
+
 namespace sim::lattice {
 
 Sampler Sampler::within(const Expression& where) const {
@@ -77,6 +80,25 @@ Range Sampler::range(const Expression& value, const scenario::Setting& setting) 
 double Sampler::longest(const VectorFormula& vector, const scenario::Setting& setting) const {
   const Expression length = Expression::call("hypot", {Expression::call("hypot", {vector[0], vector[1]}), vector[2]});
   return range(length, setting).magnitude();
+}
+
+double Sampler::feedback(std::span<const Expression> rates, int first, const scenario::Setting& setting) const {
+  const auto steepest = [&](int of, int along) {
+    const Expression variable = Expression::variable("", first + along);
+    const Expression rate = formula::substitute(rates[of], [&](const Expression& part) {
+      const bool is_it = part->kind == Expression::Kind::variable && part->slot == variable->slot;
+      return is_it ? std::optional(variable) : std::nullopt;
+    });
+    // A root is infinitely steep at 0, and no step is short enough for that.
+    const Expression slope = Expression::call("abs", {formula::derivative(rate, variable)});
+    return range(choose(Expression::call("<", {slope, std::numeric_limits<double>::max()}), slope, 0), setting)
+        .magnitude();
+  };
+  double fastest = 0;
+  for (int i = 0; i < std::ssize(rates); ++i) {
+    for (int j = 0; j <= i; ++j) fastest = std::max(fastest, std::sqrt(steepest(i, j) * steepest(j, i)));
+  }
+  return fastest;
 }
 
 }  // namespace sim::lattice

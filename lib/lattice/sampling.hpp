@@ -18,9 +18,13 @@ class Sampler {
   // Throws at `setting` if a value is not finite. Empty if no sample fell in the region.
   [[nodiscard]] Range range(const Expression& value, const scenario::Setting& setting) const;
   [[nodiscard]] Range positive_range(const Expression& value, const scenario::Setting& setting) const;
+  [[nodiscard]] bool reads_file() const { return uses_slot(where_, slot::file_value); }
   // Of the box, that the region covers.
   [[nodiscard]] double share() const;
   [[nodiscard]] double longest(const VectorFormula& vector, const scenario::Setting& setting) const;
+  // How quickly the variables in the slots from `first` on act on themselves, alone or in pairs, if they change at
+  // these rates.
+  [[nodiscard]] double feedback(std::span<const Expression> rates, int first, const scenario::Setting& setting) const;
 
  private:
   static constexpr int samples = 4096;

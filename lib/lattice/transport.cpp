@@ -82,11 +82,12 @@ void TransportReader::read(Physics& physics, const formula::Scope& at_start, con
   formula::Scope in_flow(&in_fluid);
   define_flow(in_flow, stage_["lattice"], grid_, dt_);
   if (physics.flows) define_shear_rate(in_flow, dt_);
+  std::vector<Expression> sources;
   for (std::size_t i = 0; i + (has_phase_ ? 1 : 0) < settings_.size(); ++i) {
     ScalarField& scalar = physics.scalars[i];
     scalar.diffusivity = settings_[i]["diffusivity"].expression(in_flow);
     physics.scales.diffusivity.include(everywhere.positive_range(scalar.diffusivity, settings_[i]["diffusivity"]));
-    scalar.source = settings_[i]["source"].expression(in_flow);
+    scalar.source = sources.emplace_back(settings_[i]["source"].expression(in_flow));
     const double change = everywhere.range(scalar.source, settings_[i]["source"]).magnitude();
     // With nothing else to go by, its range is what the source makes while the flow crosses the box.
     if (const Setting speed = stage_["lattice"]["max_speed"]; scalar.range == 0 && speed.is_given())
@@ -94,6 +95,7 @@ void TransportReader::read(Physics& physics, const formula::Scope& at_start, con
     if (uses_slot(scalar.source, slot::first_scalar + static_cast<int>(i)) && ranges[i].magnitude() > 0)
       physics.scales.reaction_rate = std::max(physics.scales.reaction_rate, change / ranges[i].magnitude());
   }
+  physics.scales.feedback_rate = everywhere.feedback(sources, slot::first_scalar, stage_["lattice"]["scalars"]);
   if (!has_phase_) return;
   const Setting tension = settings_.back()["surface_tension"];
   physics.surface_tension = tension.expression(in_fluid);

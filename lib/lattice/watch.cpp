@@ -12,6 +12,11 @@ Watch::Watch(const Plan& plan, const sets::EngineContext& context)
     log::warning(fmt::format("speed {:.3g} is Mach {:.2f} on the lattice; a flow above {} fails the run. {}", speed,
                              units().mach(speed), highest_sound_mach, smaller_step()));
   }
+  constexpr double doubtful_feedback = 0.3;
+  if (const double rate = plan.scales().feedback_rate; rate * units().time > doubtful_feedback) {
+    log::warning(fmt::format("a source or a drag acts within a time of {:.3g}, which steps of {:.3g} cannot follow. {}",
+                             1 / rate, units().time, smaller_step()));
+  }
 }
 
 void Watch::reject_fault(const Report& report) const {
