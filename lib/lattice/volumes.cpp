@@ -56,6 +56,17 @@ io::Voxels read_voxels(const ShapeFile& file, const io::Crop& crop) {
   return io::read_raw(file.path, file.shape, file.type, crop);
 }
 
+// Whether an array would have the proportions of the box only with its axes the other way round.
+bool seems_transposed(std::array<std::size_t, 3> size, const Grid& grid) {
+  const auto fits = [&] {
+    return size[1] * grid.size[0] == size[0] * grid.size[1] &&
+           (grid.dimensions() == 2 || size[2] * grid.size[0] == size[0] * grid.size[2]);
+  };
+  if (fits()) return false;
+  std::swap(size[0], size.at(grid.dimensions() - 1));
+  return fits();
+}
+
 }  // namespace
 
 io::Crop crop_near(const Grid& grid, int layers) {
@@ -74,6 +85,16 @@ void Volumes::add(const Mask& mask, const Grid& grid, int directions) {
     const io::Voxels voxels = read_voxels(*mask.file, crop_near(grid, mask_layers));
     if (grid.dimensions() == 2 && voxels.size[2] > 1)
       throw InputError(fmt::format("{} has {} layers along z, but the box is 2-D", mask.file->path, voxels.size[2]));
+    if (mask.file->format != ShapeFile::Format::png && seems_transposed(voxels.size, grid)) {
+      log::warning(
+          InputError(
+              mask.position,
+              fmt::format(
+                  "{} has {} x {} x {} voxels along x, y and z, so it is stretched out of shape, but it "
+                  "would fit the box with its axes reversed. Arrays are indexed [z, y, x], and 'shape' is [x, y, z].",
+                  mask.file->path, voxels.size[0], voxels.size[1], voxels.size[2]))
+              .what());
+    }
     add(voxels, grid);
   } catch (const InputError& failure) {
     throw InputError(mask.position, failure.what());

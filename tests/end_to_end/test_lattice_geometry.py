@@ -142,6 +142,12 @@ def test_voxels_in_every_format_are_stretched_over_the_box(sim):
         assert np.array_equal(with_body(sim, keys).field("mask")[0], expected), keys
 
 
+def test_voxels_that_are_indexed_x_first_are_named(cpu):
+    for shape, is_named in (((6, 5, 4), True), ((4, 5, 6), False)):
+        np.save(cpu.folder / "a.npy", np.indices(shape)[1] > 2)
+        assert ("axes reversed" in with_body(cpu, "voxels: a.npy").stderr) == is_named
+
+
 def write_png(path, rows, width, depth, colour, palette=b""):
     def chunk(name, data):
         return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
