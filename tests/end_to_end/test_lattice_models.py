@@ -103,6 +103,21 @@ observe:
     assert last(run)["kept"] == pytest.approx(2, rel=1e-6)
 
 
+def test_a_scalar_that_barely_diffuses_does_not_resonate_at_curved_walls(sim):
+    run = sim.run("""
+box: {size: [24, 24]}
+time: {dt: 1, steps: 3000}
+lattice:
+  spacing: 1
+  flow: false
+  masks:
+    rock: {type: wall, where: sin(x*pi/4 + 0.3) + sin(y*pi/6 + 0.1)*cos(x*pi/12) > 0.3}
+  scalars: {T: {diffusivity: 1e-5, values: {rock: 1}}}
+observe: {every: 100, values: {top: max(abs(T) over cells)}}
+""")
+    assert run.table()["top"].max() < 2
+
+
 def test_a_scalar_comes_in_by_an_inlet_and_leaves_by_an_outlet(sim):
     run = sim.run("""
 parameters: {U: 0.7, D: 0.01, k: 0.5, rate: (sqrt(U^2 + 4*k*D) - U)/(2*D)}

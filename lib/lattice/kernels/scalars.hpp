@@ -108,6 +108,7 @@ struct Interface {
 };
 
 // Fills the scalars' channels that come from solids. A value is interpolated from the wall to the middle of the link.
+// That needs more damping than the flow does, since the collision gives next to none at a high Peclet number.
 template <class Model, class T, int N, class Sent>
 inline void bound_scalars(Array<T, N>& f, IntegerOf<T> blocked, IntegerOf<T> cell, const Links* all, const Sent& sent) {
   using C = Channels<Model>;
@@ -122,9 +123,11 @@ inline void bound_scalars(Array<T, N>& f, IntegerOf<T> blocked, IntegerOf<T> cel
       T at_middle = splat<T>(0.25) * f[I];
       if (Model::has_curved_walls && any((cell & word::linked) != 0)) {
         const LinkReader<T> links(cell, all);
-        const T behind = f[opposite] + sent.get(I);
+        const T lean = links.lean(direction);
+        const T central = multiply_add(lean, at_middle - (f[opposite] + sent.get(I)), at_middle);
+        const T carried_on = multiply_add(splat<T>(2), sent.get(opposite), sent.get(I) - f[opposite]);
         at_middle = select((links.read(&Links::curved) & bit) != 0,
-                           multiply_add(links.lean(direction), at_middle - behind, at_middle), at_middle);
+                           multiply_add(2 * damping(lean), carried_on - central, central), at_middle);
       }
       f[I] = select(applies, returned_scalar(f[I], at_middle, sent.get(opposite), sent.get(I)), f[I]);
     }
