@@ -34,7 +34,7 @@ const Function table[] = {
     {"max", "nnn", [](Values v) { return maximum(v[0], v[1]); }, "maximum({0}, {1})"},
     {"clamp", "nnnn", [](Values v) { return minimum(maximum(v[0], v[1]), v[2]); }, "minimum(maximum({0}, {1}), {2})"},
     {"sign", "nn", [](Values v) { return sign(v[0]); }, "sign({0})"},
-    {"abs", "nn", [](Values v) { return std::abs(v[0]); }, "maximum({0}, -{0})"},
+    {"abs", "nn", [](Values v) { return std::abs(v[0]); }, "select({0} > 0, {0}, 0 - {0})"},
     {"pow", "nnn", [](Values v) { return std::pow(v[0], v[1]); }, ""},
     {"sqrt", "nn", [](Values v) { return std::sqrt(v[0]); }, ""},
     {"cbrt", "nn", [](Values v) { return std::cbrt(v[0]); }, ""},

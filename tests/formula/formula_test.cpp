@@ -93,7 +93,8 @@ TEST_CASE("every function gives the host's value in a kernel") {
     }
     terms.push_back(Expression::call(function.name, arguments));
   }
-  for (const char* text : {"x^5", "x^-2", "abs(x)^1.5", "if(viscosity > 0, x, 1)"}) terms.push_back(bind(text, x));
+  for (const char* text : {"x^5", "x^-2", "abs(x)^1.5", "atan2(abs(x - x), -1)", "if(viscosity > 0, x, 1)"})
+    terms.push_back(bind(text, x));
 
   Emitter emitter;
   const std::string function = emitter.function("values", terms);
