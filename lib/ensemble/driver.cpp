@@ -26,6 +26,7 @@ Program Driver::chores() {
           .headers = {"ensemble/kernels/chores.hpp"},
           .entries = {{"list", "ensemble::ListWork"},
                       {"copy", "ensemble::ForEachSystem<ensemble::CopyToShow>"},
+                      {"end_step", "ensemble::ForEachSystem<ensemble::EndStep>"},
                       {"reopen", "ensemble::ForEachSystem<ensemble::Reopen>"},
                       {"close", "ensemble::ForEachSystem<ensemble::Close>"}}};
 }
@@ -80,6 +81,7 @@ void Driver::begin(const Model& model, double time, double origin) {
 }
 
 bool Driver::advance(double time, const AgendaView& agenda) {
+  is_closed_ = false;
   agenda_ = agenda;
   own_steps_ = reach(state_.systems(), time, false, true);
   agenda_ = {};
@@ -96,7 +98,13 @@ double Driver::take_step_count() {
   return static_cast<double>(steps - std::exchange(steps_, steps));
 }
 
-void Driver::close() { run_chore("close", chore_arguments({.records = state_.shown()}, 0)); }
+void Driver::close() {
+  if (state_.shows_copy() && !roster_.used_monitors.empty() && !std::exchange(is_closed_, true)) {
+    run_chore("end_step", chore_arguments(state_.systems(), 0));
+    reach(state_.copy(), 0, false);
+  }
+  run_chore("close", chore_arguments({.records = state_.shown()}, 0));
+}
 
 void Driver::drop_undone_events(double time) {
   std::erase_if(held_, [&](const Event& event) {

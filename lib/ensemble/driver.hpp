@@ -57,6 +57,7 @@ class Driver {
   std::vector<Event> held_;
   AgendaView agenda_;
   bool has_fault_ = false;
+  bool is_closed_ = false;
   UInt64 own_steps_ = 0;
   UInt64 steps_ = 0;
   int turns_ = 16;

@@ -21,6 +21,7 @@ class State {
   [[nodiscard]] const Sheets& copy() const { return copy_; }
   // The records at the run's present time.
   [[nodiscard]] const Sheet& shown() const { return shows_copy_ ? copy_.records : systems_.records; }
+  [[nodiscard]] bool shows_copy() const { return shows_copy_; }
   void show_copy() { shows_copy_ = true; }
   // Makes what is shown the systems themselves.
   void adopt_shown();

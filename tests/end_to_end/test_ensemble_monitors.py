@@ -97,6 +97,27 @@ def test_a_body_that_goes_out_and_back_within_a_step_has_passed_the_distance(sim
     assert events(run)["time"] == pytest.approx(eccentric - 0.5 * np.sin(eccentric), abs=1e-9)
 
 
+@pytest.mark.parametrize("staged", [False, True])
+def test_monitors_see_the_end_of_an_adaptive_run_or_stage_once(sim, staged):
+    """On a hyperbola the steps grow so long that many systems pass a limit within the last one."""
+    stages = "stages: [{duration: 50}, {duration: 50, set: {ensemble.integrator.tolerance: 1e-10}}]"
+    run = sim.run(f"""
+{stages if staged else "time: {end: 100}"}
+ensemble:
+  grid: {{v: {{from: 1.6, to: 1.9, count: 64}}}}
+  bodies: {{star: {{mass: 1}}, b: {{mass: 1e-3, position: [1, 0, 0], velocity: [0, v, 0]}}}}
+  monitors:
+    ejection: {{distance: 50, action: log}}
+    near: {{when: b.distance > 55, action: log}}
+    far: {{when: b.distance > 100, action: log}}
+observe: {{values: {{fired: count(systems where far)}}}}
+""")
+    distances = np.linalg.norm(frames(run)[-1, :, 1] - frames(run)[-1, :, 0], axis=-1)
+    for monitor, limit in (("ejection", 50), ("near", 55), ("far", 100)):
+        assert sorted(events(run, monitor)["system"]) == list(np.flatnonzero(distances > limit))
+    assert 0 < run.table()["fired"][-1] == np.sum(distances > 100) < 64
+
+
 def test_screen_misses_no_encounter_that_rebound_has(sim):
     run = sim.run(PACKED, "ensemble.systems=24", "time.end=30", "ensemble.monitors={close_encounter: {hill_radii: 2}}")
     table = systems(run)

@@ -89,6 +89,19 @@ struct CopyToShow {
   }
 };
 
+// Where the run or its rules end, so does the copy's step, and the monitors must have their look at it.
+struct EndStep {
+  static void run(const ChoreArguments& arguments, const Record& record, Int64 system) {
+    const Record shown = arguments.record(arguments.shown, system);
+    if (!shown.is_running()) return;
+    const bool has_passed = record[field::time] > shown[field::time];
+    recall_events(shown, record, has_passed ? arguments.record(arguments.sheets.before, system) : record,
+                  arguments.layout);
+    shown[field::next_sample] = never;
+    if (shown[field::look] == look::none) shown[field::look] = look::instant;
+  }
+};
+
 // Takes up new rules.
 struct Reopen {
   static void run(const ChoreArguments& arguments, const Record& record, Int64 /*system*/) {

@@ -124,23 +124,14 @@ class LandedSystem : public EditedSystem<HeldRecords<RowAccess, double, Bodies>>
   }
 
  private:
-  // The copy watched for nothing, so what has been logged so far is taken from the system itself.
   void replace_stepped(const Record& landed) const {
     const Record stepped{edit_.stepped.records.row(system_), Bodies};
     const Record logged =
         stepped[field::time] > edit_.time ? Record{edit_.stepped.before.row(system_), Bodies} : stepped;
     landed[field::steps] = stepped[field::steps];
     landed[field::next_step] = logged[field::next_step];
-    landed[field::signature] = logged[field::signature];
     landed[field::next_sample] = edit_.next_sample;
-    for (int body = 0; body < Bodies; ++body) {
-      landed.of(body, body_field::crossed) = logged.of(body, body_field::crossed);
-      const auto take_mark = [&](int mark, int monitor) {
-        if (stepped.has_mark(body, mark) && landed[edit_.layout.fired(monitor)] < never) landed.add_mark(body, mark);
-      };
-      take_mark(mark::ejected, cause::ejection);
-      take_mark(mark::distant, cause::distance);
-    }
+    recall_events(landed, stepped, logged, edit_.layout);
     stepped.copy_from(landed, edit_.records.fields);
   }
 

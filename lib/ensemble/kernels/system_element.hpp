@@ -163,6 +163,22 @@ struct SystemElement : SystemView<Record> {
       : SystemView{{arguments.records.row(system), static_cast<int>(arguments.bodies)}, arguments.constants} {}
 };
 
+// The copy that lands on a time watches for nothing, so it takes what has been logged by then from the system itself.
+// `logged` is that system's last state that is not past the time.
+inline void recall_events(const Record& landed, const Record& stepped, const Record& logged, const Layout& layout) {
+  landed[field::signature] = logged[field::signature];
+  for (int body = 0; body < landed.bodies; ++body) {
+    landed.of(body, body_field::crossed) = logged.of(body, body_field::crossed);
+    const Motion<double> own = landed.from_star(body);
+    if (squared(own.position) < logged.of(body, body_field::outer_limit) && recession(own) > 0) continue;
+    const auto take_mark = [&](int mark, int monitor) {
+      if (stepped.has_mark(body, mark) && landed[layout.fired(monitor)] < never) landed.add_mark(body, mark);
+    };
+    take_mark(mark::ejected, cause::ejection);
+    take_mark(mark::distant, cause::distance);
+  }
+}
+
 SIM_OUT_OF_LINE inline void rebase_energy(const Record& record, const Constants& constants, double error) {
   const auto [energy, scale] = Baseline<double>::of(SystemView<Record>{record, constants}.energy(), error);
   record[field::energy_scale] = scale;
