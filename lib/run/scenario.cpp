@@ -75,7 +75,8 @@ Scenario::Scenario(Request request, Node tree, const std::optional<EarlierClock>
   inputs_ = {path()};
   for (Node& stage : trees) {
     for (const std::filesystem::path& file : scenario::resolve_files(stage, schema(), path().parent_path())) {
-      if (std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(file);
+      // The digest has no names, so only the repeats tell the files a, b, a from a, b, b.
+      if (&stage == &trees.front() || std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(file);
     }
   }
   timeline_ = plan_timeline(trees, *engine_, earlier);

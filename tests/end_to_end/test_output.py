@@ -74,6 +74,19 @@ def test_running_again_destroys_nothing(cpu):
     assert (cpu.folder / "out.2" / "run.json").exists()
 
 
+def test_a_file_swapped_for_another_of_the_inputs_makes_another_run(cpu):
+    cpu.write("x,y,z\n1,1,1\n", "a.csv")
+    cpu.write("x,y,z\n2,2,2\n", "b.csv")
+    scenario = """
+box: {size: [9, 9, 9]}
+time: {dt: 0.01, steps: 0}
+particles: {types: {A: {}}, create: [{type: A, file: a.csv}, {type: A, file: b.csv}, {type: A, file: a.csv}]}
+"""
+    cpu.run(scenario, output="out")
+    swapped = cpu.run(scenario, "particles.create.2.file=b.csv", output="out")
+    assert list(swapped.particles("position")[0, :, 0]) == [1, 2, 2]
+
+
 def test_a_finished_run_exits_as_it_did_then(cpu):
     failing = "expect=[{value: energy, equals: 9}]"
     cpu.run(CAVITY, failing, output="out", status=1)
