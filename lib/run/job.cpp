@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/log.hpp"
 #include "core/text.hpp"
 #include "device/cpu/host_memory.hpp"
 #include "io/frame_writer.hpp"
@@ -15,6 +16,21 @@ Int64 default_observation_stride(const Scenario& scenario) {
   constexpr Int64 observations_for_results = 1000;
   if (scenario["results"].items().empty() && scenario["observe"]["tables"].items().empty()) return most_steps;
   return std::max<Int64>(1, scenario.timeline().first_steps / observations_for_results);
+}
+
+// Cycles that are faster than the observations pass for slow ones, and no sample shows that they did.
+void warn_of_aliasing(Scenario& scenario) {
+  const scenario::Stage& stage = scenario.stages().back();
+  const Int64 stride = default_observation_stride(scenario);
+  const bool sees_every_step = stride == 1 && !stage["ensemble"].is_given();
+  if (sees_every_step || stage["observe"]["every"].is_given() || stage["observe"]["interval"].is_given()) return;
+  for (const scenario::Setting& result : stage["results"].items()) {
+    if (!result["reduce"].is("frequency")) continue;
+    log::warning(
+        fmt::format("'{}' will be wrong if a cycle takes less than {:.3g}, which is two observations. Give "
+                    "observe.every or observe.interval, with several to a cycle.",
+                    result.path(), 2 * static_cast<double>(stride) * stage.dt()));
+  }
 }
 
 }  // namespace
@@ -47,6 +63,7 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,
                                    device, scenario.timeline());
 
+  warn_of_aliasing(scenario);
   std::size_t queued_bytes = 0;
   const std::deque<Stream>& streams = stages_.front().streams;
   for (std::size_t i = 0; i < streams.size(); ++i) {

@@ -58,6 +58,8 @@ bool Observer::until_holds(Int64 step) {
   return until_ && until_->evaluate(context) != 0;
 }
 
+bool Observer::has_idle_change() const { return std::ranges::count(changes_, 0.0, &Change::relative) > 0; }
+
 bool Observer::until_holds_early(Int64 step) const {
   return until_ && changes_.empty() && until_->evaluate({.step = static_cast<double>(step)}) != 0;
 }

@@ -41,7 +41,9 @@ class Observer {
   [[nodiscard]] Int64 check_every() const { return check_every_; }
   // Each call is one check, from which the next measures change().
   bool until_holds(Int64 step);
-  // The same for a step between checks. Never with change(), which would be small over so few steps.
+  // Whether a value under change() was just the same at the last two checks.
+  [[nodiscard]] bool has_idle_change() const;
+  // Whether it holds at a step between checks. Never with change(), which would be small over so few steps.
   [[nodiscard]] bool until_holds_early(Int64 step) const;
   void keep(io::StateArchive& archive);
 

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "core/log.hpp"
 #include "core/stopwatch.hpp"
 
 namespace sim::run {
@@ -96,12 +97,21 @@ class TimeLoop {
     return std::min({last_step(), next_check(), stage().observations.next_after(outcome_.step)});
   }
 
+  void meet_until() {
+    outcome_.stages.back().until_met = true;
+    if (outcome_.stages.back().steps > stage().observer.check_every() || !stage().observer.has_idle_change()) return;
+    log::warning(InputError(stage_settings()["until"].position(),
+                            "this held at its first check, with a value that had not changed at all. If it has yet to "
+                            "start changing, add a condition such as 'and stage_time > 1'.")
+                     .what());
+  }
+
   // The pause comes before the step is observed, so a checkpoint holds nothing that depends on where the run ends.
   void reach_goal() {
     if (outcome_.step < outcome_.goal) {
       const bool is_checked = outcome_.goal == next_check();
       advance(outcome_.goal - outcome_.step, outcome_.goal == next_look());
-      if (is_checked && until_holds(stage())) outcome_.stages.back().until_met = true;
+      if (is_checked && until_holds(stage())) meet_until();
       const auto later = std::span(lengths()).subspan(number() + 1);
       pause(stage_is_over() && (lacks_until() || std::ranges::all_of(later, [](Int64 steps) { return steps == 0; })));
     }

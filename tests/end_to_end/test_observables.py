@@ -137,6 +137,19 @@ def test_an_until_is_also_checked_at_the_last_step_unless_it_has_a_change(cpu):
     assert "every 100" in cpu.run(UNTIMED, "stages=[{steps: 10, until: change(energy) < 2}]", status=1).stderr
 
 
+def test_an_until_met_by_a_value_that_has_yet_to_move_is_warned_of(cpu):
+    stages = "stages=[{steps: 50, until: change(energy) < 2, check_every: 10}]"
+    assert "had not changed at all" in cpu.run(UNTIMED, stages, "parameters.U=0").stderr
+    assert not cpu.run(UNTIMED, stages).stderr
+
+
+def test_a_frequency_from_sparse_default_observations_is_warned_of(cpu):
+    path = cpu.write(CAVITY + "results: {f: {value: energy, reduce: frequency}}\n")
+    assert "two observations" in cpu.command("check", path, "--set", "time.steps=1e5").stderr
+    assert not cpu.command("check", path, "--set", "time.steps=1e5", "--set", "observe.every=10").stderr
+    assert not cpu.command("check", path).stderr
+
+
 def test_an_until_that_is_never_met_fails_unless_it_is_optional(cpu):
     run = cpu.run(UNTIMED, "stages=[{steps: 10, until: energy < 0}]", status=1)
     assert run.record["status"] == "failed"
