@@ -74,6 +74,19 @@ double fit_step(double dt, std::span<const Length> lengths) {
   return first / fewest;
 }
 
+// A stage with an `until` is often given far more steps than it takes, so it counts for a thousand checks at most.
+Int64 likely_steps(const scenario::Stages& stages, const std::vector<Int64>& planned) {
+  const std::vector<Setting> listed = stages.front()["stages"].items();
+  Int64 steps = 0;
+  for (std::size_t i = 0; i < planned.size(); ++i) {
+    const bool is_open = !listed.empty() && listed[i]["until"].is_given();
+    const Int64 check_every =
+        is_open ? listed[i]["check_every"].integer(stages[i].constants(), 1, most_steps) : most_steps;
+    steps += planned[i] / 1000 < check_every ? planned[i] : 1000 * check_every;
+  }
+  return steps;
+}
+
 }  // namespace
 
 Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine,
@@ -103,7 +116,7 @@ Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKin
       timeline.stage_steps.push_back(length.duration ? std::llround(*length.duration / dt) : length.steps);
   }
   if (stages.front()["time"]["end"].is_given()) timeline.end = lengths[0].duration;
-  timeline.first_steps = earlier ? earlier->first_steps : timeline.steps();
+  timeline.first_steps = earlier ? earlier->first_steps : likely_steps(stages, timeline.stage_steps);
   return timeline;
 }
 

@@ -137,6 +137,12 @@ def test_an_until_is_also_checked_at_the_last_step_unless_it_has_a_change(cpu):
     assert "every 100" in cpu.run(UNTIMED, "stages=[{steps: 10, until: change(energy) < 2}]", status=1).stderr
 
 
+def test_results_are_observed_however_many_steps_an_until_is_allowed(cpu):
+    stages = "stages=[{steps: 1e9, until: step >= 200, check_every: 10}]"
+    run = cpu.run(UNTIMED, stages, "results.peak={value: step*(200 - step), reduce: max}")
+    assert run.record["results"]["peak"] == 100**2
+
+
 def test_an_until_met_by_a_value_that_has_yet_to_move_is_warned_of(cpu):
     stages = "stages=[{steps: 50, until: change(energy) < 2, check_every: 10}]"
     assert "had not changed at all" in cpu.run(UNTIMED, stages, "parameters.U=0").stderr
