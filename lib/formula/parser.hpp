@@ -186,7 +186,7 @@ class Parser {
   std::string_view rest() {
     for (; cursor_ < text_.size(); ++cursor_) {
       if (is_code_ && text_[cursor_] == '#') {
-        cursor_ = std::min(text_.find('\n', cursor_), text_.size()) - 1;
+        skip_comment();
       } else if (text_[cursor_] == '\n') {
         line_begins_ = cursor_;
       } else if (!is_space(text_[cursor_])) {
@@ -240,6 +240,15 @@ class Parser {
   [[noreturn]] void fail(const std::string& message) const { throw InputError(here(), message); }
 
  private:
+  void skip_comment() {
+    const std::size_t last = std::min(text_.find('\n', cursor_), text_.size()) - 1;
+    const std::string_view source = start_.source ? std::string_view(start_.source->text) : "";
+    const bool is_folded = start_.offset < source.size() && source[start_.offset] == '>';
+    if (is_folded && source.find('\n', offsets_[cursor_]) < offsets_[last])
+      fail("'>' joins lines, so this comment would swallow the next one; write 'code: |'");
+    cursor_ = last;
+  }
+
   std::string_view text_;
   Position start_;
   bool is_code_;

@@ -147,6 +147,12 @@ def test_mistake_is_shown_at_its_line_and_column(cpu, old, new, place, cause):
     assert not run.folder.exists()
 
 
+def test_a_comment_that_yaml_folds_over_a_statement_is_refused(cpu):
+    start = "time: {steps: 1}\nobjects: {w: {count: 1, fields: {q: 0}}}\nkernels:\n  k:\n    over: w\n    code: >\n"
+    assert "swallow" in cpu.command("check", cpu.write(start + "      # count\n      q += 1\n")).stderr
+    assert cpu.command("check", cpu.write(start + "      q += 1  # count\nseed: 1\n")).returncode == 0
+
+
 def test_too_many_objects_are_refused_at_once(cpu):
     assert "of memory" in cpu.run(TWO_SETS, "objects.few.count=5e11", status=2).stderr
 
