@@ -91,7 +91,7 @@ class Creator {
   void add(const Setting& entry, Configuration& file) {
     const std::string source = source_of(entry);
     if (source == "file") return add_file(entry, file);
-    const Packing packing{stage_, entry, type_of(entry), all_, [&](double more) {
+    const Packing packing{stage_, entry, type_of(entry), all_, crowds_, [&](double more) {
                             make_room(entry, more);
                             all_.reserve(count_dealt_here(static_cast<int>(more)) + 1);
                           }};
@@ -250,6 +250,7 @@ class Creator {
   const scenario::Stage& stage_;
   const Reserve& reserve_;
   Configuration all_;
+  Crowds crowds_;
   std::vector<Creation::Heating> heatings_;
   std::vector<Surface> surfaces_;
 };

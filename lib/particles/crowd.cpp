@@ -47,11 +47,9 @@ Tiling::Tiling(const scenario::Box& box, double distance, double widths, double 
     row_factor_ = static_cast<UInt64>(cells_[0]) << 24;
 }
 
-// Neighbours along a chain may be exactly the distance apart.
 Crowd::Crowd(const scenario::Box& box, double distance, double expected, double widths)
-    : least_square_(distance * distance * (1 - 1e-12)),
-      firsts_(empty_buckets(expected)),
-      tiling_(box, distance, widths, static_cast<double>(firsts_.size())) {
+    : firsts_(empty_buckets(expected)), tiling_(box, distance, widths, static_cast<double>(firsts_.size())) {
+  set_distance(distance);
   for (int axis = 0; axis < 3; ++axis)
     periods_.at(axis) =
         axis < box.dimensions && box.periodic.at(axis) ? box.size.at(axis) : std::numeric_limits<double>::infinity();
@@ -106,10 +104,15 @@ void Crowd::remove(const Point& point) {
   members_[place].next = std::exchange(vacant_, place);
 }
 
-SharedCrowd::SharedCrowd(const Configuration& all, double distance, double more)
-    : tiles_(*all.box, distance, tile_widths), own_(*all.box, distance, most_for_a_rank(all.total() + more)) {
+SharedCrowd::SharedCrowd(const scenario::Box& box, double distance, double expected)
+    : widest(distance),
+      room(expected),
+      tiles_(box, distance, tile_widths),
+      own_(box, distance, most_for_a_rank(expected)) {}
+
+void SharedCrowd::catch_up(const Configuration& all) {
   std::vector<std::vector<Point>> to_each(ranks_);
-  for (const Point& position : all.positions) {
+  for (const Point& position : std::span(all.positions).subspan(std::exchange(rows, all.count()))) {
     const Point point = folded(*all.box, position);
     tiles_.cells_near(point).for_each_key([&](UInt64 key) {
       std::vector<Point>& points = to_each[owner_of(key)];
@@ -137,6 +140,25 @@ void SharedCrowd::add(const Point& point) {
 
 void SharedCrowd::remove(const Point& point) {
   if (is_kept(point)) own_.remove(point);
+}
+
+// One that is made again gets a width or room to spare, so that this is seldom needed.
+SharedCrowd& Crowds::ready_for(const Configuration& all, double distance, double more) {
+  const int octave = std::ilogb(distance);
+  double widest = distance;
+  double room = all.total() + more;
+  if (const auto old = by_octave_.find(octave); old != by_octave_.end()) {
+    const SharedCrowd& crowd = old->second;
+    const bool is_narrow = crowd.widest < distance;
+    const bool is_full = crowd.room < room;
+    widest = is_narrow ? std::max(distance, 1.1 * crowd.widest) : crowd.widest;
+    room = is_full ? std::max(room, 1.5 * crowd.room) : crowd.room;
+    if (is_narrow || is_full) by_octave_.erase(old);
+  }
+  SharedCrowd& crowd = by_octave_.try_emplace(octave, *all.box, widest, room).first->second;
+  crowd.set_distance(distance);
+  crowd.catch_up(all);
+  return crowd;
 }
 
 }  // namespace sim::particles

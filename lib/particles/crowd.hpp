@@ -82,6 +82,8 @@ class Crowd {
   // It may hold more than are `expected`, at some cost. Cells of more `widths` suit a sparser set.
   Crowd(const scenario::Box& box, double distance, double expected, double widths = 1);
 
+  // No more than it was made for. Neighbours along a chain may be exactly this far apart.
+  void set_distance(double distance) { least_square_ = distance * distance * (1 - 1e-12); }
   [[nodiscard]] bool has_room(const Point& point) const;
   void add(const Point& point);
   // It must be there.
@@ -98,7 +100,7 @@ class Crowd {
   [[nodiscard]] bool is_clear(const Point& point, int first) const;
 
   Point periods_;
-  double least_square_;
+  double least_square_ = 0;
   std::vector<int> firsts_;  // in each bucket
   Tiling tiling_;
   std::vector<Member> members_;
@@ -109,9 +111,16 @@ class Crowd {
 // keeps the points in and around its own.
 class SharedCrowd {
  public:
-  // Collective. It starts with the particles that there are.
-  SharedCrowd(const Configuration& all, double distance, double more);
+  // It serves this distance or any less, and about this many points on all ranks.
+  SharedCrowd(const scenario::Box& box, double distance, double expected);
 
+  const double widest;
+  const double room;
+  int rows = 0;  // of this rank's particles, those that it has been told of
+
+  // Collective. Adds the particles after `rows`.
+  void catch_up(const Configuration& all);
+  void set_distance(double distance) { own_.set_distance(distance); }
   // False unless the point is in this rank's tiles.
   [[nodiscard]] bool has_room_here(const Point& point) const;
   // Every rank is told of every change.
@@ -126,6 +135,16 @@ class SharedCrowd {
   UInt64 ranks_ = parallel::size();
   Tiling tiles_;
   Crowd own_;
+};
+
+// Keeps crowds from one entry of `create` to the next, so that each entry costs only its own size.
+class Crowds {
+ public:
+  // Collective. One that holds all the particles so far, and suits this many more.
+  SharedCrowd& ready_for(const Configuration& all, double distance, double more);
+
+ private:
+  std::map<int, SharedCrowd> by_octave_;  // of the distance
 };
 
 }  // namespace sim::particles

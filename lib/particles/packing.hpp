@@ -1,5 +1,6 @@
 #pragma once
 
+#include "particles/crowd.hpp"
 #include "particles/properties.hpp"
 
 namespace sim::particles {
@@ -10,6 +11,7 @@ struct Packing {
   const scenario::Setting& entry;
   int type;
   Configuration& all;
+  Crowds& crowds;
   std::function<void(double more)> make_room;
 
   void add_crystal() const;

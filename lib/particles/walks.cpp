@@ -5,7 +5,6 @@
 #include <numbers>
 
 #include "core/threads.hpp"
-#include "particles/crowd.hpp"
 #include "particles/kernels/noise.hpp"
 
 // A batch of walks grows in rounds. In each, every walker looks for its next place among a few draws, and the rank that
@@ -69,7 +68,7 @@ class Walks {
     const scenario::Setting least = packing.entry["min_distance"];
     if (!least.is_given() || least.number(packing.stage.constants()) == 0) return;
     const double distance = least.positive(packing.stage.constants());
-    crowd_.emplace(packing.all, distance, total_);
+    crowd_ = &packing.crowds.ready_for(packing.all, distance, total_);
     round_.emplace(box_, distance, std::min(most_walkers, plan.count) * 4, 16);
   }
 
@@ -85,6 +84,11 @@ class Walks {
       walkers_.push_back({first + static_cast<int>(i), &places_[i * plan_.length]});
     while (!walkers_.empty()) take_round();
     return places_;
+  }
+
+  // Once the places have become particles. The crowd has those already.
+  void finish() {
+    if (crowd_) crowd_->rows = packing_.all.count();
   }
 
  private:
@@ -204,7 +208,7 @@ class Walks {
   double total_ = static_cast<double>(plan_.count) * plan_.length;
   double tries_left_ = 2e6 + 1000 * total_;
   UInt64 finished_ = 0;
-  std::optional<SharedCrowd> crowd_;
+  SharedCrowd* crowd_ = nullptr;
   std::optional<Crowd> round_;  // of the places granted in this one
   std::vector<Point> granted_;
   std::vector<Point> places_;
@@ -221,6 +225,7 @@ void take_walks(const Packing& packing, const WalkPlan& plan, const std::functio
     for (std::span places = walks.take_batch(done); !places.empty(); places = places.subspan(plan.length), ++done)
       keep(places.first(plan.length));
   }
+  walks.finish();
 }
 
 }  // namespace sim::particles

@@ -71,6 +71,16 @@ def test_packings_keep_their_region_and_distance(cpu):
     assert 3 * (velocities[8:68] ** 2).mean() == pytest.approx(2 * 115 / 116)
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_each_of_many_entries_keeps_its_own_distance_from_all_before(cpu, ranks):
+    least = np.tile([0.3, 0.7, 0, 0.45, 0.26, 0.55], 5)
+    create = [{"type": "A", "random": 10, "min_distance": distance} for distance in least.tolist()]
+    r = distances(cpu.run(BASE, f"particles.create={create}", ranks=ranks).particles("position")[0], 6)
+    room = np.array([r[i, : i + 1].min() for i in range(300)]) - np.repeat(least, 10)
+    assert room.min() > -1e-9
+    assert room.reshape(5, 6, 10).min(axis=(0, 2))[least[:6] > 0].max() < 0.05
+
+
 def test_rdf_and_chain_sizes_equal_numpys(sim):
     run = sim.run(
         CHAINS,
