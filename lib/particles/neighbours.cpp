@@ -61,8 +61,10 @@ double Neighbours::memory(const Pairs& pairs, double usual_move) const {
 }
 
 void Neighbours::sort(const std::vector<const LinkTable*>& tables) {
-  const bool suits_searches = !pairs_->exist() && forecast.search_reach() > 0;
-  const double margin = suits_searches ? forecast.search_reach() + skin_ / 2 : skin_;
+  // A sort takes longer the fuller its bins are, so those that no search needs may be narrower than the skin.
+  const double margin = pairs_->exist()               ? skin_
+                        : forecast.search_reach() > 0 ? forecast.search_reach() + skin_ / 2
+                                                      : sorter_.outline.uncrowded(skin_);
   if (domain == nullptr) return sorter_.sort(forecast.mixture_of(*pairs_), margin, tables);
   domain->sort(
       {forecast.mixture_of(*pairs_), margin, forecast.search_reach(), skin_, has_lists_ ? rows.data<Row>() : nullptr});
@@ -137,6 +139,7 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
   built_scale_ = scale;
   built_count_ = state_.total;
   tables.push_back(&excluded_);
+  sorter_.outline.review();
   sort(tables);
   ++version_;
   if (!pairs_->exist()) return;
@@ -165,6 +168,7 @@ void Neighbours::keep(io::StateArchive& archive, std::vector<const LinkTable*> t
   archive.value("skin", skin_);
   archive.value("reach", reach_);
   forecast.keep(archive);
+  sorter_.outline.keep(archive);
   archive.value("built at", built_at_);
   archive.value("built scale", built_scale_);
   archive.value("capacity", capacity_);

@@ -12,6 +12,27 @@ double span_of(const State& state, int axis) {
   return geometry_of(state.box, false).tick[axis] * 0x1p32 * state.status.scale;
 }
 
+using Sides = std::array<double, 3>;
+
+// Until a table is small enough, it shrinks the side that has the most bins for its weight.
+Sides shrunk(Sides size, const Sides& weights, Int64 most) {
+  const auto excess = [&](int axis) { return size.at(axis) > 1 ? size.at(axis) / weights.at(axis) : 0; };
+  while (size[0] * size[1] * size[2] > static_cast<double>(most)) {
+    const int longest = std::ranges::max({0, 1, 2}, {}, excess);
+    size.at(longest) = std::floor(size.at(longest) * 0.9);
+  }
+  return size;
+}
+
+// A table has equally many cells each way, unless that would fold the particles onto each other along one axis and
+// leave most of another empty. It then takes their shape. `filled` counts the bins that they fill.
+Sides folded_table(const Sides& size, const Sides& fineness, const Sides& filled, Int64 most) {
+  const Sides even = shrunk(size, fineness, most);
+  const auto spare = [&](int axis) { return even.at(axis) / filled.at(axis); };
+  const auto [tightest, loosest] = std::minmax({spare(0), spare(1), spare(2)});
+  return tightest < 1 && loosest > 2 ? shrunk(size, filled, most) : even;
+}
+
 }  // namespace
 
 LaunchShape shape_for_items(const Device& device, Int64 items, int gpu_threads) {
@@ -175,23 +196,22 @@ BinGrid Sorter::choose_grid(double reach, double count, Int64 most) const {
   const scenario::Box& box = state_.box;
   const double in_a_cell = count / state_.volume() * std::pow(reach, box.dimensions);
   const double along_x = in_a_cell > 12 ? 8 : in_a_cell > 2.5 ? 4 : 2;
-  const auto fineness = [&](int axis) { return axis == 0 ? along_x : in_a_cell > 60 ? 2 : 1; };
-  std::array<double, 3> across{1, 1, 1};
-  std::array<double, 3> size{1, 1, 1};
+  const double along_others = in_a_cell > 60 ? 2 : 1;
+  const Sides fineness{along_x, along_others, along_others};
+  Sides across{1, 1, 1};
+  Sides size{1, 1, 1};
+  Sides filled{1, 1, 1};
   for (int axis = 0; axis < box.dimensions; ++axis) {
     // The margin covers the rounding in `range`.
     across.at(axis) =
-        std::clamp(std::floor(span_of(state_, axis) / reach * fineness(axis) * (1 - 1e-6)), 1.0, most_across);
+        std::clamp(std::floor(span_of(state_, axis) / reach * fineness.at(axis) * (1 - 1e-6)), 1.0, most_across);
     size.at(axis) =
         std::min(across.at(axis),
                  std::floor(across.at(axis) * box.size.at(axis) * state_.status.scale / span_of(state_, axis)) + 1);
     size.at(axis) = std::min(size.at(axis), bins_for_domain(axis, across.at(axis), reach));
+    filled.at(axis) = std::min(outline.cells(axis, reach) * fineness.at(axis), size.at(axis));
   }
-  const auto cells = [&](int axis) { return size.at(axis) / fineness(axis); };
-  while (size[0] * size[1] * size[2] > static_cast<double>(most)) {
-    const int longest = std::ranges::max({0, 1, 2}, {}, cells);
-    size.at(longest) = std::floor(size.at(longest) * 0.9);
-  }
+  size = folded_table(size, fineness, filled, most);
   BinGrid grid{};
   for (int axis = 0; axis < 3; ++axis) {
     // Around a periodic axis, the folds must come out even. They are made as few as the table allows.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "particles/mixture.hpp"
+#include "particles/outline.hpp"
 #include "particles/topology.hpp"
 
 namespace sim::particles {
@@ -8,7 +9,9 @@ namespace sim::particles {
 // Keeps the particles in the order of their bins.
 class Sorter {
  public:
-  explicit Sorter(State& state) : state_(state) {}
+  explicit Sorter(State& state) : outline(state), state_(state) {}
+
+  Outline outline;
 
   [[nodiscard]] Program program() const;
   [[nodiscard]] double memory() const;

@@ -90,6 +90,18 @@ def test_a_speck_in_a_vast_box_finds_its_pairs(sim):
     np.testing.assert_allclose(run.particles("force")[0], soft_forces(positions, 1, 0, 1), atol=1e-8)
 
 
+@pytest.mark.parametrize(("extent", "periodic", "ranks"), [([1, 1, 400], "xyz", 1), ([0.5, 60, 60], "y", 2)])
+def test_a_rod_or_a_sheet_in_a_vast_box_finds_its_pairs(sim, extent, periodic, ranks):
+    size, is_periodic = np.full(3, 1e4), np.array([axis in periodic for axis in "xyz"])
+    points = 100 * ~is_periodic + np.random.default_rng(3).uniform(-0.5, 0.5, (1200, 3)) * extent
+    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
+    create = [{"positions": points.tolist(), "temperature": 30}]
+    text = scenario({"size": size.tolist(), "periodic": list(periodic)}, create, 30, 0.004, pairs=pairs)
+    run = sim.run(text, ranks=ranks)
+    for positions, forces in zip(run.particles("position"), run.particles("force"), strict=True):
+        np.testing.assert_allclose(forces, soft_forces(positions, size, is_periodic, 1), atol=1e-8)
+
+
 def test_no_pair_is_missed_when_a_kernel_moves_particles_in_a_growing_box(sim):
     """The room that lists gain as the box grows is less for the shorter cutoff."""
     run = sim.run("""\
