@@ -49,19 +49,28 @@ class Side {
 
   [[nodiscard]] const PairPotential& pair() const { return pair_; }
 
-  // Tries a few distances and properties, since a formula can be symmetric without looking it.
+  // Tries some distances, properties and times, since a formula can be symmetric without looking it.
   [[nodiscard]] bool agrees_with(const Side& other) const {
-    for (const double share : {0.31, 0.62, 0.93}) {
-      const std::array<double, 1 + 2 * property_count> values{share * pair_.cutoff, 1.3, 0.7, 0.43 * pair_.cutoff,
-                                                              0.29 * pair_.cutoff,  0.9, -1.7};
-      const auto differ = [&](const Expression& a, const Expression& b) {
-        const double first = a.evaluate({.variables = values});
-        return std::abs(first - b.evaluate({.variables = values})) > 1e-9 * std::abs(first);
-      };
-      if (differ(pair_.potential.energy, other.pair_.potential.energy) || differ(pair_.range, other.pair_.range))
-        return false;
-    }
-    return true;
+    const auto agree = [&](const Expression& a, const Expression& b) {
+      if (a.same_as(b)) return true;
+      for (Int64 step = 0; step < (a->varies_in_time ? 1'000'000'000 : 1); step = 3 * step + 1) {
+        for (const double share : {0.03, 0.11, 0.19, 0.31, 0.47, 0.62, 0.77, 0.93}) {
+          const std::array<double, 1 + 2 * property_count> values{share * pair_.cutoff, 1.3, 0.7, 0.43 * pair_.cutoff,
+                                                                  0.29 * pair_.cutoff,  0.9, -1.7};
+          const formula::Context trial{.step = static_cast<double>(step), .variables = values};
+          const double first = a.evaluate(trial);
+          const double second = b.evaluate(trial);
+          if (std::abs(first - second) > 1e-9 * std::abs(first) || std::isnan(first) != std::isnan(second))
+            return false;
+        }
+      }
+      return true;
+    };
+    const Potential& own = pair_.potential;
+    const Potential& theirs = other.pair_.potential;
+    const auto agree_on = [&](const char* name) { return agree(own.coefficient(name), theirs.coefficient(name)); };
+    return agree(own.energy, theirs.energy) && agree(pair_.range, other.pair_.range) &&
+           (!own.is_dissipative || (agree_on("gamma") && agree_on("temperature")));
   }
 
   [[nodiscard]] Rule rule() const {
@@ -132,7 +141,7 @@ Pairs::Pairs(const scenario::Stage& stage, std::size_t stage_number, const Confi
     const Side second(stage, stage_number, properties, entry, types, true);
     const bool is_symmetric = first.agrees_with(second);
     if (types[0] == types[1] && !is_symmetric)
-      entry.fail("must give the same energy when _i and _j are swapped, since both are of one type");
+      entry.fail("must give the same force when _i and _j are swapped, since both are of one type");
     const auto& [potential, cutoff, range] = first.pair();
     check_cutoff(entry, cutoff, *configuration.box);
     shortest = rules.empty() ? cutoff : std::min(shortest, cutoff);

@@ -165,7 +165,8 @@ const Kernel& Stepper::kernel(const std::string& name) {
 StepArguments<AnyReal> Stepper::arguments(Int64 step, bool is_staggered) {
   State& state = world_.state;
   if (tables_.data() == nullptr) tables_ = upload_new(state.device, state.as_reals(model_.tables()));
-  const double closest = physics_.pairs.shortest / 100;
+  // A cutoff may be far longer than the particles are wide, so this is as near as steep forces allow without overflow.
+  const double closest = physics_.pairs.shortest / (state.is_double ? 1e6 : 100);
   Interactions<AnyReal> interactions{.lists = world_.neighbours.lists(),
                                      .tables = tables_.data<AnyReal>(),
                                      .closest = closest * closest,

@@ -174,6 +174,22 @@ def test_each_particle_has_its_own_radius_and_each_bond_its_own_length(sim):
     assert run.table()["r0"][0] == pytest.approx(2.9)
 
 
+def test_a_pair_force_that_grows_from_nothing_is_equal_and_opposite(sim):
+    types = {"A": {"radius": 0.3}, "B": {"radius": "0.6 + 0.1*id"}}
+    create = [{"type": "A", "positions": [[5, 5, 5]]}, {"type": "B", "positions": [[5.5, 5, 5]]}]
+    pairs = {"soft": {"types": ["A", "B"], "energy": "t*(radius_i + radius_j - r)^2", "cutoff": 2}}
+    run = sim.run(scenario({"size": [20, 20, 20]}, create, 10, 0.01, types, pairs=pairs))
+    push = 0.2 * (1 - np.ptp(run.particles("position")[-1, :, 0]))
+    assert run.particles("force")[-1, :, 0] == pytest.approx([-push, push])
+
+
+def test_a_minimum_is_found_under_a_cutoff_that_takes_in_everything(sim):
+    pairs = {"core": {"types": ["A", "A"], "potential": "lennard_jones", "epsilon": 1, "sigma": 1, "cutoff": 1000}}
+    box, create = {"size": [20, 20, 20], "periodic": []}, [{"positions": [[5, 5, 5], [6.3, 5, 5]]}]
+    run = sim.run(scenario(box, create, 500, 0.005, pairs=pairs, integrator={"method": "fire"}))
+    assert run.table()["U"][-1] == pytest.approx(-1)
+
+
 def test_a_hub_with_many_bonds(sim):
     spokes = np.random.default_rng(3).normal(size=(200, 3))
     bonds = {"spoke": {"potential": "harmonic", "k": 1, "r0": 0, "members": [[0, i + 1] for i in range(200)]}}
