@@ -21,8 +21,6 @@ struct Fields {
          const Properties& properties);
 
   [[nodiscard]] bool reads_user_fields() const;
-
- private:
   void add_force(const Vector& added, const Expression& where);
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formula/derivative.hpp"
 #include "particles/medium.hpp"
 #include "particles/potentials.hpp"
 #include "particles/rules.hpp"
@@ -56,6 +57,7 @@ class IntegratorReader {
       if (method == "langevin" || settings["temperature"].is_given())
         temperature = never_negative(settings["temperature"].expression(scope_));
       check_friction(settings, users, friction, temperature);
+      if (method == "brownian") add_thermal_force(users, friction, temperature);
       motion.temperature = temperature;
       result_.has_friction |= method == "langevin";
       result_.has_noise |= !temperature.is_zero();
@@ -106,6 +108,15 @@ class IntegratorReader {
       }
       if (all_alike) return;
     }
+  }
+
+  void add_thermal_force(const std::vector<bool>& users, const Expression& friction, const Expression& temperature) {
+    std::array<Expression, 3> force;
+    for (int axis = 0; axis < configuration_.box->dimensions && !temperature.is_zero(); ++axis) {
+      const Expression slope = formula::derivative(friction, position_variable(axis));
+      if (!slope.is_zero()) force.at(axis) = -temperature * slope / friction;
+    }
+    if (!std::ranges::all_of(force, &Expression::is_zero)) result_.thermal_forces.push_back({users, force});
   }
 
   void add_bath(const Setting& settings, const std::vector<bool>& users) {

@@ -19,10 +19,17 @@ struct Integrators {
     std::optional<Expression> temperature;  // that it is held at
   };
 
+  // Without it, Brownian particles would gather where their friction is high, against Boltzmann's law.
+  struct ThermalForce {
+    std::vector<bool> users;
+    std::array<Expression, 3> force;
+  };
+
   // What `Mover` reads: the mobility, 1/mass, the friction, the temperature, the longest move and the bath.
   std::vector<Expression> mover;
   std::vector<OfType> types;
   std::vector<BathFormula> baths;
+  std::vector<ThermalForce> thermal_forces;
   std::optional<Expression> pressure;
   double tau_pressure = 0;
   bool has_friction = false;

@@ -23,10 +23,16 @@ Physics::Physics(const scenario::Stage& stage, std::size_t stage_number, const C
       configuration_(configuration) {
   for (const int part : term_parts) bonded_.at(part).emplace(stage, part, configuration, false);
   for (const Integrators::OfType& type : integrators.types) is_moving_.push_back(type.mobility != Mobility::fixed);
+  for (const auto& [users, force] : integrators.thermal_forces) fields.add_force(force, is_of(users));
   const scenario::Box& box = *configuration.box;
-  keeps_momentum_ = count_of(is_moving_, configuration.census) == configuration.total() && !fields.force &&
-                    !is_pushed_by_kernels && !configuration.changes.removes && !integrators.has_friction &&
-                    !integrators.has(Mobility::overdamped) && std::ranges::count(box.periodic, true) == box.dimensions;
+  // A bath that rescales only some particles pushes the whole.
+  const auto has_all = [&](const std::vector<bool>& types) {
+    return count_of(types, configuration.census) == configuration.total();
+  };
+  keeps_momentum_ =
+      has_all(is_moving_) && std::ranges::all_of(integrators.baths, has_all, &Integrators::BathFormula::users) &&
+      !fields.force && !is_pushed_by_kernels && !configuration.changes.removes && !integrators.has_friction &&
+      !integrators.has(Mobility::overdamped) && std::ranges::count(box.periodic, true) == box.dimensions;
 }
 
 double Physics::freedoms(const Census& census) const {

@@ -177,6 +177,33 @@ observe: {values: {T: particles.temperature, P: particles.pressure}}
     assert run.table()["T"] == pytest.approx(run.table()["P"] * 20 / 40)
 
 
+def test_brownian_particles_do_not_gather_where_friction_is_high(sim):
+    run = sim.run("""
+box: {size: [2*pi, 10]}
+time: {dt: 0.01, end: 20}
+particles:
+  types: {A: {}}
+  create: [{random: 1900}]
+  integrator: {method: brownian, temperature: 2, friction: 2 + sin(x)}
+observe: {every: 100, values: {lean: mean(sin(x) over A)}}
+""")
+    assert abs(run.table()["lean"][5:].mean()) < 0.03  # 0.25, if they were spread as the friction is
+
+
+def test_two_thermostats_leave_no_momentum_out_of_the_freedoms(sim):
+    run = sim.run("""
+box: {size: [5, 5]}
+time: {dt: 0.05, steps: 10000}
+particles:
+  types: {A: {}, B: {integrator: {method: bussi, temperature: 1, tau: 0.1}}}
+  create: [{type: A, random: 2, temperature: 1}, {type: B, random: 2, temperature: 1}]
+  pairs: {soft: {types: [A, B], energy: (2 - r)^2, cutoff: 2}}
+  integrator: {method: bussi, temperature: 1, tau: 0.1}
+observe: {every: 10, values: {K: particles.kinetic_energy}}
+""")
+    assert run.table()["K"].mean() == pytest.approx(4, rel=0.06)
+
+
 def test_faces_reflect_bounce_back_and_repel(sim):
     run = sim.run(
         """
