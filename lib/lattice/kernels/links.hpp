@@ -14,6 +14,7 @@ struct Links {
 
   int blocked;
   int curved;
+  int damped;  // of those, where the wall is nearer than half-way
   int slip;
   int open;
   Array<unsigned short, 26> detail;  // of direction i at i - 1; the way to a curved wall, or the bit of the axis that a
@@ -66,34 +67,26 @@ class LinkReader {
   Word number_;
 };
 
-// The share of a link's population that is carried on from the fluid, in place of being reflected. Without it, a wall
-// that all but touches a cell's centre rings from step to step, and one that moves makes that grow.
-template <class T>
-inline T damping(T lean) {
-  return splat<T>(0.25) * maximum(lean, T{});
-}
-
-// Calls body<I>(whether it applies, lean) for each direction that comes from a curved wall.
-template <class S, class T, class Body>
-inline void for_each_curved(const LinkReader<T>& links, Body body) {
-  const auto curved = links.read(&Links::curved);
-  if (!any(curved != 0)) return;
-  unroll<S::size, 1>([&]<int I>() {
-    constexpr int bit = word::test_for(I);
-    const auto applies = (curved & bit) != 0;
-    if (any(applies)) body.template operator()<I>(applies, links.lean(I));
-  });
-}
+// The share of a damped link's population that is carried on from the fluid, in place of being reflected. Without it, a
+// wall close to a cell's centre rings from step to step, and one that moves makes that grow.
+constexpr double wall_damping = 0.125;
 
 // Ginzburg's central linear interpolation, damped, as a correction to half-way bounce-back. It does not quite conserve
 // mass: see MassKeeper.
 template <class S, class T, int N, class Sent>
 inline void interpolate_walls(Array<T, N>& f, const LinkReader<T>& links, const Sent& sent) {
-  for_each_curved<S>(links, [&]<int I>(auto applies, T lean) {
+  const auto curved = links.read(&Links::curved);
+  if (!any(curved != 0)) return;
+  unroll<S::size, 1>([&]<int I>() {
     constexpr int opposite = S::opposite(I);
+    constexpr int bit = word::test_for(I);
+    const auto applies = (curved & bit) != 0;
+    if (!any(applies)) return;
+    const T lean = links.lean(I);
     const T central = multiply_add(lean, f[opposite] - sent.get(I) + f[I], f[I]);
     const T carried_on = multiply_add(splat<T>(-2), sent.get(opposite), f[opposite] + sent.get(I));
-    f[I] = select(applies, multiply_add(damping(lean), carried_on - central, central), f[I]);
+    const T damped = multiply_add(splat<T>(wall_damping), carried_on - central, central);
+    f[I] = select(applies, select(lean > 0, damped, central), f[I]);
   });
 }
 
@@ -101,11 +94,15 @@ inline void interpolate_walls(Array<T, N>& f, const LinkReader<T>& links, const 
 // what the wall will reflect leaves the damping nothing to do in a steady flow.
 template <class S, class T, class Gained, class Out>
 inline void offset_damping(const LinkReader<T>& links, Gained gained, const Out& out) {
-  for_each_curved<S>(links, [&]<int I>(auto applies, T lean) {
+  const auto damped = links.read(&Links::damped);
+  if (!any(damped != 0)) return;
+  unroll<S::pairs + 1, 1>([&]<int I>() {
     constexpr int opposite = S::opposite(I);
-    const T share = damping(lean) * reciprocal(multiply_add(splat<T>(2), damping(lean), splat<T>(-1)));
-    const T offset = multiply_add(share, gained.template operator()<I>(), out.get(opposite));
-    out.set(opposite, select(applies, offset, out.get(opposite)));
+    constexpr int bit = word::test_for(I);
+    constexpr int opposite_bit = word::test_for(opposite);
+    const T offset = splat<T>(wall_damping / (1 - 2 * wall_damping)) * gained.template operator()<I>();
+    out.set(opposite, add_where<bit>(damped, out.get(opposite), -offset));
+    out.set(I, add_where<opposite_bit>(damped, out.get(I), offset));
   });
 }
 

@@ -108,7 +108,7 @@ struct Interface {
 };
 
 // Fills the scalars' channels that come from solids. A value is interpolated from the wall to the middle of the link.
-// That needs more damping than the flow does, since the collision gives next to none at a high Peclet number.
+// That is damped as the flow is but more strongly, since the collision gives next to none at a high Peclet number.
 template <class Model, class T, int N, class Sent>
 inline void bound_scalars(Array<T, N>& f, IntegerOf<T> blocked, IntegerOf<T> cell, const Links* all, const Sent& sent) {
   using C = Channels<Model>;
@@ -127,7 +127,7 @@ inline void bound_scalars(Array<T, N>& f, IntegerOf<T> blocked, IntegerOf<T> cel
         const T central = multiply_add(lean, at_middle - (f[opposite] + sent.get(I)), at_middle);
         const T carried_on = multiply_add(splat<T>(2), sent.get(opposite), sent.get(I) - f[opposite]);
         at_middle = select((links.read(&Links::curved) & bit) != 0,
-                           multiply_add(2 * damping(lean), carried_on - central, central), at_middle);
+                           multiply_add(splat<T>(0.5) * maximum(lean, T{}), carried_on - central, central), at_middle);
       }
       f[I] = select(applies, returned_scalar(f[I], at_middle, sent.get(opposite), sent.get(I)), f[I]);
     }

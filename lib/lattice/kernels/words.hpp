@@ -91,6 +91,7 @@ struct WriteLinks {
     if (surface == Surface::smooth && (links.blocked & word::blocked(S::opposite(i))) == 0 && !is_open_behind) {
       links.detail[i - 1] = way_to_wall(cell, arguments.continued(upstream<S>(cell, i)), arguments, numbers);
       if (links.detail[i - 1] != Links::whole_link / 2) links.curved |= bit;
+      if (links.detail[i - 1] < Links::whole_link / 2) links.damped |= bit;
     }
   }
 
