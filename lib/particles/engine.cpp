@@ -86,9 +86,8 @@ Program ParticleEngine::origins_program() const {
 }
 
 std::vector<Program> ParticleEngine::programs() const {
-  std::vector all{world_.sorter.program()};
+  std::vector all = life_->programs();
   if (viewpoint_.marks_origins) all.push_back(origins_program());
-  std::ranges::move(life_->programs(), std::back_inserter(all));
   for (const auto& stepper : steppers_) std::ranges::move(stepper->programs(), std::back_inserter(all));
   return all;
 }

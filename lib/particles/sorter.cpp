@@ -43,7 +43,7 @@ LaunchShape shape_for_items(const Device& device, Int64 items, int gpu_threads) 
   return {blocks, static_cast<int>(std::clamp<Int64>(divide_up(items, blocks), 1, 1 << 16))};
 }
 
-Program Sorter::program() const {
+Program Sorter::program(Backend backend) const {
   Program program{"sort", {"particles/kernels/sort.hpp"}};
   const auto add = [&](const char* name, const char* type, bool skips_absent = false) {
     const std::string work = fmt::format("particles::{}<{}>", type, state_.real_name());
@@ -54,6 +54,7 @@ Program Sorter::program() const {
   add("sums", "SumBins");
   add("starts", "StartBins");
   add("ids", "GroupIds", state_.is_split);
+  if (backend == Backend::cpu) add("crowds", "OrderCrowds");
   if (state_.is_split) {
     add("targets", "FindTargets");
   } else {
@@ -83,7 +84,7 @@ double Sorter::memory() const {
 void Sorter::fit_tables() {
   Device& device = state_.device;
   if (kernels_.empty()) {
-    const Program all = program();
+    const Program all = program(device.target().backend);
     for (const Program::Entry& entry : all.entries) kernels_[entry.name] = device.kernel(all, entry.name);
   }
   if (tallies_.size() > bins_.count() * sizeof(int)) return;
@@ -131,9 +132,10 @@ void Sorter::queue(const char* name, const SortArguments<AnyReal>& sort) {
 
 void Sorter::group_ids(const SortArguments<AnyReal>& sort) {
   queue("tickets", sort);
-  for (const char* name : {"sums", "starts"})
-    kernels_[name].queue({shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64), bytes_of(sort)});
+  const Launch over_runs{shape_for_items(state_.device, bins_.count() / sum_fan + 1, 64), bytes_of(sort)};
+  for (const char* name : {"sums", "starts"}) kernels_[name].queue(over_runs);
   queue("ids", sort);
+  if (kernels_.contains("crowds")) kernels_["crowds"].queue(over_runs);
 }
 
 void Sorter::sort(const Mixture& mixture, double skin, const std::vector<const LinkTable*>& tables) {

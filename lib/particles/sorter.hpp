@@ -13,7 +13,7 @@ class Sorter {
 
   Outline outline;
 
-  [[nodiscard]] Program program() const;
+  [[nodiscard]] Program program(Backend backend) const;
   [[nodiscard]] double memory() const;
 
   // Queues a sort into bins that suit a search this far beyond the cutoffs, and brings these tables up to date.

@@ -102,7 +102,7 @@ Program Stepper::persistent_program() const {
 }
 
 std::vector<Program> Stepper::programs() const {
-  std::vector all{main_program()};
+  std::vector all{main_program(), world_.sorter.program(deployment_.target.backend)};
   if (has_persistent_kernel()) all.push_back(persistent_program());
   if (physics_.pairs.exist()) all.push_back(world_.neighbours.program(physics_.pairs, deployment_.target.backend));
   for (const auto& part : detached_) {

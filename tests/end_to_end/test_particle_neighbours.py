@@ -102,6 +102,14 @@ def test_a_rod_or_a_sheet_in_a_vast_box_finds_its_pairs(sim, extent, periodic, r
         np.testing.assert_allclose(forces, soft_forces(positions, size, is_periodic, 1), atol=1e-8)
 
 
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_a_crowd_in_one_bin_finds_its_pairs(sim, ranks):
+    positions = 5 + np.random.default_rng(4).uniform(0, 0.01, (700, 3))
+    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
+    run = sim.run(scenario({"size": [21, 21, 21]}, [{"positions": positions.tolist()}], pairs=pairs), ranks=ranks)
+    np.testing.assert_allclose(run.particles("force")[0], soft_forces(positions, 1, 0, 1), atol=1e-7)
+
+
 def test_no_pair_is_missed_when_a_kernel_moves_particles_in_a_growing_box(sim):
     """The room that lists gain as the box grows is less for the shorter cutoff."""
     run = sim.run("""\

@@ -1,5 +1,9 @@
 #pragma once
 
+#ifndef __CUDACC_RTC__
+#include <cstdlib>
+#endif
+
 #include "particles/kernels/bins.hpp"
 
 // A counting sort of the particles by bin, and by id within a bin, so that the order is the same in every run.
@@ -7,6 +11,15 @@ namespace sim::particles {
 
 // Bins are summed in runs of this many, and those runs likewise, twice over.
 constexpr int sum_fan = 32;
+
+#ifndef __CUDACC_RTC__
+// Counting the lesser ids of a bin takes the square of their number. The CPU puts more than this many in order first.
+constexpr int most_counted = 512;
+
+inline int compare_ids(const void* one, const void* other) {
+  return *static_cast<const int*>(one) - *static_cast<const int*>(other);
+}
+#endif
 
 template <class Real>
 struct SortArguments {
@@ -42,6 +55,12 @@ struct OverSlots {
   // Once the ids are grouped.
   static int target_of(const Arguments& sort, int slot, int id) {
     const int* bin = sort.bins.first + sort.tickets[slot][0];
+#ifndef __CUDACC_RTC__
+    if (const int count = bin[1] - bin[0]; count > most_counted) {
+      const void* found = std::bsearch(&id, sort.ids + bin[0], count, sizeof id, compare_ids);
+      return static_cast<int>(static_cast<const int*>(found) - sort.ids);
+    }
+#endif
     int target = bin[0];
     for (int other = bin[0], end = bin[1]; other < end; ++other) target += sort.ids[other] < id ? 1 : 0;
     return target;
@@ -116,6 +135,22 @@ struct GroupIds : OverSlots<Real> {
     sort.ids[sort.bins.first[ticket[0]] + ticket[1]] = OverSlots<Real>::id_at(sort, slot);
   }
 };
+
+#ifndef __CUDACC_RTC__
+template <class Real>
+struct OrderCrowds : OverRunsOfBins<Real> {
+  template <class Block>
+  static void run(const Block& /*block*/, const SortArguments<Real>& sort, int run) {
+    const int* first = sort.bins.first;
+    const int end = smaller((run + 1) * sum_fan, sort.bins.count());
+    if (first[end] - first[run * sum_fan] <= most_counted) return;
+    for (int bin = run * sum_fan; bin < end; ++bin) {
+      if (const int count = first[bin + 1] - first[bin]; count > most_counted)
+        std::qsort(sort.ids + first[bin], count, sizeof(int), compare_ids);
+    }
+  }
+};
+#endif
 
 template <class Real>
 struct MoveToSlots : OverSlots<Real> {
