@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <numeric>
 
 #include "core/error.hpp"
@@ -47,11 +48,14 @@ Shape Hdf5Reader::shape(const std::string& dataset) const {
   return {lengths.begin(), lengths.end()};
 }
 
-std::vector<std::string> Hdf5Reader::datasets() const {
-  const auto turn = take_hdf5_turn();
-  std::vector<std::string> all;
+std::vector<std::string> Hdf5Reader::objects(bool only_datasets) const {
+  struct Found {
+    bool only_datasets;
+    std::vector<std::string> names;
+  } all{only_datasets};
   const auto add = [](hid_t, const char* name, const H5O_info_t* object, void* list) -> herr_t {
-    if (object->type == H5O_TYPE_DATASET) static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    Found& found = *static_cast<Found*>(list);
+    if (!found.only_datasets || object->type == H5O_TYPE_DATASET) found.names.emplace_back(name);
     return 0;
   };
 #if H5_VERSION_GE(1, 12, 0)
@@ -59,6 +63,12 @@ std::vector<std::string> Hdf5Reader::datasets() const {
 #else
   check(H5Ovisit2(file_, H5_INDEX_NAME, H5_ITER_INC, add, &all, H5O_INFO_BASIC), "/");
 #endif
+  return all.names;
+}
+
+std::vector<std::string> Hdf5Reader::datasets() const {
+  const auto turn = take_hdf5_turn();
+  std::vector<std::string> all = objects(true);
   std::erase_if(all, [&](const std::string& name) {
     const Hdf5Handle data = open(name);
     const Hdf5Handle properties(H5Dget_create_plist(*data));
@@ -116,6 +126,27 @@ std::vector<double> Hdf5Reader::read(const std::string& dataset) const {
   return read_rows(dataset, 0, shape(dataset)[0]);
 }
 
+std::vector<std::string> Hdf5Reader::attributes() const {
+  const auto turn = take_hdf5_turn();
+  const auto add = [](hid_t, const char* name, const H5A_info_t*, void* list) -> herr_t {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  std::vector<std::string> all;
+  for (const std::string& object : objects(false)) {
+    std::vector<std::string> own;
+    check(H5Aiterate_by_name(file_, object.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, add, &own, H5P_DEFAULT),
+          object);
+    for (const std::string& name : own) all.push_back(fmt::format("{}/{}", object, name));
+  }
+  return all;
+}
+
+bool Hdf5Reader::holds_text(const std::string& object, const std::string& attribute) const {
+  const auto turn = take_hdf5_turn();
+  return H5Tget_class(*Hdf5Handle(H5Aget_type(*open(object, attribute)))) == H5T_STRING;
+}
+
 std::vector<double> Hdf5Reader::numbers(const std::string& object, const std::string& attribute) const {
   const auto turn = take_hdf5_turn();
   const Hdf5Handle found = open(object, attribute);
@@ -128,10 +159,18 @@ std::vector<std::string> Hdf5Reader::texts(const std::string& object, const std:
   const auto turn = take_hdf5_turn();
   const Hdf5Handle found = open(object, attribute);
   const Hdf5Handle type(H5Aget_type(*found));
-  check(H5Tis_variable_str(*type) > 0 ? 0 : -1, attribute);
-  std::vector<char*> pointers(H5Sget_simple_extent_npoints(*Hdf5Handle(H5Aget_space(*found))));
-  check(H5Aread(*found, *type, static_cast<void*>(pointers.data())), attribute);
+  check(H5Tget_class(*type) == H5T_STRING ? 0 : -1, attribute);
+  const std::size_t count = H5Sget_simple_extent_npoints(*Hdf5Handle(H5Aget_space(*found)));
   std::vector<std::string> all;
+  if (H5Tis_variable_str(*type) <= 0) {
+    const std::size_t width = H5Tget_size(*type);
+    std::string padded(count * width, '\0');
+    check(H5Aread(*found, *type, padded.data()), attribute);
+    for (std::size_t i = 0; i < count; ++i) all.emplace_back(&padded[i * width], strnlen(&padded[i * width], width));
+    return all;
+  }
+  std::vector<char*> pointers(count);
+  if (count > 0) check(H5Aread(*found, *type, static_cast<void*>(pointers.data())), attribute);
   for (char* text : pointers) {
     all.emplace_back(text != nullptr ? text : "");
     H5free_memory(text);

@@ -31,11 +31,15 @@ class Hdf5Reader {
   [[nodiscard]] std::vector<double> read_rows(const std::string& dataset, std::size_t first, std::size_t rows) const;
   [[nodiscard]] std::vector<double> read(const std::string& dataset) const;
 
+  // Of all its groups and datasets, each as OBJECT/ATTRIBUTE.
+  [[nodiscard]] std::vector<std::string> attributes() const;
+  [[nodiscard]] bool holds_text(const std::string& object, const std::string& attribute) const;
   [[nodiscard]] std::vector<double> numbers(const std::string& object, const std::string& attribute) const;
-  // An attribute of variable-length strings.
   [[nodiscard]] std::vector<std::string> texts(const std::string& object, const std::string& attribute) const;
 
  private:
+  // The groups too, unless `only_datasets`.
+  [[nodiscard]] std::vector<std::string> objects(bool only_datasets) const;
   std::int64_t check(std::int64_t status, const std::string& what) const;  // NOLINT(modernize-use-nodiscard)
   [[nodiscard]] Hdf5Handle open(const std::string& dataset) const;
   [[nodiscard]] Hdf5Handle open(const std::string& object, const std::string& attribute) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <map>
 #include <set>
 
 #include "io/blocks.hpp"
@@ -23,6 +24,22 @@ bool has_frames(const io::Hdf5Reader& file, const fs::path& dataset) {
   if (file.has("h5md")) return std::set<fs::path>{"value", "step", "time", "Values"}.contains(dataset.filename());
   const char* clock = file.has("step") ? "step" : "time";
   return file.has(clock) && file.shape(clock).front() == file.shape(dataset).front();
+}
+
+// Without those that only say what wrote the file.
+Names result_attributes(const io::Hdf5Reader& file) {
+  Names all = file.attributes();
+  std::erase_if(all, [](const std::string& name) { return name.starts_with("h5md/") || name == "./format_version"; });
+  return all;
+}
+
+// A name that comes again is numbered, as in "count#2".
+Names distinct(const Names& columns) {
+  Names all;
+  std::map<std::string, int> seen;
+  for (const std::string& name : columns)
+    all.push_back(++seen[name] == 1 ? name : fmt::format("{}#{}", name, seen[name]));
+  return all;
 }
 
 class Comparer {
@@ -116,6 +133,29 @@ class Comparer {
       }
       judge(gap, name + place);
     }
+    for (const std::string& attribute : in_both(file, result_attributes(a), result_attributes(b))) {
+      if (is_wanted(file / attribute))
+        compare_attribute(a, b, attribute, fmt::format("{}: {}", file.string(), attribute));
+    }
+  }
+
+  void compare_attribute(const io::Hdf5Reader& a, const io::Hdf5Reader& b, const fs::path& path,
+                         const std::string& name) {
+    const std::string object = path.parent_path();
+    const std::string own = path.filename();
+    const auto differ = [&](const auto& ours, const auto& theirs) {
+      mismatch(fmt::format("{} is [{}] against [{}]", name, fmt::join(ours, ", "), fmt::join(theirs, ", ")));
+    };
+    if (a.holds_text(object, own)) {
+      if (a.texts(object, own) != b.texts(object, own)) differ(a.texts(object, own), b.texts(object, own));
+      return;
+    }
+    const std::vector<double> ours = a.numbers(object, own);
+    const std::vector<double> theirs = b.numbers(object, own);
+    if (ours.size() != theirs.size()) return differ(ours, theirs);
+    Gap gap;
+    for (std::size_t i = 0; i < ours.size(); ++i) gap.add(ours[i], theirs[i]);
+    judge(gap, name);
   }
 
   struct Column {
@@ -130,13 +170,14 @@ class Comparer {
     io::TableRows a(roots_[0] / file);
     io::TableRows b(roots_[1] / file);
     std::vector<Column> columns;
-    for (const std::string& name : in_both(file, a.columns(), b.columns())) {
+    const std::array names{distinct(a.columns()), distinct(b.columns())};
+    for (const std::string& name : in_both(file, names[0], names[1])) {
       const auto place = [&](const Names& all) {
         return static_cast<std::size_t>(std::ranges::find(all, name) - all.begin());
       };
-      if (is_wanted(file / name))
+      if (is_wanted(file / name) || is_wanted(file / a.columns()[place(names[0])]))
         columns.push_back({name,
-                           {place(a.columns()), place(b.columns())},
+                           {place(names[0]), place(names[1])},
                            {.is_exact = name == "step" || name == "id" || name == "system"}});
     }
     if (columns.empty()) return;

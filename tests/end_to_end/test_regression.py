@@ -61,6 +61,19 @@ def test_no_tolerance_hides_a_table_that_does_not_match(cpu, edit, message):
     assert message in done.stdout
 
 
+def test_diff_sees_attributes_and_columns_that_share_a_name(cpu):
+    run = cpu.run()
+    other = copy_of(run)
+    for folder, last in ((run.folder, 2), (other, 3)):
+        (folder / "twice.csv").write_text(f"x,count,count\n0,1,{last}\n")
+    with h5py.File(other / "lattice.vtkhdf", "r+") as file:
+        file["VTKHDF"].attrs["Origin"] += 1
+        file["VTKHDF"].attrs["Type"] = "Other"
+    report = cpu.command("diff", run.folder, other).stdout
+    for line in ("count#2, row 0", "VTKHDF/Origin", "VTKHDF/Type is [ImageData] against [Other]"):
+        assert line in report
+
+
 def test_diff_reports_missing_files_and_refuses_other_folders(cpu):
     run = cpu.run()
     (copy_of(run) / "lattice.vtkhdf").unlink()
