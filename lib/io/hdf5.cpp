@@ -20,6 +20,7 @@ Hdf5File::Hdf5File(std::filesystem::path path) : turn_(take_hdf5_turn()), path_(
 }
 
 Hdf5File::~Hdf5File() {
+  const auto turn = take_hdf5_turn();
   if (file_ >= 0) H5Fclose(file_);
   // A writer thread would otherwise leak its record of a failure.
   H5Eclear2(H5E_DEFAULT);
