@@ -46,7 +46,10 @@ Expression Measurements::reduce(std::string_view operation, const Elements& elem
   const Expression count = pass.sum(choose(condition, 1, 0));
   if (operation == "mean") return pass.sum(choose(condition, value, 0)) / count;
   const double sign = operation == "max" ? 1 : -1;
-  const Expression extreme = sign * pass.maximum(choose(condition, sign * value, lowest));
+  const Expression greatest = pass.maximum(choose(condition, sign * value, lowest));
+  // The pass starts from a finite number, which only minus infinity fails to beat.
+  const Expression extreme =
+      sign * choose(Expression::call("==", {greatest, lowest}), -std::numeric_limits<double>::infinity(), greatest);
   return choose(Expression::call(">", {count, 0}), extreme, std::numeric_limits<double>::quiet_NaN());
 }
 
