@@ -46,6 +46,7 @@ void Driver::begin(const Model& model, double time, double origin) {
     rules_.origin = origin;
     return;
   }
+  std::set<Entry> under_way;
   if (is_first) {
     for (const Program::Entry& entry : chores().entries) chores_[entry.name] = device_.kernel(chores(), entry.name);
     list_ = device_.allocate(roster_.population.held() * sizeof(Int64));
@@ -55,6 +56,7 @@ void Driver::begin(const Model& model, double time, double origin) {
     state_.adopt_shown();
     std::erase_if(held_, [&](const Event& event) { return event.time > time; });
     steps_ = parallel::sum(reach(state_.systems(), time, false));
+    under_way = entries_under_way(time);
   }
 
   const Constants old_constants = rules_.constants;
@@ -76,8 +78,33 @@ void Driver::begin(const Model& model, double time, double origin) {
   run_chore("reopen", arguments);
   // A run that is about to be restored is still at time 0.
   rules_.origin = std::min(origin, time);
+  const auto known = std::ssize(held_);
   reach(state_.systems(), time, false);
   rules_.origin = origin;
+  const auto is_repeat = [&](const Event& event) {
+    return rules_.monitors.actions[event.cause] == Action::log && under_way.contains(entry_of(event));
+  };
+  held_.erase(std::remove_if(held_.begin() + known, held_.end(), is_repeat), held_.end());
+}
+
+// An opening look logs the pairs that are already within a limit. One by the old rules shows which are old news.
+std::set<Driver::Entry> Driver::entries_under_way(double time) {
+  const auto is_logged = [&](int what) { return rules_.monitors.actions[what] == Action::log; };
+  if (!is_logged(cause::distance) && !is_logged(cause::close_encounter) && !is_logged(cause::collision)) return {};
+  ChoreArguments arguments = chore_arguments(state_.systems(), time);
+  arguments.next_sample = never;
+  arguments.old_constants = rules_.constants;
+  run_chore("reopen", arguments);
+  const auto known = std::ssize(held_);
+  reach(state_.systems(), time, false);
+  const auto repeats = std::ranges::stable_partition(held_.begin() + known, held_.end(), [&](const Event& event) {
+    return event.cause < cause::distance || event.cause > cause::collision || event.other < 0 ||
+           !is_logged(event.cause);
+  });
+  std::set<Entry> entries;
+  for (const Event& event : repeats) entries.insert(entry_of(event));
+  held_.erase(repeats.begin(), repeats.end());
+  return entries;
 }
 
 bool Driver::advance(double time, const AgendaView& agenda) {

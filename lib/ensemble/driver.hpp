@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "ensemble/kernels/chores.hpp"
 #include "ensemble/model.hpp"
 #include "ensemble/state.hpp"
@@ -33,6 +35,10 @@ class Driver {
   std::vector<Event> take_events(double time, bool is_last);
 
  private:
+  using Entry = std::tuple<Int64, short, signed char, signed char>;
+
+  static Entry entry_of(const Event& event) { return {event.system, event.cause, event.body, event.other}; }
+  std::set<Entry> entries_under_way(double time);
   [[nodiscard]] UInt64 event_capacity(const Model& model) const;
   [[nodiscard]] ChoreArguments chore_arguments(const Sheets& sheets, double time) const;
   void run_chore(const std::string& name, const ChoreArguments& arguments);
