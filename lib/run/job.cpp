@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "core/log.hpp"
 #include "core/text.hpp"
 #include "device/cpu/host_memory.hpp"
 #include "io/frame_writer.hpp"
@@ -18,19 +17,17 @@ Int64 default_observation_stride(const Scenario& scenario) {
   return std::max<Int64>(1, scenario.timeline().first_steps / observations_for_results);
 }
 
-// Cycles that are faster than the observations pass for slow ones, and no sample shows that they did.
-void warn_of_aliasing(Scenario& scenario) {
-  const scenario::Stage& stage = scenario.stages().back();
-  const Int64 stride = default_observation_stride(scenario);
-  const bool sees_every_step = stride == 1 && !stage["ensemble"].is_given();
-  if (sees_every_step || stage["observe"]["every"].is_given() || stage["observe"]["interval"].is_given()) return;
+// The default cadence knows nothing of the cycles that a `frequency` counts, so it has to be checked.
+SpotChecks plan_spot_checks(const Scenario& scenario, const scenario::Stage& stage) {
+  if (stage["observe"]["every"].is_given() || stage["observe"]["interval"].is_given()) return {};
   for (const scenario::Setting& result : stage["results"].items()) {
     if (!result["reduce"].is("frequency")) continue;
-    log::warning(
-        fmt::format("'{}' will be wrong if a cycle takes less than {:.3g}, which is two observations. Give "
-                    "observe.every or observe.interval, with several to a cycle.",
-                    result.path(), 2 * static_cast<double>(stride) * stage.dt()));
+    if (stage["ensemble"].is_given() && !stage["time"]["dt"].is_given())
+      result["reduce"].fail(
+          "needs an 'observe.interval', with several to a cycle, since systems choose their own steps");
+    return {default_observation_stride(scenario)};
   }
+  return {};
 }
 
 }  // namespace
@@ -38,8 +35,10 @@ void warn_of_aliasing(Scenario& scenario) {
 Job::Stage::Stage(Job& job, std::size_t number)
     : observer(job.scenario_.stages()[number], number, *job.engine_, job.device_),
       observations(job.scenario_.stages()[number]["observe"], job.scenario_.stages()[number],
-                   default_observation_stride(job.scenario_)) {
+                   default_observation_stride(job.scenario_)),
+      spot_checks(plan_spot_checks(job.scenario_, job.scenario_.stages()[number])) {
   const scenario::Stage& stage = job.scenario_.stages()[number];
+  if (observer.has_until()) checker.emplace(stage, number, *job.engine_, job.device_);
   for (sets::SnapshotPlan& plan : job.engine_->snapshots(number)) {
     const Cadence cadence(plan.cadence.value_or(stage["output"]), stage);
     if (plan.cadence || stage["output"]["snapshots"].flag())
@@ -63,7 +62,6 @@ Job::Job(Scenario& scenario, Device& device, const Target& target, bool will_run
   judge_ = std::make_unique<Judge>(scenario.stages().back(), stages_.size() - 1, stages_.back().observer, *engine_,
                                    device, scenario.timeline());
 
-  warn_of_aliasing(scenario);
   std::size_t queued_bytes = 0;
   const std::deque<Stream>& streams = stages_.front().streams;
   for (std::size_t i = 0; i < streams.size(); ++i) {

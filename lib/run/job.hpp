@@ -17,7 +17,10 @@ class Job {
 
   struct Stage {
     Observer observer;
+    // A twin for the `until`. Each keeps what it has measured at a step, and closing a run can change that.
+    std::optional<Observer> checker;
     Cadence observations;
+    SpotChecks spot_checks;
     std::deque<Stream> streams;
 
     Stage(Job& job, std::size_t number);

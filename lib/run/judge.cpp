@@ -18,9 +18,7 @@ Judge::Judge(const scenario::Stage& stage, std::size_t stage_number, const Obser
   for (const Setting& result : stage["results"].items()) {
     // A step's time may fall a rounding error short of the time that was meant.
     const double from = result["from"].number(stage.constants()) - 1e-6 * std::ranges::min(timeline.stage_dts);
-    const auto value = [this, index = series_.size()](const formula::Context&) {
-      return reduce_series(series_[index].reduce, series_[index].samples);
-    };
+    const auto value = [this, index = series_.size()](const formula::Context&) { return series_[index].value(); };
     formulas_.scope().define(result.name(), "one of the results", Expression::uniform(value));
     series_.push_back({result.name(), result["reduce"].text(), from});
   }
@@ -34,13 +32,38 @@ void Judge::record(const Observer& observer, Int64 step, double time) {
   }
 }
 
+void Judge::spot_check(const Observer& observer, Int64 step, double time) {
+  for (std::size_t i = 0; i < series_.size(); ++i) {
+    if (series_[i].reduce != "frequency" || series_[i].samples.empty()) continue;
+    series_[i].spot_checks.push_back({time, observer.result_inputs()[i].evaluate({.step = static_cast<double>(step)})});
+  }
+}
+
 void Judge::keep(io::StateArchive& archive) {
-  for (Series& series : series_) archive.list("samples", series.samples);
+  for (Series& series : series_) {
+    archive.list("samples", series.samples);
+    archive.list("spot checks", series.spot_checks);
+  }
+}
+
+bool Judge::Series::misses_cycles() const {
+  return !foretells(samples, spot_checks) && !std::isnan(reduce_series(reduce, samples));
+}
+
+double Judge::Series::value() const { return misses_cycles() ? std::nan("") : reduce_series(reduce, samples); }
+
+std::string Judge::failure() const {
+  const auto sparse = std::ranges::find_if(series_, &Series::misses_cycles);
+  if (sparse == series_.end()) return "";
+  return fmt::format(
+      "results.{} has no value: it swings between the observations, which were {:.3g} apart. Give observe.every or "
+      "observe.interval, with several to a cycle.",
+      sparse->name, sparse->samples[1].time - sparse->samples[0].time);
 }
 
 std::vector<Result> Judge::results() const {
   std::vector<Result> all;
-  for (const Series& series : series_) all.push_back({series.name, reduce_series(series.reduce, series.samples)});
+  for (const Series& series : series_) all.push_back({series.name, series.value()});
   return all;
 }
 

@@ -29,9 +29,13 @@ class Judge {
   std::vector<Program> programs() { return formulas_.programs(); }
 
   void record(const Observer& observer, Int64 step, double time);
+  // Between observations, to see whether they miss cycles.
+  void spot_check(const Observer& observer, Int64 step, double time);
   void keep(io::StateArchive& archive);
   [[nodiscard]] std::vector<Result> results() const;
   [[nodiscard]] std::vector<Verdict> verdicts(Int64 step) const;
+  // Why a result could not be worked out. Empty if all could.
+  [[nodiscard]] std::string failure() const;
 
  private:
   struct Series {
@@ -39,6 +43,10 @@ class Judge {
     std::string reduce;
     double from;
     std::vector<Sample> samples;
+    std::vector<Sample> spot_checks;
+
+    [[nodiscard]] bool misses_cycles() const;
+    [[nodiscard]] double value() const;
   };
 
   struct Expectation {

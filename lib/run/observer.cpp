@@ -54,18 +54,28 @@ bool Observer::until_holds(Int64 step) {
     const double difference = std::abs(now - change.previous);
     change.relative = difference == 0 ? 0 : difference / std::max(std::abs(now), std::abs(change.previous));
     change.previous = now;
+    change.is_dormant &= now == 0;
   }
   return until_ && until_->evaluate(context) != 0;
 }
 
-bool Observer::has_idle_change() const { return std::ranges::count(changes_, 0.0, &Change::relative) > 0; }
+bool Observer::has_idle_change() const {
+  return std::ranges::any_of(changes_, [](const Change& change) { return change.relative == 0 && !change.is_dormant; });
+}
 
-bool Observer::until_holds_early(Int64 step) const {
-  return until_ && changes_.empty() && until_->evaluate({.step = static_cast<double>(step)}) != 0;
+bool Observer::until_holds_at_end(Int64 step) {
+  if (!changes_.empty() && std::ranges::none_of(changes_, &Change::is_dormant)) return false;
+  const formula::Context context{.step = static_cast<double>(step)};
+  for (Change& change : changes_) change.is_dormant &= change.value.evaluate(context) != 0;
+  return until_ && until_->evaluate(context) != 0;
 }
 
 void Observer::keep(io::StateArchive& archive) {
-  for (Change& change : changes_) archive.value("last check", change.previous);
+  for (Change& change : changes_) {
+    archive.value("last check", change.previous);
+    archive.value("last change", change.relative);
+    archive.value("dormant", change.is_dormant);
+  }
 }
 
 void Observer::read_values(const Setting& values) {
@@ -93,8 +103,9 @@ void Observer::read_until(const Setting& stage_settings, const scenario::Stage& 
     const Expression value = binder.bind(call.arguments[0], scope);
     if (&scope != &formulas_.scope()) throw InputError(call.position, "put change(...) outside the reduction");
     changes_.push_back({value});
-    return Expression::uniform(
-        [this, index = changes_.size() - 1](const formula::Context&) { return changes_[index].relative; });
+    return Expression::uniform([this, index = changes_.size() - 1](const formula::Context&) {
+      return changes_[index].is_dormant ? std::nan("") : changes_[index].relative;
+    });
   };
   until_ = stage_settings["until"].condition(formulas_.scope(), with_change);
   check_every_ = stage_settings["check_every"].integer(stage.constants(), 1, most_steps);

@@ -43,8 +43,9 @@ class Observer {
   bool until_holds(Int64 step);
   // Whether a value under change() was just the same at the last two checks.
   [[nodiscard]] bool has_idle_change() const;
-  // Whether it holds at a step between checks. Never with change(), which would be small over so few steps.
-  [[nodiscard]] bool until_holds_early(Int64 step) const;
+  // At the stage's last step, which may be between checks. A change() would be small over so few steps, so it counts
+  // only if its value has been 0 all along.
+  bool until_holds_at_end(Int64 step);
   void keep(io::StateArchive& archive);
 
  private:
@@ -52,6 +53,7 @@ class Observer {
     formula::Expression value;
     double previous = std::numeric_limits<double>::quiet_NaN();
     double relative = 0;
+    bool is_dormant = true;  // 0 at every check so far, so it may be yet to start
   };
 
   void read_values(const scenario::Setting& values);

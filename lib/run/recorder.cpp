@@ -1,5 +1,7 @@
 #include "run/recorder.hpp"
 
+#include <utility>
+
 #include "io/frame_writer.hpp"
 #include "io/shared_frame_writer.hpp"
 
@@ -72,6 +74,11 @@ void Recorder::paused(bool is_at_end) {
   checkpoints_.offer(backlog);
 }
 
+// An engine may make closing checks here, which the last observation must show.
+void Recorder::ended() {
+  if (!std::exchange(has_ended_, true)) job_.engine().close_output();
+}
+
 void Recorder::flush() {
   for (const auto& stream : streams_) stream->flush();
 }
@@ -79,7 +86,7 @@ void Recorder::flush() {
 void Recorder::finish() {
   for (const auto& stream : streams_) stream->finish();
   if (parallel::is_root()) job_.tables().write(folder_);
-  job_.engine().close_output();
+  ended();
   checkpoints_.finish();
 }
 

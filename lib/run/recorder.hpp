@@ -19,6 +19,7 @@ class Recorder : public Listener {
   void snapshot_due(std::size_t stream, sets::FrameSampler& sampler, Int64 step) override;
   void progressed(const Outcome& so_far) override { progress_.update(so_far); }
   void paused(bool is_at_end) override;
+  void ended() override;
   // One of these two comes last. A run that has stopped early leaves its files open to more.
   void flush();
   void finish();
@@ -38,6 +39,7 @@ class Recorder : public Listener {
   std::vector<std::unique_ptr<io::FrameSink>> streams_;
   Buffer staging_;
   Progress progress_;
+  bool has_ended_ = false;
   double previous_updates_ = 0;
   Seconds previous_seconds_;
   Checkpoints checkpoints_;  // last, since one that is being written waits for the files

@@ -1,5 +1,6 @@
 #include "run/series.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -53,6 +54,18 @@ double reduce_series(std::string_view how, const std::vector<Sample>& samples) {
   const double deviation =
       std::sqrt(average(samples, [&](const Sample& sample) { return (sample.value - mean) * (sample.value - mean); }));
   return how == "std" ? deviation : frequency(samples, mean, deviation);
+}
+
+bool foretells(const std::vector<Sample>& samples, const std::vector<Sample>& others) {
+  const double squared_miss = average(others, [&](const Sample& other) {
+    const auto after = std::ranges::lower_bound(samples, other.time, {}, &Sample::time);
+    if (after == samples.begin() || after == samples.end()) return 0.0;
+    const Sample& before = after[-1];
+    const double share = (other.time - before.time) / (after->time - before.time);
+    return std::pow(other.value - std::lerp(before.value, after->value, share), 2);
+  });
+  // A sine misses by this much with about three samples to a cycle.
+  return !(std::sqrt(squared_miss) > 0.4 * reduce_series("std", samples));
 }
 
 }  // namespace sim::run

@@ -34,6 +34,7 @@ class TimeLoop {
       reach_goal();
     }
     while (finish_stage() && outcome_.stages.size() < job_.stages().size()) begin_stage();
+    end();
     snapshot(stage(), [](const Job::Stream&) { return true; });
     if (!outcome_.failure.empty()) {
       outcome_.exit_status = ExitStatus::check_failed;
@@ -42,7 +43,9 @@ class TimeLoop {
     const ScopedTimer timer(outcome_.seconds.observing);
     outcome_.results = job_.judge().results();
     outcome_.verdicts = job_.judge().verdicts(outcome_.step);
-    if (!std::ranges::all_of(outcome_.verdicts, &Verdict::passed)) outcome_.exit_status = ExitStatus::check_failed;
+    outcome_.failure = job_.judge().failure();
+    if (!outcome_.failure.empty() || !std::ranges::all_of(outcome_.verdicts, &Verdict::passed))
+      outcome_.exit_status = ExitStatus::check_failed;
   }
 
  private:
@@ -77,7 +80,8 @@ class TimeLoop {
       reach_goal();
     }
     // This comes after the last checkpoint, since a longer stage would have no check here.
-    if (!is_met() && stage().observer.until_holds_early(outcome_.step)) outcome_.stages.back().until_met = true;
+    std::optional<Observer>& checker = stage().checker;
+    if (checker && !is_met() && checker->until_holds_at_end(outcome_.step)) outcome_.stages.back().until_met = true;
     if (!lacks_until()) return true;
     outcome_.failure =
         InputError(
@@ -94,12 +98,14 @@ class TimeLoop {
   }
 
   [[nodiscard]] Int64 next_look() const {
-    return std::min({last_step(), next_check(), stage().observations.next_after(outcome_.step)});
+    return std::min({last_step(), next_check(), stage().observations.next_after(outcome_.step),
+                     stage().spot_checks.next_after(outcome_.step)});
   }
 
   void meet_until() {
     outcome_.stages.back().until_met = true;
-    if (outcome_.stages.back().steps > stage().observer.check_every() || !stage().observer.has_idle_change()) return;
+    const std::optional<Observer>& checker = stage().checker;
+    if (!checker || outcome_.stages.back().steps > checker->check_every() || !checker->has_idle_change()) return;
     log::warning(InputError(stage_settings()["until"].position(),
                             "this held at its first check, with a value that had not changed at all. If it has yet to "
                             "start changing, add a condition such as 'and stage_time > 1'.")
@@ -115,6 +121,8 @@ class TimeLoop {
       const auto later = std::span(lengths()).subspan(number() + 1);
       pause(stage_is_over() && (lacks_until() || std::ranges::all_of(later, [](Int64 steps) { return steps == 0; })));
     }
+    if (stage_is_over() && outcome_.stages.size() == job_.stages().size()) end();
+    if (stage().spot_checks.is_due(outcome_.step)) spot_check();
     if (stage_is_over() || stage().observations.is_due(outcome_.step)) observe(stage());
     snapshot(stage(), [this](const Job::Stream& stream) { return stream.cadence.is_due(outcome_.step); });
     listener_.progressed(outcome_);
@@ -148,9 +156,20 @@ class TimeLoop {
     listener_.paused(is_at_end);
   }
 
+  void end() {
+    const ScopedTimer timer(outcome_.seconds.output);
+    listener_.ended();
+  }
+
+  void spot_check() {
+    const ScopedTimer timer(outcome_.seconds.observing);
+    job_.engine().check();
+    job_.judge().spot_check(stage().observer, outcome_.step, job_.scenario().time(outcome_.step));
+  }
+
   bool until_holds(Job::Stage& stage) {
     const ScopedTimer timer(outcome_.seconds.observing);
-    return stage.observer.until_holds(outcome_.step);
+    return stage.checker && stage.checker->until_holds(outcome_.step);
   }
 
   void observe(Job::Stage& stage) {
@@ -211,7 +230,7 @@ void keep_run(io::StateArchive& archive, Job& job, Outcome& outcome) {
     if (stage > 0) job.engine().begin_stage(stage);
   }
   job.engine().keep(archive);
-  job.stages()[stage].observer.keep(archive);
+  if (std::optional<Observer>& checker = job.stages()[stage].checker) checker->keep(archive);
   job.tables().keep(archive);
   job.judge().keep(archive);
 }

@@ -18,6 +18,8 @@ class Listener {
   virtual void progressed(const Outcome& /*so_far*/) {}
   // A moment at which the run can be saved, or stopped by an exception. `is_at_end` if no step is to follow.
   virtual void paused(bool /*is_at_end*/) {}
+  // No step or checkpoint is to follow, but the last observation may. It can be called again.
+  virtual void ended() {}
 };
 
 // Runs a job whose engine has started, or goes on with one that was restored. `outcome` is kept up to date, so it holds

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "run/schema.hpp"
 
@@ -140,6 +141,16 @@ Int64 Cadence::next_after(Int64 step) const {
       std::max(step + 1, static_cast<Int64>(static_cast<double>(count_until(step) + 1) * stride_ - shift()) - 1);
   while (count_until(next) == count_until(step)) ++next;
   return next;
+}
+
+Int64 SpotChecks::next_after(Int64 step) const {
+  if (stride == 1) return most_steps;
+  const auto within = [this](Int64 gap) {
+    const double share = std::fmod(static_cast<double>(gap + 1) * std::numbers::phi, 1);
+    return gap * stride + 1 + static_cast<Int64>(share * static_cast<double>(stride - 1));
+  };
+  const Int64 own = within(step / stride);
+  return own > step ? own : within(step / stride + 1);
 }
 
 }  // namespace sim::run

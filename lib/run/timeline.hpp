@@ -51,4 +51,12 @@ class Cadence {
   const scenario::Stage* clock_ = nullptr;  // only for an interval of time
 };
 
+// One step between each two multiples of a stride, at places that fall in with no period.
+struct SpotChecks {
+  Int64 stride = 1;
+
+  [[nodiscard]] bool is_due(Int64 step) const { return next_after(step - 1) == step; }
+  [[nodiscard]] Int64 next_after(Int64 step) const;
+};
+
 }  // namespace sim::run

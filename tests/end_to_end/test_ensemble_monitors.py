@@ -118,6 +118,30 @@ observe: {{values: {{fired: count(systems where far)}}}}
     assert 0 < run.table()["fired"][-1] == np.sum(distances > 100) < 64
 
 
+def test_closing_checks_reach_the_last_observation_when_an_until_ends_the_run(sim):
+    run = sim.run("""
+stages: [{duration: 200, until: t > 99 and fired >= 0, check_every: 500}]
+ensemble:
+  grid: {v: {from: 1.6, to: 1.9, count: 64}}
+  bodies: {star: {mass: 1}, b: {mass: 1e-3, position: [1, 0, 0], velocity: [0, v, 0]}}
+  monitors: {far: {when: b.distance > 100, action: log}}
+observe: {values: {fired: count(systems where far)}}
+expect: [{value: fired - count(systems where b.distance > 100), equals: 0}]
+""")
+    assert run.table()["time"][-1] == 100
+    assert 0 < run.table()["fired"][-1] == len(events(run)["system"]) < 64
+
+
+@pytest.mark.parametrize(("first", "times"), [(500, [0]), (1, [0.52])])
+def test_a_new_stage_logs_only_the_encounters_that_are_new(sim, first, times):
+    """The pair is 0.05 apart when the stage begins, and a Hill radius is 0.011."""
+    monitors = "ensemble.monitors={distance: {min: 200, action: log}, close_encounter: {hill_radii: R, action: log}}"
+    stages = "stages=[{steps: 52}, {steps: 1, set: {parameters.R: 1000}}]"
+    run = sim.run(FLYBY, "time={dt: 0.01}", f"parameters.R={first}", monitors, stages)
+    assert list(events(run, "distance")["time"]) == [0, 0]
+    assert events(run, "close_encounter")["time"] == pytest.approx(times)
+
+
 def test_screen_misses_no_encounter_that_rebound_has(sim):
     run = sim.run(PACKED, "ensemble.systems=24", "time.end=30", "ensemble.monitors={close_encounter: {hill_radii: 2}}")
     table = systems(run)

@@ -34,6 +34,8 @@ observe:
     moment: sum(x*uy over cells)
     nothing: max(ux over cells where x > 9)
     invalid: max(sqrt(ux) over cells)
+    endless: min(1/(x - x) over cells)
+    bottomless: max(log(x - x) over cells where x > 3)
     point: probe(uz, 2.04, 0.525, 0)
 """)
     u, density, pressure = (run.field(name)[-1] for name in ("velocity", "density", "pressure"))
@@ -54,6 +56,8 @@ observe:
         "moment": np.sum(x * u[..., 1]),
         "nothing": np.nan,
         "invalid": np.nan,
+        "endless": np.inf,
+        "bottomless": -np.inf,
         "point": np.mean(u[[0, -1], 10, 20:22, 2] @ [0.7, 0.3]),
     }
     assert {name: run.table()[name][-1] for name in expected} == pytest.approx(expected, rel=1e-10, nan_ok=True)
@@ -143,17 +147,24 @@ def test_results_are_observed_however_many_steps_an_until_is_allowed(cpu):
     assert run.record["results"]["peak"] == 100**2
 
 
-def test_an_until_met_by_a_value_that_has_yet_to_move_is_warned_of(cpu):
-    stages = "stages=[{steps: 50, until: change(energy) < 2, check_every: 10}]"
-    assert "had not changed at all" in cpu.run(UNTIMED, stages, "parameters.U=0").stderr
-    assert not cpu.run(UNTIMED, stages).stderr
+def test_an_until_waits_for_a_value_that_has_yet_to_leave_zero(cpu):
+    stages = "stages=[{steps: 95, until: change(late) < 1e-3, check_every: 10}]"
+    assert cpu.run(UNTIMED, stages, 'observe.values.late="min(max(step - 25, 0), 20)"').record["steps"] == 60
+    assert cpu.run(UNTIMED, stages, "observe.values.late=0").record["steps"] == 95
+    assert "had not changed at all" in cpu.run(UNTIMED, stages, "observe.values.late=1").stderr
 
 
-def test_a_frequency_from_sparse_default_observations_is_warned_of(cpu):
-    path = cpu.write(CAVITY + "results: {f: {value: energy, reduce: frequency}}\n")
-    assert "two observations" in cpu.command("check", path, "--set", "time.steps=1e5").stderr
-    assert not cpu.command("check", path, "--set", "time.steps=1e5", "--set", "observe.every=10").stderr
-    assert not cpu.command("check", path).stderr
+@pytest.mark.parametrize(("period", "is_seen"), [(97, True), (41, True), (17, False), (10.3, False), (5.02, False)])
+def test_a_frequency_is_right_or_fails_at_the_default_cadence(cpu, period, is_seen):
+    """The observations are ten steps apart."""
+    result = f"results.f={{value: sin(2*pi*step/{period}), reduce: frequency}}"
+    run = cpu.run(CAVITY, "time={dt: 0.005, steps: 1e4}", result, status=0 if is_seen else 1)
+    assert len(run.table()["step"]) == 1001
+    if is_seen:
+        assert run.record["results"]["f"] == pytest.approx(1 / (0.005 * period), rel=1e-3)
+    else:
+        assert "f = nan" in run.stdout
+        assert "observe.interval" in run.stderr
 
 
 def test_an_until_that_is_never_met_fails_unless_it_is_optional(cpu):
