@@ -5,6 +5,7 @@ import itertools
 import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from batch_support import SCENARIOS, assert_identical, record_of, wait_until
@@ -39,6 +40,19 @@ def test_members_that_share_the_cores_give_the_bits_that_they_give_in_turn(sim, 
     for member in map(str, range(6)):
         assert_identical(together.folder / member, in_turn.folder / member)
     assert summary(together.folder) == summary(in_turn.folder)
+
+
+def test_members_that_share_the_cores_hold_each_kernel_open_once(cpu):
+    values = "sweep={time.steps: [1, 1e9, 1e9]}"
+    process = cpu.start(PLAIN, values, output="out", env=os.environ | {"OMP_NUM_THREADS": "2"})
+    try:
+        wait_until(lambda: all((cpu.folder / f"out/{member}/run.json").exists() for member in (1, 2)))
+        search = ["find", f"/proc/{process.pid}/fd", "-lname", "*sim-kernel*"]
+        paths = subprocess.run(search, capture_output=True, text=True, check=False).stdout.split()
+        assert 0 < len(paths) == len({Path(path).read_bytes() for path in paths})
+    finally:
+        process.kill()
+        process.wait()
 
 
 def test_a_signal_stops_every_member_that_is_running(sim):

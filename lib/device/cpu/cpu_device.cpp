@@ -11,6 +11,8 @@
 #include <cstring>
 #include <fstream>
 #include <future>
+#include <map>
+#include <mutex>
 #include <thread>
 #include <utility>
 
@@ -144,11 +146,17 @@ class CpuDevice : public Device {
 
  private:
   void* load_module(const std::string& binary) override {
+    // Each holds a file open, so the many devices of a sweep must share them.
+    static std::mutex loading;
+    static std::map<std::string, void*> libraries;
+    const std::scoped_lock lock(loading);
+    void*& library = libraries[binary];
+    if (library != nullptr) return library;
     // The descriptor stays open: if its path were used again, dlopen would return the earlier library.
     const int file = ::memfd_create("sim-kernel", MFD_CLOEXEC);
     if (file < 0 || ::write(file, binary.data(), binary.size()) != std::ssize(binary))
       throw_system_error("cannot load a kernel");
-    void* library = ::dlopen(fmt::format("/proc/self/fd/{}", file).c_str(), RTLD_NOW | RTLD_LOCAL);
+    library = ::dlopen(fmt::format("/proc/self/fd/{}", file).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) throw RunError(fmt::format("cannot load a kernel: {}", ::dlerror()));
     return library;
   }
