@@ -30,8 +30,22 @@ bool reads_velocity(const Fluid& fluid) {
 bool has_eddies(const Fluid& fluid) { return !fluid.smagorinsky.is_zero(); }
 bool is_porous(const Fluid& fluid) { return !fluid.drag.is_zero(); }
 
+// By the form of its velocity, whether a mask turns rigidly, and so is taken to slide along its own surface.
+bool spins(const VectorFormula& velocity) {
+  const auto is_stretched = [&](int axis) { return uses_slot(velocity.at(axis), axis); };
+  return std::ranges::count_if(velocity, [](const Expression& part) { return part->varies_by_element; }) > 1 &&
+         std::ranges::none_of(std::array{0, 1, 2}, is_stretched);
+}
+
+// A carrier stops at a boundary that holds back both the flow and a scalar.
+double carrier_value(const Boundary& boundary, bool may_blow) {
+  if (boundary.kind == Kind::outlet) return letting_out;
+  return may_blow || std::ranges::all_of(boundary.values, &std::optional<Expression>::has_value) ? 0 : insulating;
+}
+
 int scalar_channels(const Method& method) {
-  return static_cast<int>(method.scalar_offsets.size()) * (2 * method.grid.dimensions() + 1);
+  return (static_cast<int>(method.scalar_offsets.size()) + (method.has_carrier ? 1 : 0)) *
+         (2 * method.grid.dimensions() + 1);
 }
 
 }  // namespace
@@ -94,6 +108,12 @@ bool Model::has_obstacles() const { return has_solid_masks() || std::ranges::any
 
 bool Model::has_sources() const {
   return !std::ranges::all_of(physics_.scalars, &Expression::is_zero, &ScalarField::source);
+}
+
+// Between flat walls at rest, the scalars' own links see the flow as free of sources to second order.
+bool Model::needs_carrier() const {
+  const bool are_faces_still = std::ranges::all_of(physics_.faces, is_zero, &Boundary::velocity);
+  return physics_.flows && !physics_.scalars.empty() && (has_solid_masks() || !are_faces_still);
 }
 
 bool Model::has_links() const {
@@ -179,6 +199,9 @@ std::string Model::declare_solids(formula::Emitter& emitter) const {
                        : boundary.kind == Kind::outlet ? letting_out
                                                        : insulating);
     }
+    const bool may_blow = owner == "face" ? !boundary.velocity.at(number / 2).is_zero()
+                                          : !is_zero(boundary.velocity) && !spins(boundary.velocity);
+    if (method_.has_carrier) values.emplace_back(carrier_value(boundary, may_blow));
     if (!values.empty()) functions += emitter.function(owner + "_values", values, number);
   };
   for (int face = 0; face < 6; ++face) {
@@ -214,7 +237,7 @@ std::string Model::declare_scalars(formula::Emitter& emitter) const {
     rates.emplace_back(scalar.range > 0 ? 1 / scalar.range : 0);
     sources.push_back(scalar.source * units.time);
   }
-  std::string code = constant("scalars", physics_.scalars.size());
+  std::string code = constant("scalars", physics_.scalars.size()) + constant("has_carrier", method_.has_carrier);
   code += emitter.function("scalar_offsets", {method_.scalar_offsets.begin(), method_.scalar_offsets.end()});
   code += emitter.function(formula::Emitter::Arithmetic::lane, "scalar_rates", rates);
   code += emitter.function(formula::Emitter::Arithmetic::lane, "scalar_sources", sources);

@@ -19,6 +19,7 @@ struct Method {
   bool stores_moments = true;
   bool is_incompressible = false;
   bool resists_backflow = false;
+  bool has_carrier = false;
   bool is_double = false;
   bool has_guest = false;  // particles, whose work comes between single steps of the whole box
   std::vector<double> scalar_offsets;
@@ -55,6 +56,7 @@ class Model {
   // Masks that are solid or porous.
   [[nodiscard]] bool has_obstacles() const;
   [[nodiscard]] bool has_sources() const;
+  [[nodiscard]] bool needs_carrier() const;
   [[nodiscard]] bool has_links() const;
   [[nodiscard]] bool depends_on_shear() const;
   [[nodiscard]] int extra_registers() const;

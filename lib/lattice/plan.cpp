@@ -101,6 +101,7 @@ Plan::Plan(const sets::EngineContext& context) : method_(read_method(context.sta
   const Physics& physics = models_.front().physics();
   for (const ScalarField& scalar : physics.scalars) method_.scalar_offsets.push_back(scalar.offset);
   // The pressure that drives a flow through the box would otherwise compress it.
+  method_.has_carrier = std::ranges::any_of(models_, &Model::needs_carrier);
   method_.is_incompressible =
       !physics.flows || physics.has(Boundary::Kind::outlet) ||
       (std::ranges::any_of(models_, &Model::has_obstacles) && is_squeezed(method_.grid, method_.units, scales_));

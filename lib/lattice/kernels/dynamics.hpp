@@ -1,8 +1,8 @@
 #pragma once
 
+#include "lattice/kernels/carrier.hpp"
 #include "lattice/kernels/fluids.hpp"
 #include "lattice/kernels/open_faces.hpp"
-#include "lattice/kernels/scalars.hpp"
 
 namespace sim::lattice {
 
@@ -20,7 +20,7 @@ struct Dynamics {
   using CellFlow = typename Fluids<Model, T>::CellFlow;
   static constexpr int D = S::dimensions;
   static constexpr int flow_components = Model::flows && Model::stores_moments ? Moments<D, T>::count : C::of_flow;
-  static constexpr int components = flow_components + Model::scalars * C::of_scalar;
+  static constexpr int components = flow_components + C::like_scalars * C::of_scalar;
   static constexpr bool has_links = Model::has_curved_walls || Model::has_slip_masks || Model::has_outlet_masks;
   static constexpr bool offsets_damping = Model::has_curved_walls && (Model::forced || !Model::stores_moments);
   // As it stands between steps, before the collision.
@@ -73,6 +73,18 @@ struct Dynamics {
     return {part_of<flow_components + K * C::of_scalar, C::of_scalar>(state)};
   }
 
+  static Carrier<D, T> carrier(const State& state) { return {scalar<Model::scalars>(state)}; }
+
+  // With the flux that diffuses being all that differs from this velocity's.
+  template <int K>
+  static Scalar<D, T> scalar_at(const State& state, const Array<T, D>& velocity) {
+    if constexpr (Model::has_carrier) {
+      return carrier(state).unload(scalar<K>(state), velocity);
+    } else {
+      return scalar<K>(state);
+    }
+  }
+
   static Condition condition(const State& state, Word cell, const Site<T>& site, const Number* numbers) {
     // Piece by piece, since GCC keeps in memory what it has cleared as a whole.
     Condition now;
@@ -94,7 +106,7 @@ struct Dynamics {
     now.fluid = Fluids<Model, T>::given(cell, now.local, numbers);
     now.flow = Fluids<Model, T>::flow_of(now.moments, now.fluid);
     if constexpr (Model::phase >= 0) {
-      now.interface = Interface<D, T>::of(scalar<Model::phase>(state), now.flow.velocity,
+      now.interface = Interface<D, T>::of(scalar_at<Model::phase>(state, now.flow.velocity), now.flow.velocity,
                                           Model::template surface_tension<T>(now.local, numbers)[0]);
     }
     if constexpr (Model::depends_on_shear)
@@ -254,12 +266,18 @@ struct Dynamics {
     unroll<Model::scalars>([&]<int K>() { middle.scalar[K] += splat<T>(0.5) * first_guess[K]; });
     const auto sources = Model::template scalar_sources<T>(middle, numbers);
     unroll<Model::scalars>([&]<int K>() {
-      Scalar<D, T> own = scalar<K>(state);
-      const T calm = own.calming_rate(now.flow.velocity, rates[3 * K + 2]);
+      Scalar<D, T> own = scalar_at<K>(state, now.flow.velocity);
+      T calm = own.calming_rate(now.flow.velocity, rates[3 * K + 2]);
+      if constexpr (Model::has_carrier) calm = minimum(calm, carrier(state).calming_rate(now.flow.velocity));
       own.collide(now.flow.velocity, minimum(rates[3 * K], calm), minimum(rates[3 * K + 1], calm), sources[K],
                   K == Model::phase ? now.interface.sharpening : Array<T, D>{});
+      if constexpr (Model::has_carrier) carrier(state).load(own);
       unroll<C::of_scalar>([&]<int I>() { out.set(C::of_flow + K * C::of_scalar + I, own.g[I]); });
     });
+    if constexpr (Model::has_carrier) {
+      const Scalar<D, T> own = carrier(state).leaving(now.flow.velocity);
+      unroll<C::of_scalar>([&]<int I>() { out.set(C::first_of_carrier + I, own.g[I]); });
+    }
   }
 };
 

@@ -46,6 +46,7 @@ inline Populations<Channels<Model>, T> populations_for(
       const T stored = local.scalar[K] - Model::template scalar_offsets<T>(site, numbers)[K];
       set_part<C::of_flow + K * C::of_scalar>(f, Scalar<D, T>::from(stored, flow.velocity, flux).g);
     });
+    if constexpr (Model::has_carrier) set_part<C::first_of_carrier>(f, Carrier<D, T>{}.leaving(flow.velocity).g);
   }
   return f;
 }

@@ -41,18 +41,21 @@ struct PlainModel {
   static constexpr bool resists_backflow = false;
 
   static constexpr int scalars = 0;
+  static constexpr bool has_carrier = false;
   static constexpr int phase = -1;  // the scalar that tells two phases apart
 };
 
 // All that streams: the flow's populations, or its fixed velocity, and then each scalar's populations. A scalar has one
-// at rest, then one up each axis, then one down each.
+// at rest, then one up each axis, then one down each. A Carrier comes as one scalar more.
 template <class Model>
 struct Channels {
   using S = typename Model::Stencil;
   static constexpr int dimensions = S::dimensions;
   static constexpr int of_flow = Model::flows ? S::size : dimensions;
   static constexpr int of_scalar = 2 * dimensions + 1;
-  static constexpr int size = of_flow + Model::scalars * of_scalar;
+  static constexpr int like_scalars = Model::scalars + (Model::has_carrier ? 1 : 0);
+  static constexpr int first_of_carrier = of_flow + Model::scalars * of_scalar;
+  static constexpr int size = of_flow + like_scalars * of_scalar;
 
   static constexpr int c(int channel, int axis) {
     if (channel < of_flow) return Model::flows ? S::c(channel, axis) : 0;

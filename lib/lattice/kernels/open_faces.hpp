@@ -70,14 +70,17 @@ struct OpenFaces {
   template <int Face, class Condition, class Out>
   static void bound_scalars(Condition applies, const Site<T>& on_face, const Number* numbers, const Out& out) {
     const auto values = Model::template face_values<T>(Index<Face>{}, on_face, numbers);
-    unroll<Model::scalars>([&]<int K>() {
+    // What the two populations of the link add up to, for a value of 1. A carrier comes first, and adds to it.
+    T pair = splat<T>(0.25);
+    unroll<C::like_scalars>([&]<int Turn>() {
+      constexpr int K = C::like_scalars - 1 - Turn;
       constexpr int up = C::of_flow + K * C::of_scalar + 1 + Face / 2;
       constexpr int inwards = Face % 2 == 0 ? up : up + D;
       constexpr int outwards = Face % 2 == 0 ? up + D : up;
-      out.set(
-          outwards,
-          select(applies, returned_scalar(values[K], splat<T>(0.25) * values[K], out.get(outwards), out.get(inwards)),
-                 out.get(outwards)));
+      const T leaving = out.get(outwards);
+      const T returned = returned_scalar(values[K], pair * values[K], leaving, out.get(inwards));
+      if constexpr (K == Model::scalars) pair += leaving + returned;
+      out.set(outwards, select(applies, returned, leaving));
     });
   }
 };

@@ -109,27 +109,39 @@ struct Interface {
 
 // Fills the scalars' channels that come from solids. A value is interpolated from the wall to the middle of the link.
 // That is damped as the flow is but more strongly, since the collision gives next to none at a high Peclet number.
+// A carrier's channels come first, since what it would bring at the wall's value is no part of the interpolation.
 template <class Model, class T, int N, class Sent>
 inline void bound_scalars(Array<T, N>& f, IntegerOf<T> blocked, IntegerOf<T> cell, const Links* all, const Sent& sent) {
   using C = Channels<Model>;
-  unroll<C::size, C::of_flow>([&]<int I>() {
+  unroll<C::size - C::of_flow>([&]<int Turn>() {
+    constexpr int I = C::size - 1 - Turn;
     constexpr int own = (I - C::of_flow) % C::of_scalar;
     if constexpr (own != 0) {
       constexpr int opposite = own > C::dimensions ? I - C::dimensions : I + C::dimensions;
       constexpr int direction = C::direction(I);
       constexpr int bit = word::test_for(direction);
+      constexpr int to_carrier = Model::has_carrier ? C::first_of_carrier + own - I : 0;
       const auto applies = (blocked & bit) != 0;
       if (!any(applies)) return;
-      T at_middle = splat<T>(0.25) * f[I];
-      if (Model::has_curved_walls && any((cell & word::linked) != 0)) {
+      const T held = f[I];
+      T at_middle = splat<T>(0.25) * held;
+      if (Model::has_curved_walls && I < C::first_of_carrier && any((cell & word::linked) != 0)) {
+        const auto less_carried = [&](T population, T of_carrier) {
+          return to_carrier != 0 ? multiply_add(-held, of_carrier, population) : population;
+        };
+        const T arrived = less_carried(f[opposite], f[opposite + to_carrier]);
+        const T inwards = less_carried(sent.get(I), sent.get(I + to_carrier));
+        const T outwards = less_carried(sent.get(opposite), sent.get(opposite + to_carrier));
         const LinkReader<T> links(cell, all);
         const T lean = links.lean(direction);
-        const T central = multiply_add(lean, at_middle - (f[opposite] + sent.get(I)), at_middle);
-        const T carried_on = multiply_add(splat<T>(2), sent.get(opposite), sent.get(I) - f[opposite]);
+        const T central = multiply_add(lean, at_middle - (arrived + inwards), at_middle);
+        const T carried_on = multiply_add(splat<T>(2), outwards, inwards - arrived);
         at_middle = select((links.read(&Links::curved) & bit) != 0,
                            multiply_add(splat<T>(0.5) * maximum(lean, T{}), carried_on - central, central), at_middle);
       }
-      f[I] = select(applies, returned_scalar(f[I], at_middle, sent.get(opposite), sent.get(I)), f[I]);
+      if constexpr (to_carrier != 0)
+        at_middle = multiply_add(held, f[I + to_carrier] + sent.get(opposite + to_carrier), at_middle);
+      f[I] = select(applies, returned_scalar(held, at_middle, sent.get(opposite), sent.get(I)), held);
     }
   });
 }

@@ -20,12 +20,13 @@ inline T returned_scalar(T held, T pair, T outwards, T inwards) {
 template <class Model, class T>
 struct Solids {
   using S = typename Model::Stencil;
+  using C = Channels<Model>;
   using Word = IntegerOf<T>;
   using Number = ScalarOf<T>;
   static constexpr int D = S::dimensions;
   static constexpr bool any_is_active = Model::active_masks > 0 || Model::active_faces != 0;
 
-  using Values = Array<T, larger(Model::scalars, 1)>;
+  using Values = Array<T, larger(C::like_scalars, 1)>;
 
   struct Drive {
     Array<T, D> velocity;
@@ -55,9 +56,9 @@ struct Solids {
   static Values values(Word cell, const Site<T>& site, const Number* numbers) {
     const Word solid = (cell & word::dynamics_mask) - Model::fluids;
     Values held;
-    unroll<Model::scalars>([&]<int K>() { held[K] = splat<T>(insulating); });
+    unroll<C::like_scalars>([&]<int K>() { held[K] = splat<T>(insulating); });
     const auto take = [&](auto applies, const Values& own) {
-      unroll<Model::scalars>([&]<int K>() { held[K] = select(applies, own[K], held[K]); });
+      unroll<C::like_scalars>([&]<int K>() { held[K] = select(applies, own[K], held[K]); });
     };
     if constexpr (Model::active_faces != 0) {
       unroll<2 * D>([&]<int Face>() {
@@ -100,12 +101,11 @@ struct Solids {
 
   template <class Out>
   static void send_values(Word cell, const Site<T>& site, const Number* numbers, const Out& out) {
-    using C = Channels<Model>;
     const auto solid = is_solid<Model>(cell);
 #pragma unroll 1
     for (int channel = C::of_flow + 1; channel < C::of_flow + C::of_scalar; ++channel) {
       const Values held = values(cell, middle_of_link<C>(site, channel), numbers);
-      unroll<Model::scalars>([&]<int K>() {
+      unroll<C::like_scalars>([&]<int K>() {
         const int own = channel + K * C::of_scalar;
         out.set(own, select(solid, held[K], out.get(own)));
       });
