@@ -30,13 +30,6 @@ bool reads_velocity(const Fluid& fluid) {
 bool has_eddies(const Fluid& fluid) { return !fluid.smagorinsky.is_zero(); }
 bool is_porous(const Fluid& fluid) { return !fluid.drag.is_zero(); }
 
-// By the form of its velocity, whether a mask turns rigidly, and so is taken to slide along its own surface.
-bool spins(const VectorFormula& velocity) {
-  const auto is_stretched = [&](int axis) { return uses_slot(velocity.at(axis), axis); };
-  return std::ranges::count_if(velocity, [](const Expression& part) { return part->varies_by_element; }) > 1 &&
-         std::ranges::none_of(std::array{0, 1, 2}, is_stretched);
-}
-
 // A carrier stops at a boundary that holds back both the flow and a scalar.
 double carrier_value(const Boundary& boundary, bool may_blow) {
   if (boundary.kind == Kind::outlet) return letting_out;
@@ -186,7 +179,8 @@ std::string Model::declare_noise(formula::Emitter& emitter) const {
 std::string Model::declare_solids(formula::Emitter& emitter) const {
   std::string functions;
   bool walls_vary = false;
-  const auto add = [&](const std::string& owner, int number, const Boundary& boundary, const Expression& surge) {
+  const auto add = [&](const std::string& owner, int number, const Boundary& boundary, const Expression& surge,
+                       bool may_blow) {
     std::vector<Expression> drive = in_units_of(method_.units.velocity(), boundary.velocity);
     drive.push_back(boundary.kind == Kind::outlet ? boundary.pressure * (1 / method_.units.pressure()) + surge : 0);
     const bool pushes = owner == "mask" || (active_faces() >> number & 1) != 0;
@@ -199,21 +193,21 @@ std::string Model::declare_solids(formula::Emitter& emitter) const {
                        : boundary.kind == Kind::outlet ? letting_out
                                                        : insulating);
     }
-    const bool may_blow = owner == "face" ? !boundary.velocity.at(number / 2).is_zero()
-                                          : !is_zero(boundary.velocity) && !spins(boundary.velocity);
     if (method_.has_carrier) values.emplace_back(carrier_value(boundary, may_blow));
     if (!values.empty()) functions += emitter.function(owner + "_values", values, number);
   };
   for (int face = 0; face < 6; ++face) {
+    const Boundary& boundary = physics_.faces.at(face);
     if (((active_faces() | mirror_faces()) >> face & 1) != 0)
-      add("face", face, physics_.faces.at(face), method_.outlet_surge);
+      add("face", face, boundary, method_.outlet_surge, !boundary.velocity.at(face / 2).is_zero());
   }
   const Cell& size = method_.grid.size;
   if (mirror_faces() != 0)
     functions += emitter.function("box_size", std::vector<Expression>(size.items, size.items + 3));
   int active_masks = 0;
   for (const Mask& mask : physics_.masks) {
-    if (mask.boundary.is_active()) add("mask", active_masks++, mask.boundary, 0);
+    if (mask.boundary.is_active())
+      add("mask", active_masks++, mask.boundary, 0, !is_zero(mask.boundary.velocity) && !mask.slides);
   }
   return constant("active_faces", active_faces()) + constant("mirror_faces", mirror_faces()) +
          constant("outlet_faces", faces_of(Kind::outlet)) + constant("active_masks", active_masks) +

@@ -17,6 +17,13 @@ namespace {
 using scenario::Setting;
 using Kind = Boundary::Kind;
 
+// By the form of its velocity, whether a mask turns rigidly, and so is taken to slide whatever its shape.
+bool spins(const VectorFormula& velocity) {
+  const auto is_stretched = [&](int axis) { return uses_slot(velocity.at(axis), axis); };
+  return std::ranges::count_if(velocity, [](const Expression& part) { return part->varies_by_element; }) > 1 &&
+         std::ranges::none_of(std::array{0, 1, 2}, is_stretched);
+}
+
 class Reader {
  public:
   Reader(const scenario::Stage& stage, const Grid& grid, double dt, Int64 steps)
@@ -171,7 +178,10 @@ class Reader {
       mask.fluid = ++fluid_masks_;
     } else {
       reject_keys(settings, {"viscosity", "collision", "acceleration", "smagorinsky"}, to_type);
-      mask.boundary = read_boundary(settings, everywhere_.within(mask.where));
+      const Sampler inside = everywhere_.within(mask.where);
+      mask.boundary = read_boundary(settings, inside);
+      mask.slides =
+          !is_zero(mask.boundary.velocity) && (spins(mask.boundary.velocity) || inside.slides(mask.boundary.velocity));
     }
     physics_.masks.push_back(std::move(mask));
   }

@@ -36,6 +36,8 @@ constexpr int shear_rate = 8;
 constexpr int first_scalar = 9;
 }  // namespace slot
 
+constexpr std::size_t most_scalars = 8;
+
 bool uses_slot(const Expression& expression, int slot);
 // What the formulas that act within a step see of a cell's flow.
 void define_flow(formula::Scope& scope, const scenario::Setting& lattice, const Grid& grid, double dt);
@@ -83,6 +85,7 @@ struct Mask {
   Expression where;
   std::optional<ShapeFile> file;
   bool is_staircase = false;
+  bool slides = false;  // it moves, but only along its own surface
   std::optional<std::array<double, 3>> centre;
   std::optional<std::size_t> fluid;  // its place among the fluids; a solid has none
   Boundary boundary;

@@ -8,6 +8,45 @@
 #include "formula/rewrite.hpp"
 
 namespace sim::lattice {
+namespace {
+
+using Point = std::array<double, 3>;
+
+Point moved(Point from, const Point& direction, double distance) {
+  for (int axis = 0; axis < 3; ++axis) from.at(axis) += distance * direction.at(axis);
+  return from;
+}
+
+// Where a condition holds.
+struct Shape {
+  Expression where;
+
+  [[nodiscard]] bool holds(const Point& point) const { return where.evaluate({.variables = point}) != 0; }
+
+  [[nodiscard]] bool holds_either_way(const Point& point, const Point& direction, double distance) const {
+    return holds(moved(point, direction, distance)) && holds(moved(point, direction, -distance));
+  }
+
+  // Just inside the surface that lies between the two.
+  [[nodiscard]] Point surface_between(Point inside, const Point& outside) const {
+    const Point across = moved(outside, inside, -1);
+    for (int halvings = 1; halvings <= 30; ++halvings) {
+      if (const Point next = moved(inside, across, std::ldexp(1, -halvings)); holds(next)) inside = next;
+    }
+    return inside;
+  }
+
+  // To within a degree: from just inside, the way out is then far longer in this direction than along some axis.
+  [[nodiscard]] bool is_tangent(const Point& point, const Point& direction) const {
+    double depth = 1e-11;
+    const auto stays_along = [&](const Point& axis) { return holds_either_way(point, axis, depth); };
+    while (depth < 1 && std::ranges::all_of(std::array<Point, 3>{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}, stays_along))
+      depth *= 2;
+    return holds_either_way(point, direction, 64 * depth);
+  }
+};
+
+}  // namespace
 
 Sampler Sampler::within(const Expression& where) const {
   Sampler narrowed = *this;
@@ -80,6 +119,36 @@ Range Sampler::range(const Expression& value, const scenario::Setting& setting) 
 double Sampler::longest(const VectorFormula& vector, const scenario::Setting& setting) const {
   const Expression length = Expression::call("hypot", {Expression::call("hypot", {vector[0], vector[1]}), vector[2]});
   return range(length, setting).magnitude();
+}
+
+bool Sampler::slides(const VectorFormula& velocity) const {
+  if (reads_file() || uses_slot(where_, slot::draws)) return false;
+  const Shape shape{where_};
+  std::vector<double> variables;
+  std::array<std::vector<Point>, 2> outside_and_inside;
+  for (int sample = 0; sample < samples; ++sample) {
+    draw(sample, variables);
+    const Point point{variables[0], variables[1], variables[2]};
+    outside_and_inside.at(shape.holds(point) ? 1 : 0).push_back(point);
+  }
+  const auto& [outside, inside] = outside_and_inside;
+  if (outside.empty() || inside.empty()) return false;
+
+  constexpr int tries = 256;
+  int moving = 0;
+  int crossing = 0;
+  for (int sample = 0; sample < tries; ++sample) {
+    const Point point = shape.surface_between(inside[sample % inside.size()], outside[sample % outside.size()]);
+    const formula::Context context = draw(sample, variables);
+    std::ranges::copy(point, variables.begin());
+    const Point own{velocity[0].evaluate(context), velocity[1].evaluate(context), velocity[2].evaluate(context)};
+    const double speed = std::hypot(own[0], own[1], own[2]);
+    if (speed == 0) continue;
+    ++moving;
+    crossing += shape.is_tangent(point, moved({}, own, 1 / speed)) ? 0 : 1;
+  }
+  // A few land on an edge, which has no tangent.
+  return 50 * crossing < moving;
 }
 
 double Sampler::feedback(std::span<const Expression> rates, int first, const scenario::Setting& setting) const {

@@ -22,15 +22,17 @@ class Sampler {
   // Of the box, that the region covers.
   [[nodiscard]] double share() const;
   [[nodiscard]] double longest(const VectorFormula& vector, const scenario::Setting& setting) const;
+  // Whether the velocity runs along the region's surface. False if no sample finds that surface moving.
+  [[nodiscard]] bool slides(const VectorFormula& velocity) const;
   // How quickly the variables in the slots from `first` on act on themselves, alone or in pairs, if they change at
   // these rates.
   [[nodiscard]] double feedback(std::span<const Expression> rates, int first, const scenario::Setting& setting) const;
 
- private:
-  static constexpr int samples = 4096;
-
   // Sets the variables of one sample.
   formula::Context draw(int sample, std::vector<double>& variables) const;
+
+ private:
+  static constexpr int samples = 4096;
 
   Grid grid_;
   Int64 steps_;

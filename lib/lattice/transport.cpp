@@ -10,8 +10,6 @@ namespace {
 
 using scenario::Setting;
 
-constexpr std::size_t most_scalars = 8;
-
 void check_name(const Setting& scalar, bool has_phase) {
   const std::string& name = scalar.name();
   if (!formula::is_name(name)) scalar.fail("could not be used in a formula; name it with letters, digits and '_'");

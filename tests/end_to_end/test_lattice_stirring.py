@@ -16,10 +16,17 @@ observe: {every: 500, values: {least: min(c over cells), most: max(c over cells)
 output: {snapshots: false}
 """
 ROD = "lattice.masks={rod: {type: wall, where: x^2 + y^2 < 9.5^2, velocity: [-U*y/9.5, U*x/9.5]}}"
+POLAR_ROD = (
+    'lattice.masks={rod: {type: wall, where: x^2 + y^2 < 9.5^2, velocity: ["-U*y/hypot(x, y)", "U*x/hypot(x, y)"]}}'
+)
 LID = "lattice.faces={y+: {velocity: [U, 0]}}"
 
 
-@pytest.mark.parametrize(("stirrer", "peclet"), [(ROD, 10), (ROD, 1e4), (LID, 10)], ids=["rod", "sharp rod", "lid"])
+@pytest.mark.parametrize(
+    ("stirrer", "peclet"),
+    [(ROD, 10), (ROD, 1e4), (POLAR_ROD, 10), (LID, 10)],
+    ids=["rod", "sharp rod", "polar rod", "lid"],
+)
 def test_an_even_level_stays_within_a_tenth_and_keeps_its_total(sim, stirrer, peclet):
     table = sim.run(STIRRED, stirrer, f"parameters.Pe={peclet}").table()
     np.testing.assert_allclose([table["least"][1:], table["most"][1:]], 1, atol=0.1)
