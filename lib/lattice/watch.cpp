@@ -102,6 +102,7 @@ std::string Watch::likely_cure(Int64 step) const {
   constexpr double steep_cell_peclet = 50;
   if (step == 0) return "The initial state is too large there, or is not a number. " + smaller_step();
   if (!plan_.method().flows) return "A scalar grew without bound; check its source. " + smaller_step();
+  if (is_too_fast(plan_.scales().speed)) return "The flow is too fast for the time step. " + smaller_step();
   if (plan_.scales().speed * units().length > steep_cell_peclet * plan_.scales().diffusivity.least &&
       !is_barely_viscous())
     return "A scalar may be too sharp for the grid. Use a smaller lattice.spacing or a higher diffusivity.";
@@ -109,8 +110,7 @@ std::string Watch::likely_cure(Int64 step) const {
     return "If the inlet feeds a pore with no way out, give it a pressure in place of a velocity. Otherwise the flow "
            "is too fast for the time step. " +
            smaller_step();
-  if (!is_barely_viscous() || is_too_fast(plan_.scales().speed))
-    return "The flow is too fast for the time step. " + smaller_step();
+  if (!is_barely_viscous()) return "The flow is too fast for the time step. " + smaller_step();
   return finer_grid();
 }
 
