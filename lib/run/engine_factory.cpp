@@ -8,6 +8,7 @@
 #include "ensemble/options.hpp"
 #include "lattice/engine.hpp"
 #include "lattice/options.hpp"
+#include "lattice/pace.hpp"
 #include "objects/engine.hpp"
 #include "particles/engine.hpp"
 #include "particles/options.hpp"
@@ -51,7 +52,13 @@ scenario::Option particle_options() {
 
 std::span<const EngineKind> engine_kinds() {
   static const EngineKind kinds[] = {
-      {"lattice", "MLUPS", lattice::options, largest_lattice_step, assembled<joined<lattice::make_engine>>},
+      {"lattice",
+       "MLUPS",
+       lattice::options,
+       largest_lattice_step,
+       assembled<joined<lattice::make_engine>>,
+       {},
+       lattice::resolving_step},
       {"particles",
        "million particle-steps/s",
        particle_options,

@@ -16,6 +16,8 @@ struct EngineKind {
   sets::StepLimit (*largest_step)(const scenario::Stages&);
   std::unique_ptr<sets::Engine> (*make)(const sets::EngineContext&);
   std::vector<std::string> parts;  // of its work, that `compute` can place apart
+  // What formulas of time ask of that step, once it has given the run a duration.
+  sets::StepLimit (*resolving_step)(const scenario::Stages&, double duration) = nullptr;
 };
 
 std::span<const EngineKind> engine_kinds();

@@ -37,7 +37,7 @@ bool carries_on(const RecordSummary& earlier, const Timeline& timeline, const Ou
   const std::size_t last = earlier.stage_steps.size() - 1;
   const bool has_more_stages = last + 1 < timeline.stage_steps.size();
   if (!std::ranges::equal(earlier.clock.stage_dts, std::span(timeline.stage_dts).first(last + 1)) ||
-      (has_more_stages && timeline.stage_dts.front() > timeline.longest_dt * (1 + 1e-9))) {
+      timeline.stage_dts.front() > timeline.longest_dt * (1 + 1e-9)) {
     log::warning(fmt::format("the run in {} cannot go on: its time step of {:.8g} does not suit the new end",
                              folder.path().string(), earlier.clock.stage_dts.back()));
     return false;

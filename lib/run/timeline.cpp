@@ -45,6 +45,19 @@ std::vector<Length> read_lengths(const scenario::Stages& stages) {
   return lengths;
 }
 
+scenario::Stages draft_stages(const std::vector<scenario::Node>& trees) {
+  scenario::Stages stages;
+  for (const scenario::Node& tree : trees) stages.emplace_back(tree, schema());
+  return stages;
+}
+
+double duration_of(const scenario::Stages& stages) {
+  double duration = 0;
+  for (const Length& length : read_lengths(stages))
+    duration += length.duration.value_or(static_cast<double>(length.steps) * stages.front().dt());
+  return duration;
+}
+
 double read_dt(const scenario::Stage& stage) { return stage["time"]["dt"].positive(stage.constants()); }
 
 // A lattice's time step stays, even if a stage changes what it was worked out from.
@@ -93,16 +106,26 @@ Int64 likely_steps(const scenario::Stages& stages, const std::vector<Int64>& pla
 Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKind& engine,
                        const std::optional<EarlierClock>& earlier) {
   // Lengths may use dt, and dt is then fitted to them, so these stages are only a draft.
-  scenario::Stages stages;
-  for (const scenario::Node& tree : trees) stages.emplace_back(tree, schema());
-  const sets::StepLimit limit = stages.front()["time"]["dt"].is_given()
-                                    ? sets::StepLimit{read_dt(stages.front()), "given"}
-                                    : engine.largest_step(stages);
+  scenario::Stages stages = draft_stages(trees);
+  const bool is_given = stages.front()["time"]["dt"].is_given();
+  sets::StepLimit limit = is_given ? sets::StepLimit{read_dt(stages.front()), "given"} : engine.largest_step(stages);
   for (scenario::Stage& stage : stages)
     stage.set_dt(&stage != &stages.front() && has_own_dt(stage, stages.front()) ? read_dt(stage) : limit.dt);
 
+  double longest_dt = limit.dt;
+  if (!is_given && engine.resolving_step != nullptr) {
+    const sets::StepLimit resolving = engine.resolving_step(stages, duration_of(stages));
+    // It is an estimate that moves a little with the duration, which must not keep a run from being extended.
+    longest_dt = std::min(longest_dt, 2 * resolving.dt);
+    if (resolving.dt < limit.dt) {
+      limit = resolving;
+      stages = draft_stages(trees);
+      for (scenario::Stage& stage : stages) stage.set_dt(limit.dt);
+    }
+  }
+
   const std::vector<Length> lengths = read_lengths(stages);
-  Timeline timeline{.dt_reason = limit.reason, .longest_dt = limit.dt};
+  Timeline timeline{.dt_reason = limit.reason, .longest_dt = longest_dt};
   // Stages that follow each other with one time step are fitted together.
   for (std::size_t first = 0, end = 0; first < stages.size(); first = end) {
     while (end < stages.size() && stages[end].dt() == stages[first].dt()) ++end;

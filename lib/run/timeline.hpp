@@ -21,7 +21,7 @@ struct Timeline {
   std::string dt_reason;           // of the first
   std::vector<Int64> stage_steps;  // at most
   std::optional<double> end;
-  double longest_dt = 0;  // the first, before it was fitted to the end
+  double longest_dt = 0;  // that the first stage could keep
   Int64 first_steps = 0;  // those likely to be taken, before any extension
 
   [[nodiscard]] Int64 steps() const { return std::accumulate(stage_steps.begin(), stage_steps.end(), Int64{0}); }
