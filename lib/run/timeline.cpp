@@ -88,6 +88,18 @@ double fit_step(double dt, std::span<const Length> lengths) {
   return first / fewest;
 }
 
+// Up to `dt`, and such that no stage is over 1% off once it is fitted.
+double step_for_brief_stages(double dt, std::span<const Length> lengths) {
+  for (;; dt *= 0.9) {
+    const double fitted = fit_step(dt, lengths);
+    const auto is_met = [&](const Length& length) {
+      const double steps = length.duration.value_or(0) / fitted;
+      return std::abs(steps - std::round(steps)) <= steps / 100;
+    };
+    if (std::ranges::all_of(lengths, is_met)) return dt;
+  }
+}
+
 // A stage with an `until` is often given far more steps than it takes, so it counts for a thousand checks at most.
 Int64 likely_steps(const scenario::Stages& stages, const std::vector<Int64>& planned) {
   const std::vector<Setting> listed = stages.front()["stages"].items();
@@ -113,16 +125,19 @@ Timeline plan_timeline(const std::vector<scenario::Node>& trees, const EngineKin
     stage.set_dt(&stage != &stages.front() && has_own_dt(stage, stages.front()) ? read_dt(stage) : limit.dt);
 
   double longest_dt = limit.dt;
+  const auto keep = [&](const sets::StepLimit& other) {
+    if (other.dt >= limit.dt) return;
+    limit = other;
+    stages = draft_stages(trees);
+    for (scenario::Stage& stage : stages) stage.set_dt(limit.dt);
+  };
   if (!is_given && engine.resolving_step != nullptr) {
     const sets::StepLimit resolving = engine.resolving_step(stages, duration_of(stages));
     // It is an estimate that moves a little with the duration, which must not keep a run from being extended.
     longest_dt = std::min(longest_dt, 2 * resolving.dt);
-    if (resolving.dt < limit.dt) {
-      limit = resolving;
-      stages = draft_stages(trees);
-      for (scenario::Stage& stage : stages) stage.set_dt(limit.dt);
-    }
+    keep(resolving);
   }
+  if (!is_given) keep({step_for_brief_stages(limit.dt, read_lengths(stages)), "each stage lasts its duration to 1%"});
 
   const std::vector<Length> lengths = read_lengths(stages);
   Timeline timeline{.dt_reason = limit.reason, .longest_dt = longest_dt};

@@ -40,6 +40,12 @@ def test_a_brief_source_gives_its_dose(cpu, source, dose):
     assert cpu.run(DUCT, SOURCE + source).table()["dose"][-1] == pytest.approx(dose, rel=0.01)
 
 
+def test_a_stage_briefer_than_a_step_gives_its_dose(cpu):
+    stages = "[{duration: 0.5}, {duration: 0.0013, set: {parameters.q: 1}}, {duration: 0.5, set: {parameters.q: 0}}]"
+    run = cpu.run(DUCT, "time={}", "parameters={q: 0}", SOURCE + "q*(t > 0)", f"stages={stages}")
+    assert run.table()["dose"][-1] == pytest.approx(0.0013, rel=0.01)
+
+
 def test_the_outflow_follows_a_pulsing_inlet(cpu):
     table = cpu.run(DUCT, SOURCE + "0*t", INFLOW + "sin(2*pi*t)^2").table()
     np.testing.assert_allclose(table["outflow"], np.sin(2 * np.pi * table["time"]) ** 2, atol=0.03)
