@@ -11,9 +11,14 @@ namespace sim {
 // Calls body(i) for each i in [0, count), on all cores. If any throws, so does this, with the earliest's exception.
 template <class Body>
 void for_each_in_parallel(Int64 count, Body body, Int64 fewest_worth_threads = 1000) {
+  // Even a region of one thread costs a system call.
+  if (count < fewest_worth_threads) {
+    for (Int64 i = 0; i < count; ++i) body(i);
+    return;
+  }
   Int64 first_failed = count;
   std::exception_ptr failure;
-#pragma omp parallel if (count >= fewest_worth_threads)
+#pragma omp parallel
   {
     bool has_failed = false;
 #pragma omp for schedule(static)

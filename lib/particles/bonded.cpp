@@ -45,9 +45,11 @@ Bonded::Bonded(const scenario::Stage& stage, int part, const Configuration& conf
   std::vector<Rule> rules;
   std::vector<std::vector<std::size_t>> cases;
   if (entries.size() > terms.kind_names.size()) section.fail("cannot gain a kind after the first stage");
+  std::map<std::string, const Setting*> by_name;
+  for (const Setting& entry : entries) by_name[entry.name()] = &entry;
   for (const std::string& name : terms.kind_names) {
-    const auto entry = std::ranges::find(entries, name, &Setting::name);
-    if (entry == entries.end()) section.fail(fmt::format("must keep the kind '{}' in every stage", name));
+    const Setting* entry = by_name[name];
+    if (entry == nullptr) section.fail(fmt::format("must keep the kind '{}' in every stage", name));
     Kind& kind = kinds_.emplace_back();
     const auto hold = [&](const Setting& setting, const Expression& value) {
       if (value->varies_by_element && value->varies_in_time)

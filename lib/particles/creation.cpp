@@ -230,9 +230,9 @@ class Creator {
   }
 
   void add_listed_terms(int part) {
-    Terms& terms = all_.terms.at(part);
-    for (const Setting& kind : stage_["particles"][part_names.at(part)].items()) {
-      for (const Setting& term : kind["members"].items()) {
+    const std::vector<Setting> kinds = stage_["particles"][part_names.at(part)].items();
+    for (int kind = 0; kind < std::ssize(kinds); ++kind) {
+      for (const Setting& term : kinds[kind]["members"].items()) {
         const std::vector<Setting> members = term.items();
         if (std::ssize(members) != part + 1)
           term.fail(fmt::format("needs {} ids, but has {}", part + 1, members.size()));
@@ -242,7 +242,7 @@ class Creator {
           if (std::ranges::count(ids, id) > 0) term.fail(fmt::format("names particle {} twice", id));
           ids.push_back(id);
         }
-        all_.add_term(place_of(kind.name(), terms.kind_names), ids);
+        all_.add_term(kind, ids);
       }
     }
   }

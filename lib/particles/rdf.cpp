@@ -52,7 +52,9 @@ sets::TablePlan radial_distribution(World& world, const Physics& physics, const 
     state.device.kernel(program, "count").queue({shape_for_items(state.device, state.count), bytes_of(arguments)});
     state.device.download(std::as_writable_bytes(std::span(counts)), tallies.data());
     std::vector<double> volumes(shells);
-    for (std::size_t i = 0; i < counts.size(); ++i) volumes[i % shells] += static_cast<double>(counts[i]);
+    for (std::size_t first = 0; first < counts.size(); first += shells) {
+      for (int shell = 0; shell < shells; ++shell) volumes[shell] += static_cast<double>(counts[first + shell]);
+    }
     parallel::sum_each(volumes);
     for (double& volume : volumes) volume *= state.volume() / std::max(pairs(), 1.0);
     return volumes;
