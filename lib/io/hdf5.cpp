@@ -11,6 +11,18 @@
 #include "io/hdf5_handle.hpp"
 
 namespace sim::io {
+namespace {
+
+Hdf5Handle dataset_properties() {
+  Hdf5Handle properties(H5Pcreate(H5P_DATASET_CREATE));
+  H5Pset_obj_track_times(*properties, false);
+  // This brings the newer kind of header, which takes attributes of over 64 KiB, such as thousands of names.
+  H5Pset_attr_creation_order(*properties, H5P_CRT_ORDER_TRACKED);
+  return properties;
+}
+
+}  // namespace
+
 std::size_t size_of(Type type) {
   return type == Type::uint8 ? 1 : type == Type::int32 || type == Type::float32 ? 4 : 8;
 }
@@ -27,10 +39,9 @@ Hdf5File::~Hdf5File() {
 }
 
 std::size_t Hdf5File::reserve_dataset(const std::string& path, Type type, const Shape& shape) {
-  const Handle properties(check(H5Pcreate(H5P_DATASET_CREATE)));
+  const Handle properties = dataset_properties();
   check(H5Pset_alloc_time(*properties, H5D_ALLOC_TIME_EARLY));
   check(H5Pset_fill_time(*properties, H5D_FILL_TIME_NEVER));
-  check(H5Pset_obj_track_times(*properties, false));
   const Handle dataset(check(
       H5Dcreate2(file_, path.c_str(), native(type), *space(shape), *creating_groups(), *properties, H5P_DEFAULT)));
   return H5Dget_offset(*dataset);
@@ -58,8 +69,7 @@ void Hdf5File::write_counting(const std::string& path, std::size_t count) {
 
 void Hdf5File::add_virtual_dataset(const std::string& path, Type type, const Shape& shape,
                                    const std::vector<Slab>& slabs) {
-  const Handle properties(check(H5Pcreate(H5P_DATASET_CREATE)));
-  check(H5Pset_obj_track_times(*properties, false));
+  const Handle properties = dataset_properties();
   std::size_t first = 0;
   for (const Slab& slab : slabs) {
     const Handle shown = space(shape);

@@ -17,6 +17,7 @@ namespace {
 constexpr int most_walkers = 4096;
 constexpr int most_in_batch = 1 << 17;
 constexpr int tries_per_link = 50;
+constexpr int most_lost_to_restarts = 10'000;  // places, for each chain
 
 // A vector of one entry, for each of its chains.
 class PerChain {
@@ -54,6 +55,9 @@ struct Walker {
   Int64 attempt = 0;   // at its first place
   Int64 failures = 0;  // at its next place
   Int64 misses = 0;    // in all
+  Int64 lost = 0;      // places that it has given up
+  int farthest = 0;    // of its dead ends, since it last started
+  Int64 stalls = 0;    // dead ends since that one
 };
 
 class Walks {
@@ -191,10 +195,25 @@ class Walks {
     if (walker.made == 0) walker.attempt += misses;
     walker.failures = is_granted ? 0 : walker.failures + misses;
     walker.made += static_cast<int>(is_granted);
-    if (walker.made == 0 || tries_left_for_link(walker) > 0) return;
-    // It is boxed in, and starts again.
-    for (; crowd_ && walker.made > 0; --walker.made) crowd_->remove(folded(box_, walker.places[walker.made - 1]));
-    walker = {.number = walker.number, .places = walker.places, .attempt = walker.attempt + 1, .misses = walker.misses};
+    if (walker.made > 0 && tries_left_for_link(walker) <= 0) leave_dead_end(walker);
+  }
+
+  // A walk that is boxed in starts again. A long one would then hardly ever finish, so it backs up instead: by 1, 2, 1,
+  // 4, 1, 2, 1, 8... times a few links, which gets it out of a pocket of any size.
+  void leave_dead_end(Walker& walker) {
+    constexpr int shortest_retreat = 5;
+    walker.stalls = walker.made > walker.farthest ? 1 : walker.stalls + 1;
+    walker.farthest = std::max(walker.farthest, walker.made);
+    const bool starts_again = direction_.is_given() || walker.lost + walker.made <= most_lost_to_restarts;
+    const Int64 retreat = starts_again ? walker.made : shortest_retreat * (walker.stalls & -walker.stalls);
+    for (const Int64 kept = std::max<Int64>(walker.made - retreat, 0); walker.made > kept;
+         --walker.made, ++walker.lost) {
+      if (crowd_) crowd_->remove(folded(box_, walker.places[walker.made - 1]));
+    }
+    walker.failures = 0;
+    if (walker.made > 0) return;
+    walker.farthest = 0;
+    ++walker.attempt;
   }
 
   const Packing& packing_;

@@ -1,5 +1,6 @@
 """Making particles, reading them from files, refusing bad input, and what other programs see of the output."""
 
+import h5py
 import numpy as np
 import pytest
 
@@ -79,6 +80,23 @@ def test_each_of_many_entries_keeps_its_own_distance_from_all_before(cpu, ranks)
     room = np.array([r[i, : i + 1].min() for i in range(300)]) - np.repeat(least, 10)
     assert room.min() > -1e-9
     assert room.reshape(5, 6, 10).min(axis=(0, 2))[least[:6] > 0].max() < 0.05
+
+
+def test_a_long_chain_backs_out_of_dead_ends(cpu):
+    # In a plane, a walk boxes itself in every few dozen links.
+    entry = "{type: A, chains: 1, length: 1000, spacing: 1, min_distance: 1}"
+    points = cpu.run(BASE, "box.size=[200, 200]", f"particles.create.0={entry}").particles("position")[0]
+    r = distances(points, 200)
+    np.testing.assert_allclose(np.diag(r, 1), np.ones(999))
+    assert r.min() > 1 - 1e-9
+
+
+def test_thousands_of_kinds_keep_their_names(cpu):
+    kinds = ", ".join(f"b{i}: {{energy: r, members: [[{i % 9}, 9]]}}" for i in range(4200))
+    run = cpu.run(BASE + f"  bonds: {{{kinds}}}\n")
+    with h5py.File(run.folder / "particles.h5md") as file:
+        kinds = file["parameters/bonds_kinds"]
+        assert list(kinds.attrs["names"][kinds[:]]) == [f"b{i}" for i in range(4200)]
 
 
 def test_rdf_and_chain_sizes_equal_numpys(sim):
