@@ -181,7 +181,7 @@ bool is_needed(const scenario::Stage& stage) {
 
 sets::StepLimit largest_step(const scenario::Stages& stages, const scenario::Option& schema) {
   scenario::Stages fluid;
-  for (const scenario::Stage& stage : stages) fluid.emplace_back(fluid_tree(stage), schema);
+  for (const scenario::Stage& stage : stages) fluid.emplace_back(fluid_tree(stage, stages.front()), schema);
   return lattice::largest_step(fluid);
 }
 

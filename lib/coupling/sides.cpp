@@ -72,19 +72,19 @@ void keep_random_in_fluid(Node& particles, const scenario::Stage& stage) {
   }
 }
 
-Node particle_tree(const scenario::Stage& stage) {
+Node particle_tree(const scenario::Stage& stage, const scenario::Stage& first) {
   Node tree = stage.tree();
-  keep_saved(tree, stage, is_saved_by_particles);
+  keep_saved(tree, first, is_saved_by_particles);
   Node& particles = tree.entry("particles");
   keep_random_in_fluid(particles, stage);
-  for (const std::string& name : added_fields(stage)) {
+  for (const std::string& name : added_fields(first)) {
     for (const char* section : {"fields", "species"}) {
       if (names_one_of(stage["particles"][section], name))
         stage["particles"][section][name].fail("has the name of a scalar or of a membrane's result; choose another");
     }
     set_text(particles.entry("fields").entry(name), "0");
   }
-  if (has_membranes(stage)) {
+  if (has_membranes(first)) {
     Node& force = particles.entry("forces").entry("of membranes").entry("force");
     force.kind = Node::Kind::list;
     for (int axis = 0; axis < 3; ++axis)
@@ -106,8 +106,8 @@ void reject_parameters_of_step(const scenario::Stage& whole, const scenario::Sta
 Sides::Sides(const scenario::Stages& whole, const scenario::Option& schema)
     : substeps(particles::read_substeps(whole.front())), whole_(whole) {
   for (const scenario::Stage& stage : whole) {
-    if (stage["lattice"].is_given()) fluid.emplace_back(fluid_tree(stage), schema).set_dt(stage.dt());
-    particles.emplace_back(particle_tree(stage), schema).set_dt(stage.dt() / substeps);
+    if (stage["lattice"].is_given()) fluid.emplace_back(fluid_tree(stage, whole.front()), schema).set_dt(stage.dt());
+    particles.emplace_back(particle_tree(stage, whole.front()), schema).set_dt(stage.dt() / substeps);
     reject_parameters_of_step(stage, particles.back());
     begin_stage(particles.size() - 1);
   }
@@ -120,9 +120,9 @@ void Sides::begin_stage(std::size_t stage) {
   if (const auto& origin = whole_[stage].origin()) particles[stage].set_origin({origin->step * substeps, origin->time});
 }
 
-Node fluid_tree(const scenario::Stage& stage) {
+Node fluid_tree(const scenario::Stage& stage, const scenario::Stage& first) {
   Node tree = stage.tree();
-  keep_saved(tree, stage, is_saved_by_fluid);
+  keep_saved(tree, first, is_saved_by_fluid);
   if (Node& output = tree.entry("output"); output.find("save") != nullptr && output.find("save")->children.empty())
     output.erase("save");
   const Setting temperature = stage["particles"]["coupling"]["temperature"];

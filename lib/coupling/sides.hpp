@@ -22,10 +22,11 @@ class Sides {
 };
 
 // As the lattice reads one stage.
-scenario::Node fluid_tree(const scenario::Stage& stage);
+scenario::Node fluid_tree(const scenario::Stage& stage, const scenario::Stage& first);
 
 // In the lattice's order.
 std::vector<std::string> scalar_names(const scenario::Stage& stage);
+// Only the first stage can tell.
 bool has_membranes(const scenario::Stage& stage);
 
 constexpr std::array<const char*, 6> membrane_fields{"membrane_fx",     "membrane_fy",   "membrane_fz",

@@ -15,8 +15,8 @@ using scenario::Setting;
 // Of each stage, in a scenario with no time.dt.
 std::vector<double> read_durations(const scenario::Stages& stages) {
   std::vector<double> durations;
+  const std::vector<Setting> listed = stages.front()["stages"].items();
   for (const scenario::Stage& stage : stages) {
-    const std::vector<Setting> listed = stage["stages"].items();
     const Setting steps = listed.empty() ? stage["time"]["steps"] : listed[durations.size()]["steps"];
     const Setting duration = listed.empty() ? stage["time"]["end"] : listed[durations.size()]["duration"];
     if (steps.is_given() && steps.number(stage.constants()) != 0 && method_of(stage).is_adaptive()) {

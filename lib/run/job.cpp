@@ -33,12 +33,12 @@ SpotChecks plan_spot_checks(const Scenario& scenario, const scenario::Stage& sta
 }  // namespace
 
 Job::Stage::Stage(Job& job, std::size_t number)
-    : observer(job.scenario_.stages()[number], number, *job.engine_, job.device_),
+    : observer(job.scenario_.stages(), number, *job.engine_, job.device_),
       observations(job.scenario_.stages()[number]["observe"], job.scenario_.stages()[number],
                    default_observation_stride(job.scenario_)),
       spot_checks(plan_spot_checks(job.scenario_, job.scenario_.stages()[number])) {
   const scenario::Stage& stage = job.scenario_.stages()[number];
-  if (observer.has_until()) checker.emplace(stage, number, *job.engine_, job.device_);
+  if (observer.has_until()) checker.emplace(job.scenario_.stages(), number, *job.engine_, job.device_);
   for (sets::SnapshotPlan& plan : job.engine_->snapshots(number)) {
     const Cadence cadence(plan.cadence.value_or(stage["output"]), stage);
     if (plan.cadence || stage["output"]["snapshots"].flag())

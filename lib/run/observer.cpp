@@ -39,12 +39,13 @@ ObservableScope::ObservableScope(const scenario::Stage& stage, std::size_t stage
   }
 }
 
-Observer::Observer(const scenario::Stage& stage, std::size_t stage_number, sets::Engine& engine, Device& device)
-    : formulas_(stage, stage_number, engine, device) {
+Observer::Observer(const scenario::Stages& stages, std::size_t stage_number, sets::Engine& engine, Device& device)
+    : formulas_(stages[stage_number], stage_number, engine, device) {
+  const scenario::Stage& stage = stages[stage_number];
   read_values(stage["observe"]["values"]);
   for (const Setting& result : stage["results"].items()) result_inputs_.push_back(formulas_.bind(result["value"]));
-  if (const std::vector<Setting> stages = stage["stages"].items(); !stages.empty())
-    read_until(stages[stage_number], stage);
+  if (const std::vector<Setting> listed = stages.front()["stages"].items(); !listed.empty())
+    read_until(listed[stage_number], stage);
 }
 
 bool Observer::until_holds(Int64 step) {

@@ -30,7 +30,7 @@ class Observer {
     formula::Expression value;
   };
 
-  Observer(const scenario::Stage& stage, std::size_t stage_number, sets::Engine& engine, Device& device);
+  Observer(const scenario::Stages& stages, std::size_t stage_number, sets::Engine& engine, Device& device);
 
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   // One for each of `results`.

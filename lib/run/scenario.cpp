@@ -5,6 +5,7 @@
 #include "core/files.hpp"
 #include "core/text.hpp"
 #include "run/digests.hpp"
+#include "run/fixed_settings.hpp"
 #include "run/schema.hpp"
 #include "run/stop.hpp"
 #include "scenario/input_files.hpp"
@@ -159,18 +160,22 @@ std::vector<Node> Scenario::stage_trees() const {
   if (stages.empty()) return {tree_};
   if (stages.size() > most_stages)
     stages[most_stages].fail(fmt::format("is one stage too many; the most is {}", most_stages));
+  const Abridger abridger(tree_);
   std::vector<Node> trees;
+  Node before = tree_;
   for (const Setting& stage : stages) {
-    const Node& before = trees.empty() ? tree_ : trees.back();
     Node after = before;
     if (stage["set"].is_given()) {
       scenario::apply_overrides(after, stage["set"].node().children, schema());
       // A stage may not bring in a second engine.
       engine_named_by(after);
       apply_flags(after);
+      if (!trees.empty()) abridger.abridge(after);
       scenario::reject_fixed_changes(before, after, schema(), stage["set"].position());
+      carry_over_fixed(before, after);
     }
-    trees.push_back(std::move(after));
+    before = trees.emplace_back(std::move(after));
+    abridger.abridge(before);
   }
   return trees;
 }

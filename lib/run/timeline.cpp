@@ -33,13 +33,14 @@ Length read_length(const Setting& steps, const Setting& duration, const scenario
 
 std::vector<Length> read_lengths(const scenario::Stages& stages) {
   const Setting time = stages.front()["time"];
-  if (stages.front()["stages"].items().empty()) return {read_length(time["steps"], time["end"], stages.front())};
+  const std::vector<Setting> listed = stages.front()["stages"].items();
+  if (listed.empty()) return {read_length(time["steps"], time["end"], stages.front())};
   for (const char* key : {"steps", "end"}) {
     if (time[key].is_given()) time[key].fail("cannot be given with 'stages', which set the length of the run");
   }
   std::vector<Length> lengths;
   for (const scenario::Stage& stage : stages) {
-    const Setting own = stage["stages"].items()[lengths.size()];
+    const Setting& own = listed[lengths.size()];
     lengths.push_back(read_length(own["steps"], own["duration"], stage));
   }
   return lengths;

@@ -128,3 +128,31 @@ def test_no_name_reaches_generated_code(cpu):
     sources = [path.read_text() for path in (cpu.folder / "source").glob("*.c*")]
     assert sources
     assert not any("evil" in text or "lid_speed" in text for text in sources)
+
+
+DIMER = """\
+box: {size: [9, 9]}
+time: {dt: 0.01}
+particles:
+  types: {A: {}}
+  create: [{positions: [[1, 1], [2*L, 1]]}]
+  bonds: {link: {potential: harmonic, k: 1, r0: 1, members: [[0, 1]]}}
+"""
+
+
+@pytest.mark.parametrize("number", [0, 1])
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        ("particles.bonds.link: {energy: r}", "with 1 bonds"),
+        ("particles.bonds: {link: {energy: r, members: [[0, 1]]}}", "with 1 bonds"),
+        ("particles.bonds.link: {energy: r, members: [[1, 0]]}", "cannot change 'particles.bonds.link.members'"),
+        ("particles.create.0.temperature: 1", "cannot change 'particles.create'"),
+    ],
+)
+def test_no_stage_changes_or_drops_a_fixed_list(cpu, number, change, expected):
+    stages = ["{steps: 1}", "{steps: 1}"]
+    stages[number] = f"{{steps: 1, set: {{{change}}}}}"
+    scenario = cpu.write(DIMER + f"stages: [{', '.join(stages)}]")
+    done = cpu.command("check", scenario, "--set", "parameters.L=1")
+    assert expected in done.stdout + done.stderr

@@ -27,3 +27,22 @@ def cap_memory():
 )
 def test_scenario_past_a_limit_is_refused(cpu, text, expected):
     assert expected in cpu.run(text, status=2, preexec_fn=cap_memory).stderr
+
+
+@pytest.mark.memory_cap
+def test_stages_do_not_each_hold_the_long_lists(cpu):
+    stages = [{"steps": 1, "set": {"parameters.K": k}} for k in range(600)]
+    scenario = cpu.write(
+        f"""\
+parameters: {{K: 1}}
+box: {{size: [50, 50]}}
+time: {{dt: 0.01}}
+particles:
+  types: {{A: {{}}}}
+  create: [{{positions: {[[i % 50, i // 50] for i in range(2000)]}}}]
+  bonds: {{link: {{potential: harmonic, k: K, r0: 1, members: {[[i, i + 1] for i in range(0, 2000, 2)]}}}}}
+stages: {stages}
+"""
+    )
+    done = cpu.command("check", scenario, "--backend", "cpu", preexec_fn=cap_memory, env={"OMP_NUM_THREADS": "1"})
+    assert "1000 bonds" in done.stdout, done.stderr
