@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <numeric>
 
 namespace sim::particles {
 namespace {
@@ -31,6 +32,20 @@ Sides folded_table(const Sides& size, const Sides& fineness, const Sides& filled
   const auto spare = [&](int axis) { return even.at(axis) / filled.at(axis); };
   const auto [tightest, loosest] = std::minmax({spare(0), spare(1), spare(2)});
   return tightest < 1 && loosest > 2 ? shrunk(size, filled, most) : even;
+}
+
+// A diagonal chain that goes round a table many times keeps coming back to the same bins if two of its sides, or the
+// numbers of folds along them, have a common factor.
+void stagger(Sides& size, const Sides& across, const Sides& filled) {
+  constexpr double fewest_rounds = 8;
+  const auto is_wound = [&, before = size](int axis) { return filled.at(axis) >= fewest_rounds * before.at(axis); };
+  const auto share_factor = [](double a, double b) { return std::gcd(static_cast<int>(a), static_cast<int>(b)) > 2; };
+  const auto are_in_step = [&](int a, int b) {
+    return is_wound(a) && is_wound(b) &&
+           (share_factor(size.at(a), size.at(b)) || share_factor(across.at(a) / size.at(a), across.at(b) / size.at(b)));
+  };
+  while (size[1] > 1 && are_in_step(0, 1)) --size[1];
+  while (size[2] > 1 && (are_in_step(0, 2) || are_in_step(1, 2))) --size[2];
 }
 
 }  // namespace
@@ -214,14 +229,15 @@ BinGrid Sorter::choose_grid(double reach, double count, Int64 most) const {
     filled.at(axis) = std::min(outline.cells(axis, reach) * fineness.at(axis), size.at(axis));
   }
   size = folded_table(size, fineness, filled, most);
+  // Around a periodic axis, the folds must come out even. They are made as few as the table allows.
+  for (int axis = 0; axis < 3; ++axis) {
+    const double folds = std::ceil(across.at(axis) / size.at(axis));
+    if (box.periodic.at(axis) && folds <= size.at(axis)) size.at(axis) = std::floor(across.at(axis) / folds);
+  }
+  if (std::isfinite(outline.cells(0, reach))) stagger(size, across, filled);
   BinGrid grid{};
   for (int axis = 0; axis < 3; ++axis) {
-    // Around a periodic axis, the folds must come out even. They are made as few as the table allows.
-    if (box.periodic.at(axis) && size.at(axis) < across.at(axis)) {
-      const double folds = std::ceil(across.at(axis) / size.at(axis));
-      size.at(axis) = folds > size.at(axis) ? size.at(axis) : std::floor(across.at(axis) / folds);
-      across.at(axis) -= std::fmod(across.at(axis), size.at(axis));
-    }
+    if (box.periodic.at(axis)) across.at(axis) -= std::fmod(across.at(axis), size.at(axis));
     grid.across[axis] = static_cast<UInt32>(across.at(axis));
     grid.size[axis] = static_cast<int>(size.at(axis));
   }

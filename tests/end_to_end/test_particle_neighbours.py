@@ -35,6 +35,18 @@ def test_no_pair_is_ever_missed(sim, size, periodic, where, count):
         np.testing.assert_allclose(forces, soft_forces(positions, np.array([*size, 1][:3]), is_periodic, 1), atol=1e-9)
 
 
+@pytest.mark.parametrize("periodic", ["xyz", "xz"])
+def test_no_pair_is_missed_along_a_diagonal(sim, periodic):
+    pairs = {"push": {"types": ["A", "A"], "potential": "linear", "k": -1, "cutoff": 1}}
+    size, is_periodic = np.full(3, 400), np.array([axis in periodic for axis in "xyz"])
+    create = [
+        {"chains": 1, "length": 800, "spacing": 0.866, "start": [0.1] * 3, "direction": [1] * 3, "temperature": 30}
+    ]
+    run = sim.run(scenario({"size": size.tolist(), "periodic": list(periodic)}, create, 60, 0.004, pairs=pairs))
+    expected = soft_forces(run.particles("position")[-1], size, is_periodic, 1)
+    np.testing.assert_allclose(run.particles("force")[-1], expected, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("size", "periodic", "count", "ranks"), [([2.4, 3.1, 3.6], "xyz", 4200, 1), ([2.2, 2.9, 5.2], "xz", 2300, 2)]
 )
