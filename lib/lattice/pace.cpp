@@ -17,8 +17,8 @@ using scenario::Setting;
 constexpr double steps_in_a_period = 20;
 // A jump is met up to half a step early or late, so this keeps what a pulse delivers within 1%.
 constexpr double steps_for_a_jump = 50;
-// The far end of the box then follows the near end to within 2%, as it would in an incompressible fluid.
-constexpr double crossings_in_a_period = 30;
+// The far end of the box then follows the near end to within 1%, as it would in an incompressible fluid.
+constexpr double crossings_in_a_period = 45;
 constexpr double most_shortening = 1e4;
 
 class Pace {

@@ -125,13 +125,15 @@ bool Sampler::slides(const VectorFormula& velocity) const {
   if (reads_file() || uses_slot(where_, slot::draws)) return false;
   const Shape shape{where_};
   std::vector<double> variables;
-  std::array<std::vector<Point>, 2> outside_and_inside;
-  for (int sample = 0; sample < samples; ++sample) {
+  std::vector<Point> inside;
+  std::vector<Point> outside;
+  // A small mask takes more samples to find.
+  const Int64 most = std::min<Int64>(4 * grid_.cells(), 64 * Int64{samples});
+  for (int sample = 0; sample < samples || (sample < most && (inside.empty() || outside.empty())); ++sample) {
     draw(sample, variables);
     const Point point{variables[0], variables[1], variables[2]};
-    outside_and_inside.at(shape.holds(point) ? 1 : 0).push_back(point);
+    (shape.holds(point) ? inside : outside).push_back(point);
   }
-  const auto& [outside, inside] = outside_and_inside;
   if (outside.empty() || inside.empty()) return false;
 
   constexpr int tries = 256;

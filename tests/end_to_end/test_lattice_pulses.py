@@ -48,7 +48,7 @@ def test_a_stage_briefer_than_a_step_gives_its_dose(cpu):
 
 def test_the_outflow_follows_a_pulsing_inlet(cpu):
     table = cpu.run(DUCT, SOURCE + "0*t", INFLOW + "sin(2*pi*t)^2").table()
-    np.testing.assert_allclose(table["outflow"], np.sin(2 * np.pi * table["time"]) ** 2, atol=0.03)
+    np.testing.assert_allclose(table["outflow"], np.sin(2 * np.pi * table["time"]) ** 2, atol=0.015)
 
 
 def step_for(cpu, setting):
