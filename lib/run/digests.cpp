@@ -1,8 +1,8 @@
 #include "run/digests.hpp"
 
 #include "core/text.hpp"
+#include "run/mentioned_names.hpp"
 #include "run/schema.hpp"
-#include "scenario/overrides.hpp"
 #include "scenario/yaml.hpp"
 
 namespace sim::run {
@@ -32,9 +32,11 @@ void make_canonical(Node& node, const scenario::Option& option) {
 void drop_unused_parameters(Node& tree) {
   const auto parameters = std::ranges::find(tree.children, "parameters", &Node::key);
   if (parameters == tree.children.end()) return;
-  const auto is_unused = [&](const Node& parameter) { return !scenario::mentions(tree, parameter.key); };
-  std::vector<Node>& all = parameters->children;
-  for (auto unused = all.begin(); (unused = std::ranges::find_if(all, is_unused)) != all.end();) all.erase(unused);
+  // One may have been used only by another that is dropped.
+  for (std::size_t dropped = 1; dropped > 0;) {
+    const std::set<std::string> used = mentioned_names(tree);
+    dropped = std::erase_if(parameters->children, [&](const Node& parameter) { return !used.contains(parameter.key); });
+  }
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
 #include "run/fixed_settings.hpp"
 
-#include <cctype>
-
 #include "core/text.hpp"
+#include "run/mentioned_names.hpp"
 #include "run/schema.hpp"
 #include "scenario/setting.hpp"
 
@@ -25,28 +24,16 @@ void carry_over(const Node& before, Node& after, const Option& option) {
   }
 }
 
-void gather_names(const std::string& text, std::set<std::string>& names) {
-  const auto is_in_word = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || letter == '_' || letter > 127;
-  };
-  for (auto end = text.begin(); end != text.end();) {
-    const auto start = std::find_if(end, text.end(), is_in_word);
-    end = std::find_if_not(start, text.end(), is_in_word);
-    if (start != end && (*start < '0' || *start > '9')) names.emplace(start, end);
-  }
-}
-
-void flatten(const Node& node, std::string& all, std::set<std::string>& names) {
-  gather_names(node.text, names);
+void flatten(const Node& node, std::string& all) {
   all.append(node.key).append(1, '\0').append(node.text).append(1, '\0');
-  for (const Node& child : node.children) flatten(child, all, names);
+  for (const Node& child : node.children) flatten(child, all);
   all += '\1';
 }
 
 void abridge_list(Node& list) {
   std::string all;
-  std::set<std::string> names;
-  flatten(list, all, names);
+  flatten(list, all);
+  const std::set<std::string> names = mentioned_names(list);
   list.text = "0" + hash_text(all);  // which is then no name
   for (const std::string& name : names) list.text += " " + name;
   list.children = std::vector<Node>();
