@@ -44,6 +44,7 @@ Bounds of_call(const Function& function, const std::vector<Bounds>& a) {
   if (function.name == "if") return {std::min(a[1].low, a[2].low), std::max(a[1].high, a[2].high)};
   if (function.name == "%") return {std::min(a[1].low, 0.0), std::max(a[1].high, 0.0)};
   if (function.name == "abs") return of_magnitude(a[0]);
+  if (function.name == "hypot") return at_corners(function, {of_magnitude(a[0]), of_magnitude(a[1])});
   if (function.name == "sqrt") return {std::sqrt(std::max(a[0].low, 0.0)), std::sqrt(std::max(a[0].high, 0.0))};
   return is_among({"sin", "cos", "tanh"}) ? Bounds{-1, 1} : Bounds{};
 }

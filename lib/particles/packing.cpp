@@ -47,6 +47,27 @@ bool Confines::may_allow(const Point& low, const Point& high) const {
   return !where_ || formula::bounds_of(*where_, {along(0), along(1), along(2)}).high != 0;
 }
 
+// Ever thinner slabs are shaved off each face.
+scenario::Box Confines::bounding_box() const {
+  constexpr int halvings = 24;
+  scenario::Box box = box_;
+  for (int axis = 0; axis < box.dimensions && where_; ++axis) {
+    for (int turn = 0; turn < 2 * halvings; ++turn) {
+      const bool is_low_face = turn < halvings;
+      const double thickness = std::ldexp(box_.size.at(axis), -1 - turn % halvings);
+      if (thickness >= box.size.at(axis)) continue;
+      Point low = box.origin;
+      Point high;
+      std::ranges::transform(box.origin, box.size, high.begin(), std::plus{});
+      (is_low_face ? high : low).at(axis) = is_low_face ? low.at(axis) + thickness : high.at(axis) - thickness;
+      if (may_allow(low, high)) continue;
+      box.size.at(axis) -= thickness;
+      if (is_low_face) box.origin.at(axis) += thickness;
+    }
+  }
+  return box;
+}
+
 HostParticle particle_at(const scenario::Box& box, const Point& position, int id) {
   HostParticle particle{};
   for (int axis = 0; axis < box.dimensions; ++axis) {

@@ -28,6 +28,8 @@ class Confines {
   [[nodiscard]] bool allow(const Point& point, double trial) const;
   // False only if `where` holds nowhere between two corners.
   [[nodiscard]] bool may_allow(const Point& low, const Point& high) const;
+  // Holds all that is allowed.
+  [[nodiscard]] scenario::Box bounding_box() const;
 
  private:
   const scenario::Box& box_;

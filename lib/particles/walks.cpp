@@ -69,6 +69,7 @@ class Walks {
         start_(packing, "start"),
         direction_(packing, "direction"),
         confines_(packing) {
+    if (plan.count / share_of_box() > tries_left_) narrow_down();
     const scenario::Setting least = packing.entry["min_distance"];
     if (!least.is_given() || least.number(packing.stage.constants()) == 0) return;
     const double distance = least.positive(packing.stage.constants());
@@ -96,6 +97,15 @@ class Walks {
   }
 
  private:
+  [[nodiscard]] double share_of_box() const { return allowed_.volume() / box_.volume(); }
+
+  // A small `where` in a large box is hit too seldom, so first places are then drawn only around it.
+  bool narrow_down() {
+    if (is_narrowed_ || start_.is_given() || share_of_box() > 0.9) return false;
+    tries_left_ = most_tries_;
+    return is_narrowed_ = true;
+  }
+
   [[nodiscard]] int tries_left_for_link(const Walker& walker) const {
     return (direction_.is_given() ? 1 : tries_per_link) - static_cast<int>(walker.failures);
   }
@@ -118,9 +128,10 @@ class Walks {
   [[nodiscard]] Point first_place(const Walker& walker, int draw) const {
     if (start_.is_given()) return start_(walker.number, walker.attempt + draw);
     const auto shares = noise(walker, draw);
+    const scenario::Box& within = is_narrowed_ ? allowed_ : box_;
     Point point{};
     for (int axis = 0; axis < box_.dimensions; ++axis)
-      point.at(axis) = box_.origin.at(axis) + (shares.centred(axis) + 0.5) * box_.size.at(axis);
+      point.at(axis) = within.origin.at(axis) + (shares.centred(axis) + 0.5) * within.size.at(axis);
     return point;
   }
 
@@ -157,6 +168,12 @@ class Walks {
   }
 
   void take_round() {
+    if (tries_left_ < 0 && !narrow_down()) {
+      packing_.entry.fail(
+          fmt::format("found no room for particle {}. Lower the count or 'min_distance', or widen 'where'; a crystal "
+                      "packs tighter.",
+                      first_id_ + finished_ * plan_.length + walkers_.front().made));
+    }
     own_finds_.resize(walkers_.size());
     const Int64 worth_threads = 1024 / draws_in_round(walkers_.front()) + 2;
     for_each_in_parallel(std::ssize(walkers_), [&](Int64 i) { own_finds_[i] = look(walkers_[i]); }, worth_threads);
@@ -185,12 +202,6 @@ class Walks {
 
   void go_on(Walker& walker, int misses, bool is_granted) {
     tries_left_ -= misses + static_cast<int>(is_granted);
-    if (tries_left_ < 0) {
-      packing_.entry.fail(
-          fmt::format("found no room for particle {}. Lower the count or 'min_distance', or widen 'where'; a crystal "
-                      "packs tighter.",
-                      first_id_ + finished_ * plan_.length + walkers_.front().made));
-    }
     walker.misses += misses;
     if (walker.made == 0) walker.attempt += misses;
     walker.failures = is_granted ? 0 : walker.failures + misses;
@@ -225,7 +236,10 @@ class Walks {
   UInt32 seed_ = static_cast<UInt32>(packing_.stage.seed());
   UInt64 first_id_ = packing_.all.total();
   double total_ = static_cast<double>(plan_.count) * plan_.length;
-  double tries_left_ = 2e6 + 1000 * total_;
+  double most_tries_ = 2e6 + 1000 * total_;
+  double tries_left_ = most_tries_;
+  scenario::Box allowed_ = confines_.bounding_box();
+  bool is_narrowed_ = false;
   UInt64 finished_ = 0;
   SharedCrowd* crowd_ = nullptr;
   std::optional<Crowd> round_;  // of the places granted in this one

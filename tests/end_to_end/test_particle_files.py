@@ -82,6 +82,16 @@ def test_each_of_many_entries_keeps_its_own_distance_from_all_before(cpu, ranks)
     assert room.reshape(5, 6, 10).min(axis=(0, 2))[least[:6] > 0].max() < 0.05
 
 
+def test_a_small_region_of_a_large_box_is_filled_evenly(cpu):
+    entry = "{type: A, random: 1500, where: 'hypot(x - 700, y - 30)^2 + (z - 444)^2 < 25'}"
+    run = cpu.run(BASE, "box.size=[900, 900, 900]", f"particles.create.0={entry}")
+    offsets = (run.particles("position")[0] - [700, 30, 444]) / 5
+    shares = np.sort(np.linalg.norm(offsets, axis=1) ** 3)
+    np.testing.assert_allclose(shares, np.linspace(0, 1, 1500), atol=0.05)
+    assert np.abs(offsets.mean(axis=0)).max() < 0.04
+    assert min(offsets.max(axis=0).min(), -offsets.min(axis=0).max()) > 0.9
+
+
 def test_a_long_chain_backs_out_of_dead_ends(cpu):
     # In a plane, a walk boxes itself in every few dozen links.
     entry = "{type: A, chains: 1, length: 1000, spacing: 1, min_distance: 1}"
