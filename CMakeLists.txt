@@ -15,6 +15,21 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-p
 option(SIM_CUDA "Use the CUDA toolkit if it is found" ON)
 option(SIM_MPI "Use MPI if it is found" ON)
 option(SIM_TESTS "Build the tests" OFF)
+option(CMAKE_UNITY_BUILD "Compile several sources of a folder as one unit, which halves a clean build" ON)
+
+# Private names are unique only within a folder, so no unit takes sources from two.
+function(unite_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  set(count 0)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    math(EXPR batch "${count} / 10")
+    math(EXPR count "${count} + 1")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${name}_${batch})
+  endforeach()
+endfunction()
 
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)

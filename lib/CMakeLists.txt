@@ -23,6 +23,7 @@ else()
 endif()
 
 add_library(simlib STATIC ${sources} ${generated})
+unite_by_folder(simlib)
 target_include_directories(simlib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/sim>)
 target_compile_features(simlib PUBLIC cxx_std_20)
 target_link_libraries(
