@@ -43,7 +43,9 @@ class HostCompiler : public Compiler {
             // By default, GCC keeps a struct of a few vectors in memory, and clears and copies it there.
             "--param=sra-max-scalarization-size-Ospeed=16384", "--param=dse-max-object-size=16384",
             // It also keeps there whatever a lambda captures, unless that is inlined from the start.
-            "--param=early-inlining-insns=2000", "-fno-math-errno", "-fno-exceptions", "-fvisibility=hidden", "-fPIC",
+            "--param=early-inlining-insns=2000",
+            // Skips the special functions in <cmath>, which take longer to parse than a small kernel to compile.
+            "-D_GLIBCXX_BITS_SPECFUN_H", "-fno-math-errno", "-fno-exceptions", "-fvisibility=hidden", "-fPIC",
             "-shared", "-w"};
   }
 
