@@ -207,7 +207,11 @@ class TreeBuilder : public YAML::EventHandler {
 }  // namespace
 
 Node read_yaml(Source source) {
-  // yaml-cpp does not count a byte-order mark in its positions.
+  // yaml-cpp's positions count UTF-8 with no byte-order mark, also in the UTF-16 that Windows writes.
+  if (source.text.starts_with("\xFF\xFE")) {
+    const std::u16string_view units(reinterpret_cast<const char16_t*>(source.text.data()), source.text.size() / 2);
+    source.text = std::filesystem::path(units).string();
+  }
   if (source.text.starts_with("\xEF\xBB\xBF")) source.text.erase(0, 3);
   std::istringstream stream(source.text);
   TreeBuilder builder(std::make_shared<const Source>(std::move(source)));

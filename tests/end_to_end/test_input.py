@@ -114,6 +114,14 @@ def test_untidy_input_gives_the_same_result(cpu, untidy):
     assert cpu.run(untidy).table()["energy"][-1] == cpu.run(CAVITY).table()["energy"][-1]
 
 
+def test_an_error_in_a_utf16_scenario_is_at_its_place(cpu):
+    path = cpu.write(CAVITY.replace("viscosity", "viscosty"))
+    expected = cpu.run(path, status=2).stderr
+    path.write_text(path.read_text(), encoding="utf-16")
+    assert "run.yaml:6:3:" in expected
+    assert cpu.run(path, status=2).stderr == expected
+
+
 def test_overrides_replace_maps_and_rivals_and_are_recorded(cpu):
     run = cpu.run(CAVITY, "observe.values={top: lattice.max_speed}", "time.end=0.05", "box.size.0=2")
     assert list(run.table()) == ["step", "time", "top"]
