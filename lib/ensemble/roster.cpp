@@ -24,8 +24,8 @@ constexpr double gauss = 0.01720209895;
 constexpr double light = 299'792'458;
 constexpr double light_in_au_a_day = light * 86'400 / 149'597'870'700;
 constexpr double year = 365.25;
-constexpr Units known_units[] = {{"au_msun_day", gauss* gauss, light_in_au_a_day},
-                                 {"au_msun_yr", gauss* gauss* year* year, light_in_au_a_day* year},
+constexpr Units known_units[] = {{"au_msun_day", gauss * gauss, light_in_au_a_day},
+                                 {"au_msun_yr", gauss * gauss * year * year, light_in_au_a_day * year},
                                  {"si", 6.67430e-11, light}};
 
 Units units_of(const scenario::Stage& stage) {

@@ -20,7 +20,7 @@ void for_each_loop(const std::vector<Route>& routes, Join join) {
 }  // namespace
 
 Traffic& traffic() {
-  thread_local Traffic so_far;
+  static thread_local Traffic so_far;
   return so_far;
 }
 

@@ -43,8 +43,9 @@ std::vector<int> lammps_numbers(const std::vector<std::string>& names) {
   std::vector<int> counted;
   for (const std::string& name : names) {
     counted.push_back(static_cast<int>(counted.size()) + 1);
-    given.push_back(
-        name.size() < 6 && name.find_first_not_of("0123456789") == std::string::npos ? std::atoi(name.c_str()) : 0);
+    const bool is_number =
+        !name.empty() && name.size() < 6 && name.find_first_not_of("0123456789") == std::string::npos;
+    given.push_back(is_number ? std::stoi(name) : 0);
   }
   return std::ranges::is_permutation(given, counted) ? given : counted;
 }

@@ -115,7 +115,7 @@ struct Fluids {
   static RelaxationRates<T> rates(const Fluid& fluid, Word cell) {
     constexpr int two_rates = Model::bgk_fluids | Model::trt_fluids;
     return {fluid.even_rate, select(is_among<two_rates>(cell), fluid.even_rate, splat<T>(1)),
-            select(is_among < two_rates | Model::mrt_fluids > (cell), fluid.odd_rate, splat<T>(1))};
+            select(is_among<two_rates | Model::mrt_fluids>(cell), fluid.odd_rate, splat<T>(1))};
   }
 
  private:
