@@ -23,11 +23,11 @@ Method read_method(const scenario::Stage& stage, bool flows) {
                         : name.is("tracer")            ? Method::tracer
                                                        : Method::none;
   const std::string why = "does not go with the method " + name.text();
-  if (method != Method::friction) particles::reject_keys(coupling, {"friction"}, why);
-  if (method == Method::none) particles::reject_keys(coupling, {"points"}, why);
+  if (method != Method::friction) coupling.reject({"friction"}, why);
+  if (method == Method::none) coupling.reject({"points"}, why);
   if (!flows && method == Method::immersed_boundary) name.fail("needs a fluid that flows, but lattice.flow is false");
   if (!flows && method != Method::friction && !coupling["temperature"].is("0"))
-    particles::reject_keys(coupling, {"temperature"}, "would act on nothing, since lattice.flow is false");
+    coupling.reject({"temperature"}, "would act on nothing, since lattice.flow is false");
   return method;
 }
 

@@ -73,7 +73,7 @@ class Reader {
   }
 
   void read_temperature() {
-    if (!physics_.flows) reject_keys(lattice_, {"temperature"}, "with 'flow: false'");
+    if (!physics_.flows) lattice_.reject({"temperature"}, "does not apply with 'flow: false'");
     physics_.temperature = lattice_["temperature"].number(constants_);
     if (physics_.temperature < 0) lattice_["temperature"].fail("cannot be negative");
     physics_.seed = static_cast<UInt32>(constants_.draws().value_or(formula::DrawKey{}).seed);
@@ -98,7 +98,7 @@ class Reader {
 
   void add_fluid(const Setting& owner, const Sampler& sampler) {
     if (!physics_.flows) {
-      reject_keys(owner, {"acceleration", "smagorinsky"}, "with 'flow: false'");
+      owner.reject({"acceleration", "smagorinsky"}, "does not apply with 'flow: false'");
       physics_.fluids.push_back({.viscosity = 1, .collision = Collision::regularized});
       return;
     }
@@ -140,9 +140,9 @@ class Reader {
                       : type == "slip"  ? Kind::slip
                                         : Kind::wall};
     if (holds_pressure || type == "slip")
-      reject_keys(settings, {"velocity"},
-                  type == "inlet" ? "beside 'pressure'; give one of them" : "to the type " + type);
-    if (!holds_pressure) reject_keys(settings, {"pressure"}, "to the type " + type);
+      settings.reject({"velocity"},
+                      type == "inlet" ? "does not apply beside 'pressure'" : "does not apply to the type " + type);
+    if (!holds_pressure) settings.reject({"pressure"}, "does not apply to the type " + type);
     if (boundary.kind == Kind::inlet && !settings["velocity"].is_given())
       settings["velocity"].fail("is missing. An inlet needs a velocity, or else a pressure.");
     boundary.velocity = read_velocity(settings["velocity"], on_wall_, sampler);
@@ -170,14 +170,14 @@ class Reader {
       settings.fail(fmt::format("is one mask too many; the most is {}", outside_mask - 1));
     const auto files = std::ranges::count_if(physics_.masks, [](const Mask& mask) { return mask.file.has_value(); });
     Mask mask = read_region(settings, grid_, at_start_, static_cast<int>(files));
-    const std::string to_type = "to a mask of type " + settings["type"].text();
-    if (!settings["type"].is("porous")) reject_keys(settings, {"permeability"}, to_type);
-    if (!settings["type"].is("wall")) reject_keys(settings, {"staircase"}, to_type);
+    const std::string to_type = "does not apply to a mask of type " + settings["type"].text();
+    if (!settings["type"].is("porous")) settings.reject({"permeability"}, to_type);
+    if (!settings["type"].is("wall")) settings.reject({"staircase"}, to_type);
     if (settings["type"].is("fluid") || settings["type"].is("porous")) {
-      reject_keys(settings, {"velocity", "pressure"}, to_type);
+      settings.reject({"velocity", "pressure"}, to_type);
       mask.fluid = ++fluid_masks_;
     } else {
-      reject_keys(settings, {"viscosity", "collision", "acceleration", "smagorinsky"}, to_type);
+      settings.reject({"viscosity", "collision", "acceleration", "smagorinsky"}, to_type);
       const Sampler inside = everywhere_.within(mask.where);
       mask.boundary = read_boundary(settings, inside);
       mask.slides =
@@ -207,7 +207,7 @@ class Reader {
     }
     const Sampler in_fluid = everywhere_.within(is_fluid);
     const Setting initial = lattice_["initial"];
-    if (initial["from"].is_given()) reject_keys(initial, {"velocity", "pressure"}, "beside 'from'");
+    if (initial["from"].is_given()) initial.reject({"velocity", "pressure"}, "does not apply beside 'from'");
     at_start_.define("t", "the time", 0);
     physics_.initial_velocity = read_velocity(initial["velocity"], at_start_, in_fluid);
     physics_.initial_pressure = initial["pressure"].expression(at_start_);

@@ -28,10 +28,10 @@ Format format_of_voxels(const Setting& mask) {
 
 ShapeFile read_voxels(const Setting& mask, const formula::Scope& scope) {
   ShapeFile file{.path = mask["voxels"].text(), .format = format_of_voxels(mask), .type = mask["dtype"].text()};
-  if (file.format != Format::hdf5) reject_keys(mask, {"dataset"}, "to a file that is not HDF5");
+  if (file.format != Format::hdf5) mask.reject({"dataset"}, "does not apply to a file that is not HDF5");
   if (mask["dataset"].is_given()) file.dataset = mask["dataset"].text();
   if (file.format != Format::raw) {
-    reject_keys(mask, {"shape", "dtype"}, "to a file that records its own; remove it");
+    mask.reject({"shape", "dtype"}, "does not apply to a file that records its own");
     return file;
   }
   const std::vector<Setting> lengths = mask["shape"].items();
@@ -43,14 +43,14 @@ ShapeFile read_voxels(const Setting& mask, const formula::Scope& scope) {
 }
 
 std::optional<ShapeFile> read_file_settings(const Setting& mask, const formula::Scope& scope) {
-  if (!mask["stl"].is_given()) reject_keys(mask, {"scale", "rotate", "translate"}, "without 'stl'");
-  if (!mask["voxels"].is_given()) reject_keys(mask, {"shape", "dtype", "dataset"}, "without 'voxels'");
+  if (!mask["stl"].is_given()) mask.reject({"scale", "rotate", "translate"}, "does not apply without 'stl'");
+  if (!mask["voxels"].is_given()) mask.reject({"shape", "dtype", "dataset"}, "does not apply without 'voxels'");
   if (mask["stl"].is_given()) {
-    reject_keys(mask, {"voxels", "image"}, "beside 'stl'; give each file a mask of its own");
+    mask.reject({"voxels", "image"}, "needs a mask of its own, apart from 'stl'");
     return read_surface(mask, scope);
   }
   if (mask["voxels"].is_given()) {
-    reject_keys(mask, {"image"}, "beside 'voxels'; give each file a mask of its own");
+    mask.reject({"image"}, "needs a mask of its own, apart from 'voxels'");
     return read_voxels(mask, scope);
   }
   if (mask["image"].is_given()) return ShapeFile{.path = mask["image"].text(), .format = Format::png};
@@ -58,12 +58,6 @@ std::optional<ShapeFile> read_file_settings(const Setting& mask, const formula::
 }
 
 }  // namespace
-
-void reject_keys(const Setting& section, std::initializer_list<const char*> keys, const std::string& reason) {
-  for (const char* key : keys) {
-    if (section[key].is_given()) section[key].fail("does not apply " + reason);
-  }
-}
 
 Mask read_region(const Setting& settings, const Grid& grid, const formula::Scope& at_start, int volume) {
   Mask mask{.name = settings.name(), .position = settings.position(), .file = read_file_settings(settings, at_start)};

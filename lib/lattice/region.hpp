@@ -4,9 +4,6 @@
 
 namespace sim::lattice {
 
-// Refuses any of these keys that is given. The reason continues "... does not apply".
-void reject_keys(const scenario::Setting& section, std::initializer_list<const char*> keys, const std::string& reason);
-
 // A mask's name and place, without what it does. If it has a file, its formula reads volume number `volume`.
 Mask read_region(const scenario::Setting& settings, const Grid& grid, const formula::Scope& at_start, int volume);
 

@@ -7,7 +7,6 @@
 #include "core/log.hpp"
 #include "core/text.hpp"
 #include "lattice/kernels/running_sum.hpp"
-#include "lattice/region.hpp"
 #include "sets/kernels/evaluate.hpp"
 
 namespace sim::lattice {
@@ -69,10 +68,10 @@ Stream::Stream(const Setting& settings, const sets::EngineContext& context, cons
       read_window(settings, all_cells.front().model().method().grid, context.stages.front().constants());
   for (const Cells& whole : all_cells) cells_.emplace_back(whole, window);
   if (settings["average"].is_given()) {
-    reject_keys(settings, {"save"}, "beside 'average'; give each a stream of its own");
+    settings.reject({"save"}, "needs a stream of its own, apart from 'average'");
     plan_average(settings, context);
   } else {
-    reject_keys(settings, {"from"}, "without 'average'");
+    settings.reject({"from"}, "does not apply without 'average'");
   }
 }
 

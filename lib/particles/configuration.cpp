@@ -91,10 +91,4 @@ std::vector<Int64> counting_numbers(Int64 count, Int64 first) {
   return numbers;
 }
 
-void reject_keys(const scenario::Setting& section, const std::vector<std::string>& keys, const std::string& why) {
-  for (const std::string& key : keys) {
-    if (section[key].is_given()) section[key].fail(why + "; remove it");
-  }
-}
-
 }  // namespace sim::particles

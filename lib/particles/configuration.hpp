@@ -125,7 +125,5 @@ std::vector<bool> read_types(const scenario::Setting& list, const std::vector<st
 // How many there are of some types.
 double count_of(const std::vector<bool>& types, const Census& census);
 std::vector<Int64> counting_numbers(Int64 count, Int64 first = 0);
-// Fails if any of these keys is given.
-void reject_keys(const scenario::Setting& section, const std::vector<std::string>& keys, const std::string& why);
 
 }  // namespace sim::particles

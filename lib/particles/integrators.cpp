@@ -46,7 +46,7 @@ class IntegratorReader {
     const std::string method = settings["method"].text();
     std::vector<std::string> foreign{"temperature", "friction", "tau", "pressure", "tau_pressure"};
     for (const std::string& own : keys_of_method.at(method)) std::erase(foreign, own);
-    reject_keys(settings, foreign, "does not go with the method " + method);
+    settings.reject(foreign, "does not go with the method " + method);
 
     Integrators::OfType motion{method == "brownian" ? Mobility::overdamped : Mobility::inertial};
     Expression friction = 0;
@@ -136,8 +136,7 @@ class IntegratorReader {
       settings["tau"].fail("must be at least two time steps; a hundred is usual");
     result_.baths.push_back(
         {settings["method"].is("bussi") ? BathKind::bussi : BathKind::nose_hoover, temperature, tau, users});
-    if (!settings["pressure"].is_given())
-      return reject_keys(settings, {"tau_pressure"}, "means nothing without 'pressure'");
+    if (!settings["pressure"].is_given()) return settings.reject({"tau_pressure"}, "means nothing without 'pressure'");
 
     const scenario::Box& box = *configuration_.box;
     if (std::ranges::count(box.periodic, true) < box.dimensions)
@@ -173,7 +172,7 @@ Integrators::Integrators(const scenario::Stage& stage, std::size_t stage_number,
     std::vector<bool> users(types.size());
     users[number] = true;
     follows_main[number] = false;
-    if (type["fixed"].flag()) reject_keys(type, {"integrator"}, "does not go with 'fixed: true'");
+    if (type["fixed"].flag()) type.reject({"integrator"}, "does not go with 'fixed: true'");
     if (type["integrator"].is_given()) own_integrator = type["integrator"];
     cases[number] = {rules.size()};
     rules.push_back(type["fixed"].flag() ? reader.fixed() : reader.read(type["integrator"], users));

@@ -114,7 +114,7 @@ Expression Laws::read_flux(const scenario::Setting& flux, std::size_t species) {
   are_fluxes_listed_ &= physics_.pairs.lists(search);
   flux_reach_ = std::max(flux_reach_, cutoff);
   const bool is_fick = flux["kind"].is("fick");
-  if (is_fick) reject_keys(flux, {"target"}, "goes with 'kind: secrete' or 'kind: uptake'");
+  if (is_fick) flux.reject({"target"}, "goes with 'kind: secrete' or 'kind: uptake'");
   const Expression target = is_fick ? 0 : flux["target"].expression(timed_);
   const Expression weight = physics_.stage().dt() * read_rate(flux["k"], timed_) *
                             Expression::call("max", {1 - of_encounter("distance()") * (1 / cutoff), 0});

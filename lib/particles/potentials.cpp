@@ -69,7 +69,7 @@ void reject_other_coefficients(const Setting& entry, int part, const std::vector
   std::vector<std::string> others = coefficients_of(part);
   others.emplace_back("file");
   std::erase_if(others, [&](const std::string& name) { return std::ranges::find(own, name) != own.end(); });
-  reject_keys(entry, others, why);
+  entry.reject(others, why);
 }
 
 Potential from_row(const BuiltIn& row, const Setting& entry, const formula::Scope& scope, const Expression& coordinate,

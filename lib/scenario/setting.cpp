@@ -82,4 +82,10 @@ void Setting::fail(const std::string& message) const {
   throw InputError(position_, fmt::format("'{}' {}", path_, message));
 }
 
+void Setting::reject(const std::vector<std::string>& keys, const std::string& why) const {
+  for (const std::string& key : keys) {
+    if (const Setting given = (*this)[key]; given.is_given()) given.fail(why + "; remove it");
+  }
+}
+
 }  // namespace sim::scenario

@@ -39,6 +39,8 @@ class Setting {
 
   // Throws an InputError at this place. The message continues a sentence that starts with the path.
   [[noreturn]] void fail(const std::string& message) const;
+  // Fails at the first of these keys that is given, and asks for its removal.
+  void reject(const std::vector<std::string>& keys, const std::string& why) const;
 
  private:
   Setting(const Node* node, const Option* option, std::string path, Position position)
