@@ -4,6 +4,7 @@
 
 #include <iostream>
 #include <mutex>
+#include <tuple>
 
 namespace sim::log {
 namespace {
@@ -36,6 +37,10 @@ void info(std::string_view message) {
 void warning(std::string_view message) { print(std::cerr, "warning: ", message); }
 
 void error(std::string_view message) { print(std::cerr, "error: ", message); }
+
+void write_at_once(std::string_view text) {
+  if (!is_muted) std::ignore = ::write(STDERR_FILENO, text.data(), text.size());
+}
 
 Subject::Subject(std::string text) { subject = std::move(text); }
 Subject::~Subject() { subject.clear(); }

@@ -12,6 +12,8 @@ void mute();
 void info(std::string_view message);
 void warning(std::string_view message);
 void error(std::string_view message);
+// Safe in a signal handler.
+void write_at_once(std::string_view text);
 
 // While one lives, this thread's messages start with its text.
 class Subject {

@@ -22,7 +22,9 @@ std::atomic<int> noted = 0;
 
 void on_signal(int number) {
   const bool is_repeated = noted.exchange(number) == number;
-  if (deferrals == 0 || (is_repeated && number == SIGINT)) ::_exit(static_cast<int>(ExitStatus::stopped));
+  if (deferrals > 0 && !(is_repeated && number == SIGINT)) return;
+  log::write_at_once("warning: stopped by a signal, with no new checkpoint. Run the same command to go on.\n");
+  ::_exit(static_cast<int>(ExitStatus::stopped));
 }
 
 // Takes characters of one kind from the front.

@@ -181,6 +181,15 @@ def test_a_signal_stops_all_ranks_with_a_checkpoint(cpu, number, rank):
     assert cpu.run(OBJECTS, *ENDLESS, output="out", flags=AT_ONCE, status=75).record["resumed_at"] == [stopped["steps"]]
 
 
+@pytest.mark.parametrize(("ranks", "rank"), [(1, 0), (3, 0), (3, 2)])
+def test_a_signal_during_set_up_ends_all_with_one_message(cpu, ranks, rank):
+    script = f'#!/bin/sh\n[ "${{OMPI_COMM_WORLD_RANK:-0}}" != {rank} ] || kill -USR1 $PPID\nexec g++ "$@"\n'
+    compiler = cpu.write(script, "compiler")
+    compiler.chmod(0o755)
+    run = cpu.run(OBJECTS, ranks=ranks, status=75, env={"SIM_CXX": str(compiler)})
+    assert run.stderr.count("stopped by") == 1
+
+
 @pytest.mark.parametrize("rank", [0, 2])
 def test_a_rank_that_cannot_write_ends_all_and_leaves_whole_frames(cpu, rank):
     often = ["output.every=200", "output.checkpoint=0s"]
