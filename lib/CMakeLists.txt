@@ -25,7 +25,7 @@ endif()
 add_library(simlib STATIC ${sources} ${generated})
 unite_by_folder(simlib)
 target_include_directories(simlib PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}> $<INSTALL_INTERFACE:include/sim>)
-target_compile_features(simlib PUBLIC cxx_std_20)
+target_compile_features(simlib PUBLIC cxx_std_23)
 target_link_libraries(
   simlib
   PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
