@@ -38,7 +38,8 @@ target_precompile_headers(
 if(SIM_CUDA AND CUDAToolkit_FOUND)
   target_include_directories(simlib SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   # Nothing of CUDA is linked. This is where NVRTC is looked for at run time.
-  target_link_options(simlib PUBLIC LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR})
+  cmake_path(GET CUDA_nvrtc_LIBRARY PARENT_PATH nvrtc_folder)
+  target_link_options(simlib PUBLIC LINKER:-rpath,${nvrtc_folder})
 endif()
 
 if(SIM_MPI AND MPI_C_FOUND)
