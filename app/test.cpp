@@ -29,13 +29,13 @@ ExitStatus test(const regression::SuiteRequest& request, const std::filesystem::
   for (const Case& one : cases) {
     if (one.status == ExitStatus::done) continue;
     log::error(fmt::format("{} did not pass:\n{}", one.scenario.string(),
-                           one.log.find(one.summary) == std::string::npos ? one.log + one.summary : one.log));
+                           one.log.contains(one.summary) ? one.log : one.log + one.summary));
   }
   if (!junit.empty()) replace_file(junit, regression::junit_xml(cases));
   log::info(fmt::format("{} of {} passed. The output is in {}",
                         std::ranges::count(cases, ExitStatus::done, &Case::status), cases.size(),
                         request.output.string()));
-  if (std::ranges::count(cases, ExitStatus::check_failed, &Case::status) > 0) return ExitStatus::check_failed;
+  if (std::ranges::contains(cases, ExitStatus::check_failed, &Case::status)) return ExitStatus::check_failed;
   return std::ranges::max_element(cases, {}, &Case::status)->status;
 }
 

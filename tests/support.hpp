@@ -30,7 +30,7 @@ inline void check_refused(const std::function<void()>& action, const std::string
   } catch (const InputError& failure) {
     message = failure.what();
   }
-  CHECK_MESSAGE(message.find(expected) != std::string::npos, "'", expected, "' is not in: ", message);
+  CHECK_MESSAGE(message.contains(expected), "'", expected, "' is not in: ", message);
 }
 
 }  // namespace sim::test

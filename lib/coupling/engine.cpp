@@ -72,7 +72,7 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
 
   [[nodiscard]] std::vector<Program> programs() const override {
     std::vector<Program> all = Group::programs();
-    if (exchange_) std::ranges::move(exchange_->programs(), std::back_inserter(all));
+    if (exchange_) all.append_range(exchange_->programs());
     if (membranes_) all.push_back(membranes_->program());
     return all;
   }
@@ -142,11 +142,11 @@ class CoupledEngine : public sets::Group, lattice::Guest, particles::Medium {
 
   void reject_edits(const scenario::Stage& first) {
     std::vector<std::string> given = scalar_names(first);
-    if (membranes_) given.insert(given.end(), membrane_fields.begin(), membrane_fields.end());
+    if (membranes_) given.append_range(membrane_fields);
     if (particles::are_carried(first)) given.insert(given.end(), {"vx", "vy", "vz"});
     for (const std::string& name : particles::edited_variables(sides_.particles, immersion_.creation().configuration)) {
-      moves_by_kernels_ |= std::ranges::count(scenario::axis_names, name) > 0;
-      if (std::ranges::count(given, name) == 0) continue;
+      moves_by_kernels_ |= std::ranges::contains(scenario::axis_names, name);
+      if (!std::ranges::contains(given, name)) continue;
       first["kernels"].fail(fmt::format(
           "assign '{}' of the particles, which the lattice or a membrane sets. To change a scalar, use 'secrete'.",
           name));

@@ -74,8 +74,8 @@ Program Exchange::program(std::size_t stage) const {
     if (is_needed)
       program.entries.push_back({task, fmt::format("coupling::ForEachBead<coupling::{}<Model, Rules>>", task)});
   }
-  if (rules.pushes_fluid) std::ranges::move(impulses_.entries(), std::back_inserter(program.entries));
-  if (rules.secretes) std::ranges::move(secretions_.entries(), std::back_inserter(program.entries));
+  if (rules.pushes_fluid) program.entries.append_range(impulses_.entries());
+  if (rules.secretes) program.entries.append_range(secretions_.entries());
   return program;
 }
 
@@ -174,7 +174,7 @@ void Exchange::queue(const std::string& task, const lattice::Gate& gate, const L
       .first_scalar_field = first_scalar_field_};
 
   std::vector<std::byte> numbers = rules().numbers(std::max<Int64>(gate.step, 0));
-  std::ranges::copy(fluid_.kernels[stage_]->numbers(cells.step, 0), std::back_inserter(numbers));
+  numbers.append_range(fluid_.kernels[stage_]->numbers(cells.step, 0));
   numbers.resize(round_up(numbers.size(), sizeof(double)));
   kernel->second.queue({shape, bytes_of(arguments), std::move(numbers)});
 }

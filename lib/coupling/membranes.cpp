@@ -92,8 +92,8 @@ void Membranes::add(const particles::Surface& surface, int copy) {
     membrane.size = std::max(membrane.size, std::sqrt(particles::dot(place(vertex), place(vertex))));
     vertices_.push_back({surface.first_of(copy) + vertex, static_cast<int>(membranes_.size()), std::ssize(corners_),
                          std::ssize(hinges_)});
-    std::ranges::copy(corners[vertex], std::back_inserter(corners_));
-    std::ranges::copy(hinges[vertex], std::back_inserter(hinges_));
+    corners_.append_range(corners[vertex]);
+    hinges_.append_range(hinges[vertex]);
   }
   const int patch_size = static_cast<int>(std::ceil(std::sqrt(surface.count()) / 4));
   for (int first = 0; first < surface.count(); first += patch_size, ++membrane.patches)

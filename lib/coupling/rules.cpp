@@ -77,7 +77,7 @@ std::vector<Expression> read_secretion(const particles::Physics& physics, const 
     for (const Setting& rate : scalar["secrete"].items()) {
       std::vector<bool> types;
       for (const std::string& name : names) types.push_back(name == rate.name());
-      if (std::ranges::count(types, true) == 0)
+      if (!std::ranges::contains(types, true))
         rate.fail("must name a type of particle. " + suggest(rate.name(), names));
       total = choose(particles::is_of(types), rate.expression(scope), total);
     }
@@ -99,7 +99,7 @@ Expression read_friction(const particles::Immersion& particles, std::size_t stag
 
 // It errs towards yes.
 bool may_name(const scenario::Node& node, const std::string& name) {
-  return node.text.find(name) != std::string::npos ||
+  return node.text.contains(name) ||
          std::ranges::any_of(node.children, [&](const scenario::Node& child) { return may_name(child, name); });
 }
 
@@ -149,7 +149,7 @@ Rules::Rules(const particles::Immersion& particles, std::size_t stage, const lat
   if (method == Method::immersed_boundary) points = 4;
   if (coupling["points"].is_given()) points = static_cast<int>(coupling["points"].integer(settings.constants(), 2, 4));
   const scenario::Box& box = fluid.method().grid.box;
-  const bool has_faces = std::ranges::count(std::span(box.periodic).first(box.dimensions), false) > 0;
+  const bool has_faces = std::ranges::contains(std::span(box.periodic).first(box.dimensions), false);
   code_ = fmt::format(
       "struct Rules {{\n  using Real = {};\n  using Delivery = coupling::{};\n"
       "  static constexpr auto method = coupling::Method({});\n  static constexpr int points = {}, number_count = {};\n"

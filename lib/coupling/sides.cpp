@@ -20,28 +20,24 @@ bool names_one_of(const Setting& section, const std::string& name) {
   return section.is_given() && section.node().find(name) != nullptr;
 }
 
-bool is_among(const std::vector<std::string>& names, const std::string& name) {
-  return std::ranges::count(names, name) > 0;
-}
-
 // The fields that the particles are given.
 std::vector<std::string> added_fields(const scenario::Stage& stage) {
   std::vector<std::string> names = scalar_names(stage);
-  if (has_membranes(stage)) names.insert(names.end(), membrane_fields.begin(), membrane_fields.end());
+  if (has_membranes(stage)) names.append_range(membrane_fields);
   return names;
 }
 
 bool is_saved_by_particles(const scenario::Stage& stage, const std::string& name) {
   const Setting particles = stage["particles"];
-  return is_among({"position", "image", "velocity", "force", "mass", "radius", "charge"}, lower_case(name)) ||
-         is_among(added_fields(stage), name) || names_one_of(particles["fields"], name) ||
-         names_one_of(particles["species"], name);
+  const std::vector<std::string> built_in{"position", "image", "velocity", "force", "mass", "radius", "charge"};
+  return std::ranges::contains(built_in, lower_case(name)) || std::ranges::contains(added_fields(stage), name) ||
+         names_one_of(particles["fields"], name) || names_one_of(particles["species"], name);
 }
 
 // A name that neither has goes to the lattice, which says so.
 bool is_saved_by_fluid(const scenario::Stage& stage, const std::string& name) {
-  return !is_saved_by_particles(stage, name) || lower_case(name) == "velocity" || is_among(scalar_names(stage), name) ||
-         names_one_of(stage["lattice"]["fields"], name);
+  return !is_saved_by_particles(stage, name) || lower_case(name) == "velocity" ||
+         std::ranges::contains(scalar_names(stage), name) || names_one_of(stage["lattice"]["fields"], name);
 }
 
 void keep_saved(Node& tree, const scenario::Stage& stage, bool (*is_kept)(const scenario::Stage&, const std::string&)) {

@@ -52,8 +52,7 @@ struct Launch {
 template <class... Parts>
 std::vector<std::byte> bytes_of(const Parts&... parts) {
   std::vector<std::byte> bytes;
-  for (const auto part : {std::span<const std::byte>(std::as_bytes(std::span(&parts, 1)))...})
-    bytes.insert(bytes.end(), part.begin(), part.end());
+  for (const auto part : {std::span<const std::byte>(std::as_bytes(std::span(&parts, 1)))...}) bytes.append_range(part);
   return bytes;
 }
 

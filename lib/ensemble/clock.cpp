@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -52,7 +53,7 @@ double denominator(double ratio, double most) {
 
 sets::StepLimit choose_tick(const scenario::Stages& stages) {
   std::vector<double> spans = read_durations(stages);
-  const double whole = std::accumulate(spans.begin(), spans.end(), 0.0);
+  const double whole = std::ranges::fold_left(spans, 0.0, std::plus{});
   const std::string reason = "only counts time; each system chooses its own steps";
   if (whole <= 0) return {1, reason};
   for (const scenario::Stage& stage : stages) {
@@ -86,7 +87,7 @@ Clock::Clock(const scenario::Stages& stages, Int64 most_steps)
   if (end.is_given()) duration_ = end.number(stages.front().constants());
   if (is_dt_given_) return;
   const std::vector<double> durations = read_durations(stages);
-  duration_ = std::accumulate(durations.begin(), durations.end(), 0.0);
+  duration_ = std::ranges::fold_left(durations, 0.0, std::plus{});
 }
 
 double Clock::time(Int64 step) const {

@@ -34,8 +34,7 @@ std::vector<Item> send_each(const std::vector<Item>& items, RankOf rank_of) {
   std::vector<std::vector<Item>> to_each(parallel::size());
   for (const Item& item : items) to_each[rank_of(item)].push_back(item);
   std::vector<Item> received;
-  for (const std::vector<Item>& list : parallel::all_to_all(std::move(to_each)))
-    received.insert(received.end(), list.begin(), list.end());
+  for (const std::vector<Item>& list : parallel::all_to_all(std::move(to_each))) received.append_range(list);
   return received;
 }
 

@@ -55,7 +55,7 @@ BodyFormulas read_body(const Setting& body, bool is_star) {
   for (int which = 0; which < key::x; ++which) read.settings.push_back(body[key_names.at(which)]);
   for (const char* vector : {"position", "velocity"}) {
     if (body[vector].items().size() != 3) body[vector].fail("needs three numbers: [x, y, z]");
-    std::ranges::copy(body[vector].items(), std::back_inserter(read.settings));
+    read.settings.append_range(body[vector].items());
   }
   const bool is_cartesian = is_star || body["position"].is_given() || body["velocity"].is_given();
   for (int which = key::a; which < key::x; ++which) {
@@ -134,7 +134,7 @@ class Drawing {
 
   Expression bind(const Setting& setting) {
     if (const auto known = bound_.find(setting.path()); known != bound_.end()) return known->second;
-    const bool is_circular = std::ranges::find(being_bound_, setting.path()) != being_bound_.end();
+    const bool is_circular = std::ranges::contains(being_bound_, setting.path());
     being_bound_.push_back(setting.path());
     if (is_circular) setting.fail("depends on itself: " + join(being_bound_, " -> "));
     if (being_bound_.size() > formula::deepest_nesting) setting.fail("ends too long a chain of parameters");

@@ -85,7 +85,7 @@ void Roster::add_stopping_kernels(const scenario::Stages& stages) {
   for (const scenario::Stage& stage : stages) {
     for (const sets::KernelSettings& kernel : sets::read_kernels(stage)) {
       if (!kernel.is_over("systems") ||
-          std::ranges::count(formula::assigned_names(kernel.code), "stop()", &formula::Syntax::name) == 0)
+          !std::ranges::contains(formula::assigned_names(kernel.code), "stop()", &formula::Syntax::name))
         continue;
       const int known = find_cause(kernel.setting.name());
       if (known >= monitors_end) continue;

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/text.hpp"
 #include "sets/user_fields.hpp"
@@ -117,14 +117,14 @@ void Variables::read_table(const scenario::Stage& stage) {
   std::vector<std::string> used = names_used(ensemble["bodies"].node());
   std::vector<std::string> taken = stage.constants().names();
   taken.emplace_back("id");
-  std::ranges::copy(table.columns(), std::back_inserter(taken));
+  taken.append_range(table.columns());
   for (const Setting& axis : ensemble["grid"].items()) taken.push_back(axis.name());
   for (const Setting& parameter : ensemble["parameters"].items()) {
     taken.push_back(parameter.name());
-    std::ranges::copy(names_used(parameter.node()), std::back_inserter(used));
+    used.append_range(names_used(parameter.node()));
   }
   for (const std::string& name : used) {
-    if (!table.has(name) || std::ranges::find(taken, name) != taken.end()) continue;
+    if (!table.has(name) || std::ranges::contains(taken, name)) continue;
     std::ignore = table.numbers(name);
     const auto column = std::ranges::find_if(names_, [&](const auto& own) { return equal_ignoring_case(own, name); });
     spellings_.push_back({name, static_cast<int>(column - names_.begin())});
@@ -135,7 +135,7 @@ void Variables::read_table(const scenario::Stage& stage) {
 std::vector<std::string> names_used(const scenario::Node& node) {
   std::vector<std::string> names;
   if (node.kind == scenario::Node::Kind::scalar) add_names(formula::parse(node.text, node.position), names);
-  for (const scenario::Node& child : node.children) std::ranges::copy(names_used(child), std::back_inserter(names));
+  for (const scenario::Node& child : node.children) names.append_range(names_used(child));
   return names;
 }
 

@@ -79,8 +79,7 @@ Array<signed char, 2> bodies_named(const Setting& when, const std::vector<std::s
   Array<signed char, 2> named{-1, -1};
   for (const std::string& name : names_used(when.node())) {
     const auto body = std::ranges::find(bodies, name.substr(0, name.find('.'))) - bodies.begin();
-    if (name.find('.') == std::string::npos || body == std::ssize(bodies) || body == named[0] || named[1] >= 0)
-      continue;
+    if (!name.contains('.') || body == std::ssize(bodies) || body == named[0] || named[1] >= 0) continue;
     named[named[0] < 0 ? 0 : 1] = static_cast<signed char>(body);
   }
   return named;

@@ -33,7 +33,7 @@ Bounds of_square(const Bounds& root) {
 
 Bounds of_call(const Function& function, const std::vector<Bounds>& a) {
   const auto is_among = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::find(names, function.name) != names.end();
+    return std::ranges::contains(names, function.name);
   };
   if (is_among({"+", "-", "*", "negate", "min", "max", "clamp", "floor", "ceil", "round", "sign"}) ||
       (function.name == "/" && (a[1].low > 0 || a[1].high < 0)))

@@ -27,7 +27,7 @@ std::string tag(int overload) { return overload < 0 ? "" : fmt::format("Index<{}
 
 bool has_vector_form(const Function& function) {
   constexpr std::array<std::string_view, 5> often_whole{"pow", "log2", "log10", "cbrt", "hypot"};
-  return function.code.empty() && std::ranges::find(often_whole, function.name) == often_whole.end();
+  return function.code.empty() && !std::ranges::contains(often_whole, function.name);
 }
 
 // A stencil's shape is structure. The binder has seen to it that it lies within the halo.

@@ -50,7 +50,7 @@ class Emitter {
     for (const Expression& number : numbers_) {
       const auto value = static_cast<Real>(number.evaluate({.step = step}));
       const auto raw = std::as_bytes(std::span(&value, 1));
-      bytes.insert(bytes.end(), raw.begin(), raw.end());
+      bytes.append_range(raw);
     }
   }
 

@@ -24,7 +24,7 @@ inline bool continues_name(char c) { return starts_name(c) || is_digit(c) || (c 
 
 inline bool is_keyword(std::string_view word) {
   constexpr std::array<std::string_view, 5> keywords{"and", "or", "not", "over", "where"};
-  return std::ranges::find(keywords, word) != keywords.end();
+  return std::ranges::contains(keywords, word);
 }
 
 struct Operator {

@@ -41,7 +41,7 @@ class ProcedureBinder {
     scope.set_draws(DrawKey{.source = [this] { return draw(Kind::draw_uniform); }});
     assigned_ = assigned_names(code);
     for (const Syntax& name : assigned_) {
-      if (std::ranges::count(abilities_.writable, name.name) == 0) continue;
+      if (!std::ranges::contains(abilities_.writable, name.name)) continue;
       const Expression before = outer.look_up(name.name, name.position);
       Expression own = store(before);
       procedure_.results.push_back({name.name, name.position, before, own});
@@ -78,7 +78,7 @@ class ProcedureBinder {
 
   void bind_let(const Written& let, Scope& scope) {
     Expression value = binder_.bind(let.values[0], scope);
-    const bool is_changed = std::ranges::count(assigned_, let.subject.name, &Syntax::name) > 0;
+    const bool is_changed = std::ranges::contains(assigned_, let.subject.name, &Syntax::name);
     if (is_changed || !value.is_constant()) {
       const Expression own = store(value);
       if (!is_changed) bounds_[own->slot] = bounds_of(value.as_number(), bounds_);
@@ -96,7 +96,7 @@ class ProcedureBinder {
       const std::string advice =
           writable.empty() ? ""
                            : fmt::format(" A kernel over '{}' can assign: {}.", abilities_.set_name, join(writable));
-      if (std::ranges::count(names, name.name) > 0)
+      if (std::ranges::contains(names, name.name))
         throw InputError(name.position, fmt::format("'{}' is read-only.{}", name.name, advice));
       throw InputError(name.position,
                        fmt::format("unknown name '{0}'. Write 'let {0} = ...' for a new one.{1}", name.name, advice));
@@ -257,7 +257,7 @@ class ProcedureBinder {
   }
 
   static void require_new(const Syntax& name, const Scope& scope) {
-    if (std::ranges::count(scope.names(), name.name) == 0) return;
+    if (!std::ranges::contains(scope.names(), name.name)) return;
     throw InputError(name.position, fmt::format("'{}' already means something here; choose another name",
                                                 name.name.substr(0, name.name.find('.'))));
   }
@@ -287,7 +287,7 @@ bool any_reads(const std::vector<Statement>& statements, std::string_view code) 
 
 }  // namespace
 
-bool Procedure::assigns(std::string_view name) const { return std::ranges::count(results, name, &Result::name) > 0; }
+bool Procedure::assigns(std::string_view name) const { return std::ranges::contains(results, name, &Result::name); }
 
 bool Procedure::reads(std::string_view code) const { return any_reads(statements, code); }
 

@@ -75,7 +75,7 @@ bool mentions(const Expression& formula, const Expression& part) {
 
 bool reads(const Expression& formula, std::string_view code) {
   const auto erased = [&](const Expression& part) {
-    return part->code.find(code) != std::string::npos ? std::optional<Expression>(0) : std::nullopt;
+    return part->code.contains(code) ? std::optional<Expression>(0) : std::nullopt;
   };
   return substitute(formula, erased).node() != formula.node();
 }

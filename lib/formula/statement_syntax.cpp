@@ -103,7 +103,7 @@ class StatementParser : parsing::Parser {
 
   Syntax new_name() {
     constexpr std::array<std::string_view, 6> reserved{"let", "if", "else", "for", "in", "while"};
-    if (!is_name(next_word()) || std::ranges::find(reserved, next_word()) != reserved.end())
+    if (!is_name(next_word()) || std::ranges::contains(reserved, next_word()))
       fail("expected a new name, of letters, digits and '_'");
     return name();
   }
@@ -115,7 +115,7 @@ void add_assigned(const std::vector<StatementSyntax>& statements, std::vector<Sy
   for (const StatementSyntax& statement : statements) {
     const bool stops = statement.kind == Form::call && statement.subject.name == "stop";
     const std::string name = statement.subject.name + (stops ? "()" : "");
-    if ((stops || statement.kind == Form::assign) && std::ranges::count(names, name, &Syntax::name) == 0)
+    if ((stops || statement.kind == Form::assign) && !std::ranges::contains(names, name, &Syntax::name))
       names.push_back({.position = statement.subject.position, .name = name});
     add_assigned(statement.body, names);
     add_assigned(statement.otherwise, names);

@@ -9,7 +9,7 @@ std::vector<std::size_t> parsing::source_offsets(std::string_view text, const Po
   if (!start.source) return offsets;
   const std::string& source = start.source->text;
   const auto next_is = [&](std::size_t place, std::string_view any) {
-    return place < source.size() && any.find(source[place]) != std::string_view::npos;
+    return place < source.size() && any.contains(source[place]);
   };
   std::size_t at = start.offset;
   if (next_is(at, "&")) at = source.find_first_not_of(' ', source.find_first_of(" \n", at));

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 
 #include "io/hdf5.hpp"
 
@@ -9,7 +8,7 @@
 namespace sim::io {
 
 inline std::size_t count_of(const Shape& shape) {
-  return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
+  return std::ranges::fold_left(shape, std::size_t{1}, std::multiplies{});
 }
 
 // The index along each axis of the value at this place.

@@ -49,8 +49,7 @@ void CheckpointDraft::commit() {
   std::vector<parallel::Bytes> to_each(parallel::size());
   to_each.front() = parallel::to_bytes<Extent>(extents_);
   parallel::Bytes table;
-  for (const parallel::Bytes& one : parallel::all_to_all_bytes(to_each))
-    table.insert(table.end(), one.begin(), one.end());
+  for (const parallel::Bytes& one : parallel::all_to_all_bytes(to_each)) table.append_range(one);
   if (parallel::is_root()) {
     std::size_t end = 0;
     for (const Extent& extent : parallel::from_bytes<Extent>(table)) end += extent.size;

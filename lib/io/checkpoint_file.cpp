@@ -38,8 +38,8 @@ class Saver : public StateArchive {
  private:
   Bytes open_piece(const std::string& name, std::size_t bytes) override {
     parallel::Bytes label = bytes_of(UInt64{name.size()});
-    std::ranges::copy(std::as_bytes(std::span(name)), std::back_inserter(label));
-    std::ranges::copy(bytes_of(UInt64{bytes}), std::back_inserter(label));
+    label.append_range(std::as_bytes(std::span(name)));
+    label.append_range(bytes_of(UInt64{bytes}));
     add_label(label);
     piece_start_ = std::exchange(end_, end_ + bytes);
     return {};

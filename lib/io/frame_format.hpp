@@ -1,7 +1,7 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
-#include <numeric>
 
 #include "io/hdf5.hpp"
 #include "parallel/share.hpp"
@@ -18,9 +18,7 @@ struct Series {
   // Which of the format's widths `row[0]` follows, if any. Padding has all bits set: it is -1, or NaN.
   int width = -1;
 
-  [[nodiscard]] std::size_t bytes() const {
-    return std::accumulate(row.begin(), row.end(), size_of(type), std::multiplies{});
-  }
+  [[nodiscard]] std::size_t bytes() const { return std::ranges::fold_left(row, size_of(type), std::multiplies{}); }
 
   [[nodiscard]] Shape shape(std::size_t frames) const {
     Shape whole = row;

@@ -94,7 +94,7 @@ std::optional<std::size_t> Hdf5Reader::offset(const std::string& dataset) const 
 
 void Hdf5Reader::read_block(const std::string& dataset, const Shape& start, const Shape& extent, Type type,
                             void* destination) const {
-  if (std::ranges::count(extent, 0) > 0) return;
+  if (std::ranges::contains(extent, 0)) return;
   const auto turn = take_hdf5_turn();
   const Hdf5Handle data = open(dataset);
   const Hdf5Handle source(H5Dget_space(*data));

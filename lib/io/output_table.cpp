@@ -59,7 +59,7 @@ std::vector<OutputColumn> read_output_table(const std::filesystem::path& path, c
   std::vector<std::size_t> places;
   for (std::size_t place = 0; place < rows.columns().size(); ++place) {
     const std::string name = plain_text(rows.columns()[place]);
-    if (!wanted.empty() && std::ranges::count(wanted, name) == 0) continue;
+    if (!wanted.empty() && !std::ranges::contains(wanted, name)) continue;
     columns.push_back({name});
     places.push_back(place);
   }

@@ -42,7 +42,7 @@ MappedText::MappedText(const std::filesystem::path& path) {
 
   constexpr std::string_view byte_order_mark = "\uFEFF";
   if (text_.starts_with(byte_order_mark)) text_.remove_prefix(byte_order_mark.size());
-  if (text_.substr(0, 256).find('\0') != std::string_view::npos)
+  if (text_.substr(0, 256).contains('\0'))
     throw InputError(path.string() + " is not UTF-8 text. Save it as CSV in UTF-8.");
 }
 

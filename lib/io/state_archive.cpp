@@ -113,7 +113,7 @@ void StateArchive::put_share(std::size_t offset, const parallel::Share& share, s
     if (own) return source(sink);
     parallel::Bytes held;
     held.reserve(share.count() * element_bytes);
-    source([&](Bytes part) { held.insert(held.end(), part.begin(), part.end()); });
+    source([&](Bytes part) { held.append_range(part); });
     sink(share.to_even_slice(held, element_bytes));
   });
 }

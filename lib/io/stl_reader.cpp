@@ -96,7 +96,7 @@ std::vector<Triangle> read_stl(const std::filesystem::path& path) {
   if (!contents) throw InputError("cannot read " + path.string());
   std::string_view bytes = *contents;
   // A binary file's header may start with "solid" too, but its count and attributes always hold a zero byte.
-  const bool is_text = bytes.substr(0, header_bytes + facet_bytes).find('\0') == std::string_view::npos;
+  const bool is_text = !bytes.substr(0, header_bytes + facet_bytes).contains('\0');
   if (is_text && bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
   std::vector<Triangle> triangles =
       is_text ? TextReader(bytes, path.string()).read() : read_binary(bytes, path.string());

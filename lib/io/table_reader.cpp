@@ -129,8 +129,8 @@ class Table::Reader {
     }
     reserve_more(column.numbers, 1);
     column.numbers.push_back(*number);
-    if (point_.line == 0 && cell.find('.') != std::string_view::npos) point_ = {cell, row_.line()};
-    if (!std::isnan(known) || comma_is_decimal_ || cell.find(',') == std::string_view::npos) return;
+    if (point_.line == 0 && cell.contains('.')) point_ = {cell, row_.line()};
+    if (!std::isnan(known) || comma_is_decimal_ || !cell.contains(',')) return;
     if (comma_.line == 0) comma_ = {cell, row_.line()};
     comma_is_decimal_ = row_.delimiter() == ';' || !could_group_thousands(cell);
   }

@@ -107,7 +107,7 @@ void fill(Voxels& voxels, const Crop& crop, const fs::path& path, std::size_t st
     if (!file) throw InputError("cannot read " + path.string());
     if (encoding.decode == decode<std::uint8_t>) {
       const auto all = std::as_bytes(std::span(bytes));
-      voxels.values.insert(voxels.values.end(), all.begin(), all.end());
+      voxels.values.append_range(all);
       return;
     }
     decoded.resize(count);

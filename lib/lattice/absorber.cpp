@@ -23,9 +23,7 @@ int outlet_length(const Physics& physics, const Grid& grid) {
 }  // namespace
 
 bool Absorber::suits(const Physics& physics, const Grid& grid) {
-  const auto has_face = [&](Kind kind) {
-    return std::ranges::find(physics.faces, kind, &Boundary::kind) != physics.faces.end();
-  };
+  const auto has_face = [&](Kind kind) { return std::ranges::contains(physics.faces, kind, &Boundary::kind); };
   const auto is_open = [](const Mask& mask) {
     return mask.boundary.kind == Kind::inlet || mask.boundary.kind == Kind::outlet;
   };

@@ -24,7 +24,7 @@ std::size_t Archive::components(const std::string& field) const {
 
 void Archive::select_fields(const std::vector<std::string>& wanted) {
   for (const std::string& field : wanted) {
-    if (std::ranges::count(fields, field) == 0)
+    if (!std::ranges::contains(fields, field))
       throw InputError(fmt::format("--field {}: the run did not save it. {}", field, suggest(field, fields)));
   }
   if (!wanted.empty()) fields = wanted;

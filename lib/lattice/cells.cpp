@@ -126,7 +126,7 @@ Picture Cells::picture(const scenario::Setting& names) const {
   if (!names.is_given()) {
     chosen = {"velocity", "pressure", "mask"};
     for (const ScalarField& scalar : model_.physics().scalars) chosen.push_back(scalar.name);
-    chosen.insert(chosen.end(), own.begin(), own.end());
+    chosen.append_range(own);
   }
   for (const scenario::Setting& item : names.items()) {
     chosen.push_back(available.contains(item.text()) ? item.text() : lower_case(item.text()));
@@ -146,9 +146,9 @@ Picture Cells::picture(const scenario::Setting& names) const {
     // Taking each out leaves a name that is listed twice with nothing.
     const auto field = available.extract(name);
     if (!field) continue;
-    const io::Type type = name == "mask"                      ? io::Type::uint8
-                          : std::ranges::count(own, name) > 0 ? io::Type::float64
-                                                              : real;
+    const io::Type type = name == "mask"                     ? io::Type::uint8
+                          : std::ranges::contains(own, name) ? io::Type::float64
+                                                             : real;
     picture.image.fields.push_back({name, type, field.mapped().size()});
     picture.terms.push_back(field.mapped());
   }

@@ -12,7 +12,7 @@ class CellEditor : public sets::Editor {
   CellEditor(const Cells& cells, sets::UserFields& fields, const std::vector<sets::Set>& sets, EditHooks hooks)
       : cells_(cells), fields_(fields), hooks_(std::move(hooks)) {
     for (const Mask& mask : cells.model().physics().masks)
-      has_solids_ |= !mask.fluid && std::ranges::count(sets, mask.name, &sets::Set::name) > 0;
+      has_solids_ |= !mask.fluid && std::ranges::contains(sets, mask.name, &sets::Set::name);
   }
 
   void declare(Program& program, formula::Emitter& emitter) const override {
@@ -106,7 +106,7 @@ bool has_edited_flow(const scenario::Stages& stages) {
   for (const scenario::Setting& mask : lattice["masks"].items()) sets.push_back(mask.name());
   return std::ranges::any_of(sets::assigned_over(stages, sets),
                              [fields = lattice["fields"].items()](const std::string& name) {
-                               return std::ranges::count(fields, name, &scenario::Setting::name) == 0;
+                               return !std::ranges::contains(fields, name, &scenario::Setting::name);
                              });
 }
 

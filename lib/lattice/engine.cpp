@@ -69,8 +69,8 @@ class LatticeEngine : public sets::Engine {
   [[nodiscard]] std::vector<Program> programs() const override {
     std::vector<Program> all{state_.geometry.program(), start_->program()};
     if (field_start_) all.push_back(field_start_->program());
-    for (const Stepper& stepper : steppers_) std::ranges::move(stepper.programs(), std::back_inserter(all));
-    for (const Stream& stream : streams_) std::ranges::move(stream.programs(), std::back_inserter(all));
+    for (const Stepper& stepper : steppers_) all.append_range(stepper.programs());
+    for (const Stream& stream : streams_) all.append_range(stream.programs());
     return all;
   }
 

@@ -264,7 +264,7 @@ bool uses_slot(const Expression& expression, int slot) {
 void define_flow(formula::Scope& scope, const Setting& lattice, const Grid& grid, double dt) {
   const std::vector<std::string> taken = scope.names();
   const auto define = [&](const std::string& name, const Expression& value) {
-    if (std::ranges::count(taken, name) == 0) scope.define(name, "the cell's own", value);
+    if (!std::ranges::contains(taken, name)) scope.define(name, "the cell's own", value);
   };
   VectorFormula u;
   for (int axis = 0; axis < 3; ++axis) {
@@ -310,7 +310,7 @@ double Scales::head(const Grid& grid, bool periodic) const {
 }
 
 bool Physics::has(Kind kind) const {
-  return std::ranges::find(faces, kind, &Boundary::kind) != faces.end() ||
+  return std::ranges::contains(faces, kind, &Boundary::kind) ||
          std::ranges::any_of(masks, [&](const Mask& mask) { return !mask.fluid && mask.boundary.kind == kind; });
 }
 

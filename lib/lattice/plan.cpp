@@ -75,7 +75,7 @@ void reject_heat(const Physics& physics, const Units& units, const scenario::Set
 // Their keys are numbers of the kernel, which single precision would round.
 bool draws_at_each_step(const Model& model) {
   formula::Emitter emitter;
-  return model.declare("Model", emitter).find("unit_draw") != std::string::npos;
+  return model.declare("Model", emitter).contains("unit_draw");
 }
 
 std::string with_reason(const std::string& value, const std::string& reason) {
@@ -219,8 +219,7 @@ std::vector<Collision> Plan::collisions_used() const {
   std::vector<Collision> used;
   for (const Model& model : models_) {
     for (const Fluid& fluid : model.physics().fluids) {
-      if (std::ranges::find(used, method_.collision_of(fluid)) == used.end())
-        used.push_back(method_.collision_of(fluid));
+      if (!std::ranges::contains(used, method_.collision_of(fluid))) used.push_back(method_.collision_of(fluid));
     }
   }
   return used;

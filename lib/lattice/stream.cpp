@@ -90,8 +90,7 @@ void Stream::plan_average(const Setting& settings, const sets::EngineContext& co
 
   for (const Cells& cells : cells_) {
     std::vector<Expression> terms;
-    for (const std::vector<Expression>& field : cells.picture(settings["average"]).terms)
-      terms.insert(terms.end(), field.begin(), field.end());
+    for (const std::vector<Expression>& field : cells.picture(settings["average"]).terms) terms.append_range(field);
     if (terms.empty()) settings["average"].fail("names no field; give some, as in [velocity]");
     adders_.emplace_back(cells, "average").add_evaluation("add", terms, "lattice::RunningSum");
     terms_ = std::ssize(terms);

@@ -17,7 +17,7 @@ void check_name(const Setting& scalar, bool has_phase) {
                              "stage_time", "pi",          "deg",         "ux",         "uy",   "uz",
                              "speed",      "velocity",    "pressure",    "density",    "mask", "shear_rate",
                              "vorticity",  "vorticity_x", "vorticity_y", "vorticity_z"};
-  if (std::ranges::find(taken, name) != taken.end() || (has_phase && name == "phase"))
+  if (std::ranges::contains(taken, name) || (has_phase && name == "phase"))
     scalar.fail("has a name that means something else already; choose another");
 }
 

@@ -15,7 +15,7 @@ class TunedMarcher : public Marcher {
 
   [[nodiscard]] std::vector<Program> programs() const override {
     std::vector<Program> all;
-    for (const auto& way : ways_) std::ranges::move(way->programs(), std::back_inserter(all));
+    for (const auto& way : ways_) all.append_range(way->programs());
     return all;
   }
 

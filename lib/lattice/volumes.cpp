@@ -136,7 +136,7 @@ void Volumes::add_surface(const Mask& mask, const Grid& grid, int directions) {
                                   : directions == 19 ? links_of<Stencil<3, 19>>()
                                                      : links_of<Stencil<3, 27>>();
   const Body body = voxelise(mesh, seams, grid, mask_layers, links, !mask.fluid && mask.file->takes_inside);
-  if (!parallel::any(std::ranges::find(body.holds, 1) != body.holds.end())) {
+  if (!parallel::any(std::ranges::contains(body.holds, 1))) {
     log::warning(
         InputError(mask.position, fmt::format("the mesh of the mask '{}' misses every cell. It reaches from {} to {}; "
                                               "check its 'scale' and 'translate'.",

@@ -81,14 +81,14 @@ class ObjectEngine : public sets::Engine {
       const io::Type type = group.fields.is_double() ? io::Type::float64 : io::Type::float32;
       for (std::size_t i = 0; i < group.fields.names().size(); ++i) {
         const std::string& field = valid.emplace_back(group.fields.names()[i]);
-        if (is_alone_ && save.is_given() && std::ranges::count(chosen, field, &scenario::Setting::text) == 0) continue;
+        if (is_alone_ && save.is_given() && !std::ranges::contains(chosen, field, &scenario::Setting::text)) continue;
         plan.format.series.push_back({group.name + "/" + field, type, {static_cast<std::size_t>(group.total)}});
         plan.terms.push_back({sets::UserFields::variable(i)});
         plan.owners.push_back(&group);
       }
     }
     for (const scenario::Setting& item : chosen) {
-      if (std::ranges::count(valid, item.text()) == 0)
+      if (!std::ranges::contains(valid, item.text()))
         item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
     }
     plan.format.series.push_back({"time", io::Type::float64});

@@ -31,7 +31,7 @@ formula::Scope Sweeper::scope_for(const sets::UserFields& fields, const formula:
     const auto on_device = [&timed, name](const Position& use) {
       return formula::substitute(timed.look_up(name, use), Expression::step(), Expression::variable("element.step()"));
     };
-    if (std::ranges::count(timed.names(), name) > 0) scope.define(name, {"the clock's", on_device, false, true});
+    if (std::ranges::contains(timed.names(), name)) scope.define(name, {"the clock's", on_device, false, true});
   }
   return scope;
 }
@@ -113,7 +113,7 @@ void Sweeper::start(Int64 done, Int64 last) {
       // Past the sweep's end, one round is as good as another.
       const auto in_rounds = [&](Int64 steps) { return static_cast<UInt32>(std::min(steps / stride_, rounds)); };
       const Schedule schedule{in_rounds(round_up(first, every) - first), in_rounds(every), first_site};
-      std::ranges::copy(bytes_of(schedule), std::back_inserter(launch.numbers));
+      launch.numbers.append_range(bytes_of(schedule));
     }
     first += rounds * stride_;
     first > last ? kernel_->start(std::move(launch)) : kernel_->queue(std::move(launch));

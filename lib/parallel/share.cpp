@@ -117,7 +117,7 @@ std::vector<Int64> places_among(std::span<const Int64> keys, std::span<const Int
     return all_to_all(std::move(to_each));
   };
   std::vector<Int64> sorted;
-  for (const std::vector<Int64>& list : deal(keys)) sorted.insert(sorted.end(), list.begin(), list.end());
+  for (const std::vector<Int64>& list : deal(keys)) sorted.append_range(list);
   std::ranges::sort(sorted);
   const Int64 before = sum_before(std::ssize(sorted));
 

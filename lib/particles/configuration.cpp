@@ -58,7 +58,7 @@ bool Configuration::add_term(int kind, std::span<const int> ids) {
   Terms& own = terms.at(ids.size() - 1);
   if (!own.hand.deal(own.total(), row_of(ids.front()) >= 0)) return false;
   own.kinds.push_back(kind);
-  own.members.insert(own.members.end(), ids.begin(), ids.end());
+  own.members.append_range(ids);
   return true;
 }
 

@@ -52,7 +52,7 @@ parallel::Share share_dealt_here(int total);
 template <class T>
 std::vector<T> joined(const std::vector<std::vector<T>>& lists) {
   std::vector<T> all;
-  for (const std::vector<T>& list : lists) all.insert(all.end(), list.begin(), list.end());
+  for (const std::vector<T>& list : lists) all.append_range(list);
   return all;
 }
 

@@ -32,7 +32,7 @@ std::string source_of(const Setting& entry) {
   for (const scenario::Node& key : entry.node().children) {
     const bool is_common =
         key.key == "type" || key.key == "velocity" || key.key == "temperature" || key.key == source->first;
-    if (is_common || std::ranges::count(source->second, key.key) > 0) continue;
+    if (is_common || std::ranges::contains(source->second, key.key)) continue;
     entry[key.key].fail(fmt::format("does not go with '{}'; remove it, or start another entry", source->first));
   }
   return source->first;
@@ -41,7 +41,7 @@ std::string source_of(const Setting& entry) {
 template <class T>
 void move_to_end(std::vector<T>& values, std::vector<T>& more) {
   if (values.empty()) return values.swap(more);
-  values.insert(values.end(), more.begin(), more.end());
+  values.append_range(more);
 }
 
 class Creator {
@@ -239,7 +239,7 @@ class Creator {
         std::vector<int> ids;
         for (const Setting& member : members) {
           const auto id = static_cast<int>(member.integer(stage_.constants(), 0, all_.total() - 1));
-          if (std::ranges::count(ids, id) > 0) term.fail(fmt::format("names particle {} twice", id));
+          if (std::ranges::contains(ids, id)) term.fail(fmt::format("names particle {} twice", id));
           ids.push_back(id);
         }
         all_.add_term(kind, ids);

@@ -104,7 +104,7 @@ void Cuts::level(int axis, std::span<const UInt64> slices) {
 
 std::vector<UInt64> Cuts::edges() const {
   std::vector<UInt64> all;
-  for (const std::vector<UInt64>& along : edges_) all.insert(all.end(), along.begin(), along.end());
+  for (const std::vector<UInt64>& along : edges_) all.append_range(along);
   return all;
 }
 

@@ -158,7 +158,7 @@ double Domain::deliver_terms(double width, const Request& request) {
 
 void Domain::refresh(Ghosts what) {
   Cargo cargo;
-  const auto add = [&](const Cargo& more) { cargo.insert(cargo.end(), more.begin(), more.end()); };
+  const auto add = [&](const Cargo& more) { cargo.append_range(more); };
   if (what != Ghosts::properties) add({state_.lane(state_.positions)});
   const bool is_all = what == Ghosts::everything || what == Ghosts::measures;
   if (what == Ghosts::motion || is_all) add({state_.lane(state_.velocities)});

@@ -65,7 +65,7 @@ Configuration read_earlier_run(const std::filesystem::path& folder) {
   for (int property = 0; property < property_count; ++property)
     file.properties.at(property) = archive.values(property_names.at(property), last);
   for (const std::string& name : archive.quantities()) {
-    if (std::ranges::count(property_names, name) > 0) continue;
+    if (std::ranges::contains(property_names, name)) continue;
     if (std::vector<double> values = archive.values(name, last); values.size() == cast.ids.size())
       file.amounts[name] = std::move(values);
   }

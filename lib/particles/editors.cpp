@@ -103,7 +103,7 @@ void TermEditor::declare(Program& program, formula::Emitter& /*emitter*/) const 
 std::map<std::string, sets::Writable> TermEditor::writable() const {
   const std::vector<std::string>& kinds = physics_.configuration().terms.at(part_).kind_names;
   const Bonded& bonded = physics_.bonded(part_);
-  const auto is_over = [&](const std::string& name) { return std::ranges::count(sets_, name, &sets::Set::name) > 0; };
+  const auto is_over = [&](const std::string& name) { return std::ranges::contains(sets_, name, &sets::Set::name); };
   std::map<std::string, sets::Writable> all;
   for (const auto& [name, value] : bonded.coefficients()) {
     std::string column;

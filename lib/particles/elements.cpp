@@ -204,7 +204,7 @@ sets::SnapshotPlan StageElements::snapshots() const {
   std::vector<Quantity> quantities;
   sets::SnapshotPlan plan{.elements = &kinds_.front()};
   const auto add = [&](const std::string& name, io::Type type, const std::vector<Expression>& terms) {
-    if (std::ranges::count(quantities, name, &Quantity::name) > 0) return;
+    if (std::ranges::contains(quantities, name, &Quantity::name)) return;
     quantities.push_back({name, type, terms.size()});
     plan.terms.push_back(terms);
   };
@@ -215,15 +215,15 @@ sets::SnapshotPlan StageElements::snapshots() const {
   if (!save.is_given()) add("velocity", real, vector_member("velocity"));
   const std::vector<std::string>& own = properties_.user_fields.names();
   std::vector<std::string> valid{"position", "image", "velocity", "force", "mass", "radius", "charge"};
-  valid.insert(valid.end(), own.begin(), own.end());
+  valid.append_range(own);
   for (const scenario::Setting& item : save.items()) {
-    const std::string name = std::ranges::count(own, item.text()) > 0 ? item.text() : lower_case(item.text());
-    if (std::ranges::count(valid, name) == 0)
+    const std::string name = std::ranges::contains(own, item.text()) ? item.text() : lower_case(item.text());
+    if (!std::ranges::contains(valid, name))
       item.fail(fmt::format("cannot be '{}'. {}", item.text(), suggest(item.text(), valid)));
     if (name == "velocity" || name == "force") add(name, real, vector_member(name));
   }
   for (std::size_t i = 0; i < own.size(); ++i) {
-    if (!save.is_given() || std::ranges::count(save.items(), own[i], &scenario::Setting::text) > 0)
+    if (!save.is_given() || std::ranges::contains(save.items(), own[i], &scenario::Setting::text))
       add(own[i], io::Type::float64, {sets::UserFields::variable(i)});
   }
 

@@ -88,7 +88,7 @@ Program ParticleEngine::origins_program() const {
 std::vector<Program> ParticleEngine::programs() const {
   std::vector all = life_->programs();
   if (viewpoint_.marks_origins) all.push_back(origins_program());
-  for (const auto& stepper : steppers_) std::ranges::move(stepper->programs(), std::back_inserter(all));
+  for (const auto& stepper : steppers_) all.append_range(stepper->programs());
   return all;
 }
 

@@ -31,7 +31,7 @@ std::vector<int> order_of(const std::vector<double>& ids) {
     if (const double place = (ids[row] - least) / step; place < static_cast<double>(ids.size()))
       order[static_cast<std::size_t>(place)] = row;
   }
-  if (std::ranges::count(order, -1) == 0) return order;
+  if (!std::ranges::contains(order, -1)) return order;
   std::iota(order.begin(), order.end(), 0);
   sort_in_parallel(order, [&](int row) { return ids[row]; });
   return order;

@@ -178,7 +178,7 @@ Integrators::Integrators(const scenario::Stage& stage, std::size_t stage_number,
     rules.push_back(type["fixed"].flag() ? reader.fixed() : reader.read(type["integrator"], users));
   }
   const Setting main = stage["particles"]["integrator"];
-  if (std::ranges::count(follows_main, true) > 0) {
+  if (std::ranges::contains(follows_main, true)) {
     std::ranges::replace(cases, std::vector<std::size_t>{}, std::vector{rules.size()});
     rules.push_back(reader.read(main, follows_main));
   } else if ((!main["method"].is("verlet") || main["max_move"].is_given()) && own_integrator) {

@@ -41,9 +41,7 @@ struct Integrators {
   Integrators(const scenario::Stage& stage, std::size_t stage_number, const Configuration& configuration,
               const Properties& properties, double usual_cap);
 
-  [[nodiscard]] bool has(Mobility mobility) const {
-    return std::ranges::find(types, mobility, &OfType::mobility) != types.end();
-  }
+  [[nodiscard]] bool has(Mobility mobility) const { return std::ranges::contains(types, mobility, &OfType::mobility); }
 };
 
 }  // namespace sim::particles

@@ -71,7 +71,7 @@ class DataReader {
     } else if (name.ends_with(" types") || name.starts_with("extra ")) {
       counts_[name] = in_.whole(0, 0, name == "atom types" ? most_types : 1e5, "count of " + name);
     } else {
-      const bool is_known = name == "atoms" || std::ranges::count(part_names, name) > 0;
+      const bool is_known = name == "atoms" || std::ranges::contains(part_names, name);
       counts_[name] = in_.whole(0, 0, most_particles, "count");
       if (!is_known && (counts_[name] > 0 || name.empty()))
         in_.fail(fmt::format("sim reads atoms, bonds, angles and dihedrals, and not '{}'", name));

@@ -1,5 +1,6 @@
 #include "particles/mixture.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -34,8 +35,8 @@ Mixture::Mixture(const Pairs& pairs, const Census& census, int dimensions)
   const std::size_t types = census.size();
   std::vector<bool> is_large(types, true);
   for (const int type : small_types(pairs, census)) is_large[type] = false;
-  const double count = std::accumulate(census.begin(), census.end(), 0.0);
-  if (std::ranges::count(is_large, true) == 0 || 4 * count_of(is_large, census) >= count) return;
+  const double count = std::ranges::fold_left(census, 0.0, std::plus{});
+  if (!std::ranges::contains(is_large, true) || 4 * count_of(is_large, census) >= count) return;
 
   large_count = count_of(is_large, census);
   cutoffs = {};

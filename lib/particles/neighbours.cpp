@@ -126,7 +126,7 @@ void Neighbours::rebuild(std::vector<const LinkTable*> tables, bool is_early) {
     return state_.send_status();
   }
   const double scale = state_.status.scale;
-  if (pairs_->longest > state_.narrowest() / 2 * (1 + 1e-12) && std::ranges::count(state_.box.periodic, true) > 0) {
+  if (pairs_->longest > state_.narrowest() / 2 * (1 + 1e-12) && std::ranges::contains(state_.box.periodic, true)) {
     throw RunError(
         fmt::format("by step {} the box has shrunk to {:.6g}, which is less than twice the cutoff. Use more particles.",
                     state_.step, state_.narrowest()));

@@ -19,7 +19,7 @@ Option undocumented(Option option) {
 }
 
 std::vector<Option> with_potential(int part, std::vector<Option> keys) {
-  std::ranges::move(potential_options(part), std::back_inserter(keys));
+  keys.append_range(potential_options(part));
   return keys;
 }
 

@@ -68,7 +68,7 @@ void reject_other_coefficients(const Setting& entry, int part, const std::vector
                                const std::string& why) {
   std::vector<std::string> others = coefficients_of(part);
   others.emplace_back("file");
-  std::erase_if(others, [&](const std::string& name) { return std::ranges::find(own, name) != own.end(); });
+  std::erase_if(others, [&](const std::string& name) { return std::ranges::contains(own, name); });
   entry.reject(others, why);
 }
 
@@ -85,7 +85,7 @@ Potential from_row(const BuiltIn& row, const Setting& entry, const formula::Scop
   const std::vector<std::string> visible = scope.names();
   for (const std::string& name : row.coefficients) {
     const Setting setting = entry[name];
-    const bool has_default = row.defaults.contains(name) && std::ranges::find(visible, "charge_i") != visible.end();
+    const bool has_default = row.defaults.contains(name) && std::ranges::contains(visible, "charge_i");
     if (!setting.is_given() && !has_default) {
       entry.fail(fmt::format("needs '{}': the energy of {} is {}", name, row.name, row.energy));
     }

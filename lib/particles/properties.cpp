@@ -44,7 +44,7 @@ std::vector<std::string> edited_variables(const scenario::Stages& stages, const 
 
 std::vector<scenario::Setting> field_entries(const scenario::Stage& stage) {
   std::vector<scenario::Setting> entries = stage["particles"]["species"].items();
-  std::ranges::move(stage["particles"]["fields"].items(), std::back_inserter(entries));
+  entries.append_range(stage["particles"]["fields"].items());
   return entries;
 }
 
@@ -57,7 +57,7 @@ Properties::Properties(const scenario::Stages& stages, const Configuration& conf
   stages_.resize(stages.size());
   for (int property = 0; property < property_count; ++property) {
     is_edited_.at(property) =
-        std::ranges::count(edited, property_names.at(property)) > 0 || is_shared_out(stages, property);
+        std::ranges::contains(edited, property_names.at(property)) || is_shared_out(stages, property);
     const ByType fallback = unstated(property);
     bool differs = false;
     for (std::size_t stage = 0; stage < stages.size(); ++stage) {
@@ -143,7 +143,7 @@ void Properties::define_type_names(formula::Scope& scope) const {
   const std::vector<std::string> taken = scope.names();
   const std::vector<std::string>& types = configuration_.type_names;
   for (std::size_t type = 0; type < types.size(); ++type) {
-    if (std::ranges::count(taken, types[type]) > 0) continue;
+    if (std::ranges::contains(taken, types[type])) continue;
     scope.define(types[type], {"a type's number", [type](const Position&) { return static_cast<double>(type); }, true});
   }
 }

@@ -44,7 +44,7 @@ Expression merged(const Family& family, const Expression& index, const std::func
 }
 
 Expression limit_of(const Family& family, const Expression& index) {
-  const bool covers_all = std::ranges::count(family.choices, 0) == 0;
+  const bool covers_all = !std::ranges::contains(family.choices, 0);
   const bool is_constant = family.variants[0].limit.is_constant();
   Expression limit = merged(family, index, [&](const Rule& rule) {
     return is_constant && !covers_all && &rule == family.variants.data() ? 0 : rule.limit;

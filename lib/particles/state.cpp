@@ -99,7 +99,7 @@ double State::narrowest() const {
 }
 
 double State::longest_reach() const {
-  const bool is_periodic = std::ranges::count(box.periodic, true) > 0;
+  const bool is_periodic = std::ranges::contains(box.periodic, true);
   return is_periodic ? narrowest() / 2 * (1 + 1e-12) : std::numeric_limits<double>::max();
 }
 
@@ -178,7 +178,7 @@ void State::set_properties(std::size_t stage) {
     std::vector<bool> is_set(configuration_.type_names.size());
     for (int type = 0; type < std::ssize(is_set); ++type)
       is_set[type] = stage == 0 || properties_.changes(stage, property, type);
-    if (properties_.column(property) < 0 || std::ranges::count(is_set, true) == 0) continue;
+    if (properties_.column(property) < 0 || !std::ranges::contains(is_set, true)) continue;
     std::byte* column = columns.data() + real_bytes() * padded * properties_.column(property);
     std::vector<double> values = download_reals(column, count);
     const std::vector<int> slots = download_slots();

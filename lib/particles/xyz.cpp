@@ -61,7 +61,7 @@ std::map<std::string, std::size_t> read_columns(const TextFile& in, const std::s
 }
 
 std::string line_after(std::string_view text, std::size_t line) {
-  for (; line > 0 && text.find('\n') != std::string_view::npos; --line) text.remove_prefix(text.find('\n') + 1);
+  for (; line > 0 && text.contains('\n'); --line) text.remove_prefix(text.find('\n') + 1);
   return lower_case(text.substr(0, text.find_first_of("\r\n")));
 }
 

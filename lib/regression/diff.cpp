@@ -203,7 +203,7 @@ class Comparer {
     Names common;
     for (const int side : {0, 1}) {
       for (const std::string& name : side == 0 ? first : second) {
-        if (std::ranges::count(side == 0 ? second : first, name) > 0) {
+        if (std::ranges::contains(side == 0 ? second : first, name)) {
           if (side == 0) common.push_back(name);
         } else if (is_wanted(parent / name)) {
           mismatch(fmt::format("{} is only in {}", (parent / name).string(), roots_.at(side).string()));

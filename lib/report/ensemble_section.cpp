@@ -20,7 +20,7 @@ class Systems {
  public:
   Systems(const std::filesystem::path& path, const std::vector<std::string>& axes) {
     std::vector<std::string> wanted{"status", "time", "megno"};
-    wanted.insert(wanted.end(), axes.begin(), axes.end());
+    wanted.append_range(axes);
     for (OutputColumn& column : io::read_output_table(path, wanted)) columns_[column.name] = std::move(column);
   }
 

@@ -48,7 +48,7 @@ fs::path find_source(const ExportRequest& request) {
   }
   std::vector<fs::path> files = own_files(request.folder);
   std::erase_if(files, [&](const fs::path& file) {
-    return run::is_table(file) || std::ranges::count(suited, engine_of(file)) == 0;
+    return run::is_table(file) || !std::ranges::contains(suited, engine_of(file));
   });
   if (files.empty()) {
     throw InputError(fmt::format("{} holds nothing to export as {}. That takes a run with snapshots of {}.",

@@ -97,7 +97,7 @@ class Assembly : public sets::Group {
     std::vector<std::vector<sets::Set>> alike;
     for (const scenario::Setting& name : kernel.over) {
       const sets::Set& set = sets::find_set(all, name.text(), name.position());
-      if (std::ranges::count(groups, set.name, &scenario::Setting::name) > 0) continue;
+      if (std::ranges::contains(groups, set.name, &scenario::Setting::name)) continue;
       const auto same =
           std::ranges::find(alike, set.elements, [](const auto& known) { return known.front().elements; });
       (same != alike.end() ? *same : alike.emplace_back()).push_back(set);

@@ -50,7 +50,7 @@ std::vector<sets::Fact> facts_of(const RecordSummary& record) {
     return facts;
   }
   facts.push_back({"backend", fmt::format("{}, on {}", record.backend, record.device)});
-  const Int64 planned = std::accumulate(record.stage_steps.begin(), record.stage_steps.end(), Int64{0});
+  const Int64 planned = std::ranges::fold_left(record.stage_steps, Int64{0}, std::plus{});
   // The record of a run that is still going, or was killed, is as old as its start.
   facts.push_back({"steps", !record.exit_status ? fmt::format("{} planned", planned)
                                                 : fmt::format("{} of {}, to t = {:.8g}, in {}", record.steps, planned,

@@ -122,11 +122,11 @@ std::vector<sets::Fact> Job::facts() const {
 std::vector<Program> Job::programs() {
   std::vector<Program> all = engine_->programs();
   for (Stage& stage : stages_) {
-    std::ranges::move(stage.observer.programs(), std::back_inserter(all));
+    all.append_range(stage.observer.programs());
     for (const Stream& stream : stage.streams) all.push_back(stream.sampler.program());
   }
-  std::ranges::move(tables_->programs(), std::back_inserter(all));
-  std::ranges::move(judge_->programs(), std::back_inserter(all));
+  all.append_range(tables_->programs());
+  all.append_range(judge_->programs());
   return all;
 }
 

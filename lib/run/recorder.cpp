@@ -42,8 +42,8 @@ Recorder::Recorder(Job& job, Outcome& outcome, const std::filesystem::path& fold
 }
 
 void Recorder::observed(const Outcome& so_far, const std::vector<double>& values) {
-  std::vector<double> row{job_.scenario().time(so_far.step)};
-  row.insert(row.end(), values.begin(), values.end());
+  std::vector<double> row = values;
+  row.insert(row.begin(), job_.scenario().time(so_far.step));
   observables_.write_row(so_far.step, row);
 
   const double stepping = so_far.seconds.stepping - previous_seconds_.stepping;

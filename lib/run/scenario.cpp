@@ -77,7 +77,7 @@ Scenario::Scenario(Request request, Node tree, const std::optional<EarlierClock>
   for (Node& stage : trees) {
     for (const std::filesystem::path& file : scenario::resolve_files(stage, schema(), path().parent_path())) {
       // The digest has no names, so only the repeats tell the files a, b, a from a, b, b.
-      if (&stage == &trees.front() || std::ranges::find(inputs_, file) == inputs_.end()) inputs_.push_back(file);
+      if (&stage == &trees.front() || !std::ranges::contains(inputs_, file)) inputs_.push_back(file);
     }
   }
   timeline_ = plan_timeline(trees, *engine_, earlier);

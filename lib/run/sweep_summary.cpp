@@ -46,7 +46,7 @@ std::string summary_table(const ScenarioFile& file, const MemberRecords& records
   std::vector<std::string> results;
   for (const RecordSummary& record : records) {
     for (const Result& result : record.results) {
-      if (std::ranges::count(results, result.name) == 0) results.push_back(result.name);
+      if (!std::ranges::contains(results, result.name)) results.push_back(result.name);
     }
   }
   std::string text = "member,status,exit_status";
@@ -57,9 +57,8 @@ std::string summary_table(const ScenarioFile& file, const MemberRecords& records
     text += fmt::format("\n{},{},{}", member, record.status,
                         record.exit_status ? std::to_string(static_cast<int>(*record.exit_status)) : "");
     for (const scenario::Node& choice : file.choices(member))
-      text += "," + (io::parse_number(choice.text) && choice.text.find(',') == std::string::npos
-                         ? choice.text
-                         : io::csv_cell(text_of(choice)));
+      text += "," + (io::parse_number(choice.text) && !choice.text.contains(',') ? choice.text
+                                                                                 : io::csv_cell(text_of(choice)));
     for (const std::string& name : results) {
       const auto result = std::ranges::find(record.results, name, &Result::name);
       result != record.results.end() ? io::append_cell(text, result->value) : text.push_back(',');

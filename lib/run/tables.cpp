@@ -30,7 +30,7 @@ void check_keys(const scenario::Setting& table) {
   const auto kind = std::ranges::find_if(kinds, [&](const auto& keys) { return table[keys[0]].is_given(); });
   if (kind == kinds.end()) table.fail("needs one of 'rdf', 'histogram', 'profile' and 'line'");
   for (const scenario::Node& entry : table.node().children) {
-    if (entry.key != "bins" && entry.key != "from" && std::ranges::count(*kind, entry.key) == 0)
+    if (entry.key != "bins" && entry.key != "from" && !std::ranges::contains(*kind, entry.key))
       table[entry.key].fail(fmt::format("does not go with '{}'; remove it", kind->front()));
   }
 }
@@ -80,7 +80,7 @@ Tables::Tables(const scenario::Stages& stages, sets::Engine& engine, Device& dev
 std::vector<Program> Tables::programs() const {
   std::vector<Program> all;
   for (const Table& table : tables_) {
-    for (const sets::TablePlan& plan : table.plans) all.insert(all.end(), plan.programs.begin(), plan.programs.end());
+    for (const sets::TablePlan& plan : table.plans) all.append_range(plan.programs);
   }
   return all;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <numeric>
+#include <algorithm>
 #include <optional>
 
 #include "run/engine_factory.hpp"
@@ -24,7 +24,7 @@ struct Timeline {
   double longest_dt = 0;  // that the first stage could keep
   Int64 first_steps = 0;  // those likely to be taken, before any extension
 
-  [[nodiscard]] Int64 steps() const { return std::accumulate(stage_steps.begin(), stage_steps.end(), Int64{0}); }
+  [[nodiscard]] Int64 steps() const { return std::ranges::fold_left(stage_steps, Int64{0}, std::plus{}); }
 };
 
 // From the scenario's tree in each stage. An `earlier` time step is kept if it lands on every end.

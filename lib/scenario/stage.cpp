@@ -73,7 +73,7 @@ void Stage::set_dt(double dt) {
 double Stage::parameter_value(const Setting& parameter) {
   const std::string& name = parameter.name();
   if (const auto known = values_.find(name); known != values_.end()) return known->second;
-  const bool is_circular = std::ranges::find(being_evaluated_, name) != being_evaluated_.end();
+  const bool is_circular = std::ranges::contains(being_evaluated_, name);
   being_evaluated_.push_back(name);
   if (is_circular) parameter.fail("depends on itself: " + join(being_evaluated_, " -> "));
   if (being_evaluated_.size() > formula::deepest_nesting) {

@@ -136,8 +136,8 @@ void reject_key(const std::string& key, const Position& position, const Option& 
   constexpr std::size_t most_homes = 3;
   if (!homes.empty() && homes.size() <= most_homes)
     advice = fmt::format("It belongs {}. {}", join(homes, " or "), advice);
-  if (key.find(':') != std::string::npos) advice = "Put a space after the colon.";
-  if (key.find("\u00A0") != std::string::npos) advice = "It holds a no-break space; type a plain one in its place.";
+  if (key.contains(':')) advice = "Put a space after the colon.";
+  if (key.contains("\u00A0")) advice = "It holds a no-break space; type a plain one in its place.";
   if (!key.empty() && key.find_first_not_of("0123456789") == std::string::npos)
     advice = "Write decimals with a point, not a comma.";
   throw InputError(position, fmt::format("unknown key '{}' {}. {}", key, describe_place(path), advice));

@@ -22,14 +22,14 @@ std::string quote_split_formulas(std::string_view line) {
   std::string item;
   const auto end_item = [&] {
     const std::size_t first = item.find_first_not_of(' ');
-    if (item.find(',') != std::string::npos && item[first] != '"' && item[first] != '\'') {
+    if (item.contains(',') && item[first] != '"' && item[first] != '\'') {
       item.insert(item.find_last_not_of(' ') + 1, 1, '"');
       item.insert(first, 1, '"');
     }
     result += std::exchange(item, {});
   };
   for (const char c : line) {
-    if (std::string_view("[]{}:,").find(c) != std::string_view::npos && !opens_parenthesis(item)) {
+    if (std::string_view("[]{}:,").contains(c) && !opens_parenthesis(item)) {
       end_item();
       result += c;
     } else {
@@ -188,7 +188,7 @@ class TreeBuilder : public YAML::EventHandler {
 
   static void merge(OpenCollection& map, const Node& value) {
     if (value.kind == Node::Kind::map) {
-      map.merged.insert(map.merged.end(), value.children.begin(), value.children.end());
+      map.merged.append_range(value.children);
     } else if (value.kind == Node::Kind::list) {
       for (const Node& item : value.children) merge(map, item);
     } else {
@@ -226,7 +226,7 @@ Node read_yaml(Source source) {
   } catch (const YAML::Exception& failure) {
     const Position position = builder.at(failure.mark);
     const char* advice = "Check the indentation, brackets and quotes here and just above.";
-    if (const std::string_view line = position.line_text(); line.find('\t') != std::string_view::npos) {
+    if (const std::string_view line = position.line_text(); line.contains('\t')) {
       advice = "Indent with spaces, not tabs.";
     } else if (failure.msg == YAML::ErrorMsg::MAP_VALUE && line.find(": ") != line.rfind(": ")) {
       advice = "Put a value that holds a colon in quotes, and check the indentation.";

@@ -24,7 +24,7 @@ std::map<std::string, Writable> Editor::writable_fields(const UserFields& fields
 
 bool Editor::changes_more_than(const UserFields& fields, const formula::Procedure& procedure) {
   return std::ranges::any_of(procedure.results, [&](const auto& result) {
-    return !result.name.ends_with("()") && std::ranges::count(fields.names(), result.name) == 0;
+    return !result.name.ends_with("()") && !std::ranges::contains(fields.names(), result.name);
   });
 }
 

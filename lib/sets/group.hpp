@@ -51,7 +51,7 @@ class Group : public Engine {
   [[nodiscard]] std::vector<Item> gather(std::vector<Item> (Engine::*list)(Arguments...) const,
                                          Arguments... arguments) const {
     std::vector<Item> all;
-    for (const Engine* member : members_) std::ranges::move((member->*list)(arguments...), std::back_inserter(all));
+    for (const Engine* member : members_) all.append_range((member->*list)(arguments...));
     return all;
   }
 };

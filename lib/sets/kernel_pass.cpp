@@ -100,7 +100,7 @@ void KernelPass::run(Int64 step, const Buffer& scratch, FaultLog& faults) {
   const EditArguments arguments{scratch.data<double>(), elements_.count(), step, faults.next(device_, *this, step),
                                 key()};
   Launch launch{shape(), bytes_of(arguments), {}};
-  std::ranges::copy(editor_->begin(), std::back_inserter(launch.arguments));
+  launch.arguments.append_range(editor_->begin());
   emitter_.append_numbers<double>(launch.numbers, static_cast<double>(step));
   for (const Kernel& kernel : kernels_) kernel.queue(launch);
   // A rank whose elements are sound leaves any wait in finish() once another has thrown.

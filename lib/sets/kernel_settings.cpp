@@ -33,7 +33,7 @@ scenario::Option kernel_options() {
 }
 
 bool KernelSettings::is_over(const std::string& set_name) const {
-  return std::ranges::count(over, set_name, &scenario::Setting::text) > 0;
+  return std::ranges::contains(over, set_name, &scenario::Setting::text);
 }
 
 formula::Procedure KernelSettings::bind(const formula::Scope& scope, const formula::Abilities& abilities) const {
@@ -48,13 +48,13 @@ std::vector<KernelSettings> read_kernels(const scenario::Stage& stage) {
     const std::vector<scenario::Setting> over = kernel["over"].items();
     if (over.empty()) kernel["over"].fail("is missing. Name the set whose elements the code is for.");
     for (auto set = over.begin(); set != over.end(); ++set) {
-      if (std::ranges::count(over.begin(), set, set->text(), &scenario::Setting::text) > 0)
+      if (std::ranges::contains(over.begin(), set, set->text(), &scenario::Setting::text))
         set->fail("is listed twice; keep one");
     }
-    const scenario::Node& code = kernel["code"].node();
+    const scenario::Setting code = kernel["code"];
     kernels.push_back({kernel, over, kernel["every"].integer(stage.constants(), 1, Int64{1} << 52),
                        static_cast<int>(kernel["threads"].integer(stage.constants(), 1, most_threads)),
-                       formula::parse_statements(code.text, code.position)});
+                       formula::parse_statements(code.text(), code.node().position)});
   }
   return kernels;
 }

@@ -30,7 +30,7 @@ formula::Binder::Extension Measurements::extension() {
                 formula::Binder& binder) -> std::optional<Expression> {
     if (syntax.kind == Syntax::Kind::reduction) return bind_reduction(syntax, scope, binder);
     if (syntax.name == "probe") return bind_probe(syntax, scope, binder);
-    if (syntax.arguments.size() == 1 && std::ranges::find(operations, syntax.name) != operations.end()) {
+    if (syntax.arguments.size() == 1 && std::ranges::contains(operations, syntax.name)) {
       throw InputError(syntax.position,
                        fmt::format("say what to reduce over, as in {}(... over {})", syntax.name, sets_.front().name));
     }
@@ -61,7 +61,7 @@ std::vector<Program> Measurements::programs() {
 }
 
 Expression Measurements::bind_reduction(const Syntax& syntax, const formula::Scope& scope, formula::Binder& binder) {
-  if (std::ranges::find(operations, syntax.name) == operations.end()) {
+  if (!std::ranges::contains(operations, syntax.name)) {
     throw InputError(syntax.position,
                      fmt::format("unknown reduction '{}'. {}", syntax.name, suggest(syntax.name, operations)));
   }

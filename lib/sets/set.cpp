@@ -8,7 +8,7 @@
 
 namespace sim::sets {
 
-const Set& find_set(const std::vector<Set>& sets, const std::string& name, const Position& position) {
+const Set& find_set(const std::vector<Set>& sets, std::string_view name, const Position& position) {
   std::vector<std::string> names;
   if (std::ranges::count(sets, name, &Set::name) > 1) {
     throw InputError(position, fmt::format("'{}' could mean two sets here. Rename one that you defined.", name));

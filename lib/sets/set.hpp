@@ -48,6 +48,6 @@ struct Set {
 };
 
 // Throws an InputError unless just one set has the name.
-const Set& find_set(const std::vector<Set>& sets, const std::string& name, const Position& position);
+const Set& find_set(const std::vector<Set>& sets, std::string_view name, const Position& position);
 
 }  // namespace sim::sets

@@ -228,8 +228,8 @@ TablePlan line(const Source& source) {
 }  // namespace
 
 TablePlan plan_table(const Setting& table, const scenario::Stage& stage, const std::vector<Set>& sets, Device& device) {
-  const Set& set =
-      table["over"].is_given() ? find_set(sets, table["over"].text(), table["over"].position()) : sets.front();
+  const scenario::Setting over = table["over"];
+  const Set& set = over.is_given() ? find_set(sets, over.text(), over.position()) : sets.front();
   const formula::Scope timed = stage.timed_scope(stage.dt());
   formula::Scope scope(&timed);
   set.elements->define_variables(scope);

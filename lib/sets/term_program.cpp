@@ -18,7 +18,7 @@ void TermProgram::add_evaluation(const std::string& entry, const std::vector<for
 void TermProgram::add_reduction(const std::vector<formula::Expression>& sums,
                                 const std::vector<formula::Expression>& maxima) {
   std::vector<formula::Expression> terms = sums;
-  terms.insert(terms.end(), maxima.begin(), maxima.end());
+  terms.append_range(maxima);
   const std::string type = add_terms(terms, sums.size());
   program_.entries.push_back({"reduce", fmt::format("sets::Reduce<Element, {}>", type)});
   program_.entries.push_back({"fold", fmt::format("sets::Fold<{}>", type)});

@@ -25,7 +25,7 @@ class TermProgram {
                               const Elements* others = nullptr) const {
     Launch call{shape, bytes_of(arguments), {}};
     const std::vector<std::byte> rest = (others != nullptr ? *others : elements_).arguments();
-    call.arguments.insert(call.arguments.end(), rest.begin(), rest.end());
+    call.arguments.append_range(rest);
     emitter_.append_numbers<double>(call.numbers, step);
     return call;
   }

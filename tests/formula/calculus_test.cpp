@@ -72,7 +72,7 @@ TEST_CASE("collecting powers keeps a formula's value") {
   }
   const std::vector even =
       in_terms_of_square({derivative(function_of_x("(2/x)^12 - (2/x)^6"), x()) / x()}, x(), square);
-  CHECK(Emitter().function("f", even).find("root") == std::string::npos);
+  CHECK(!Emitter().function("f", even).contains("root"));
 }
 
 TEST_CASE("formulas of one shape merge into one") {

@@ -76,7 +76,7 @@ TEST_CASE("a bad formula is refused with its column and cause") {
 TEST_CASE("emitted code holds no user's name or number, and does not change with them") {
   const Expression x = Expression::variable("element");
   const std::string code = Emitter().function("f", {bind("viscosity*sin(12345*x)", x)});
-  CHECK(code.find("viscosity") == std::string::npos);
+  CHECK(!code.contains("viscosity"));
   CHECK(code == Emitter().function("f", {bind("(1 + 2)*sin(7*x)", x)}));
 }
 

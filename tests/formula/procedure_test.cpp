@@ -28,7 +28,7 @@ Procedure procedure_of(const std::string& code) {
 std::array<double, 3> on_host(const Procedure& procedure, std::array<double, 3> fields, int id = 0, int step = 1) {
   std::vector<double> variables(sets::UserFields::first_slot);
   variables[0] = id;
-  variables.insert(variables.end(), fields.begin(), fields.end());
+  variables.append_range(fields);
   const std::vector<double> values = evaluate(procedure, {static_cast<double>(step), variables}, 1, id);
   for (std::size_t i = 0; i < values.size(); ++i) fields.at(procedure.results[i].name[0] - 'a') = values[i];
   return fields;

@@ -90,7 +90,7 @@ std::string host_architecture() {
 }
 
 std::unique_ptr<Compiler> make_host_compiler(const std::string& architecture) {
-  if (std::ranges::find(architectures, architecture) == architectures.end()) {
+  if (!std::ranges::contains(architectures, architecture)) {
     throw InputError(fmt::format("unknown architecture '{}'. Name a GPU, as in sm_90, or one of: {}.", architecture,
                                  join(architectures)));
   }

@@ -26,7 +26,7 @@ std::size_t control_group_limit() {
   std::ifstream groups("/proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
     const bool is_unified = line.starts_with("0::");
-    if (!is_unified && line.find(":memory:") == std::string::npos) continue;
+    if (!is_unified && !line.contains(":memory:")) continue;
     std::filesystem::path folder = is_unified ? "/sys/fs/cgroup" : "/sys/fs/cgroup/memory";
     for (const std::filesystem::path& part : std::filesystem::path(line.substr(line.find('/')))) {
       folder /= part.relative_path();
