@@ -3,10 +3,10 @@ name: sim
 channels: [conda-forge, nodefaults]
 dependencies:
   - cli11
-  - cmake >=3.22
+  - cmake >=4.4
   - fmt
   - gcc
-  - gxx >=12
+  - gxx >=16
   - hdf5 =*=nompi*
   - libpng
   - ninja
