@@ -111,7 +111,7 @@ class WarpListWriter {
   int found_ = 0;
 };
 
-#elif defined(__AVX512F__)
+#else
 
 // Stores whole vectors, with no branch on what was found, so slots first go where there is room to spare.
 class ListWriter {
@@ -133,7 +133,7 @@ class ListWriter {
 
   int finish() {
     // What follows the end of a list must be slots too.
-    write_slots<word_size>(held_.items + count_, 0, 0);
+    store_vector(held_.items + count_, Vector<int, word_size>{});
     drain(count_);
     return written_;
   }
@@ -154,31 +154,6 @@ class ListWriter {
   int written_ = 0;
   int count_ = 0;
   Array<int, batch + word_size> held_;
-};
-
-#else
-
-class ListWriter {
- public:
-  using Walk = LoneWalk;
-  static constexpr int threads = 1;
-  static constexpr int word_size = 32;
-
-  template <class Block>
-  ListWriter(const Block& /*block*/, int* list, int room) : list_(list), room_(room) {}
-
-  void add(int first, UInt32 bits) {
-    const int total = found_ + __builtin_popcount(bits);
-    for (; total <= room_ && bits != 0; bits &= bits - 1) list_[found_++] = first + __builtin_ctz(bits);
-    found_ = total;
-  }
-
-  [[nodiscard]] int finish() const { return found_; }
-
- private:
-  int* list_;
-  int room_;
-  int found_ = 0;
 };
 
 #endif

@@ -89,6 +89,8 @@ struct Lanes {
     if constexpr (Width == 1) {
       const Record<Word> record = *records;
       return {record.words[0], record.words[1], record.words[2], record.words[3]};
+    } else if constexpr (halves == 2) {
+      return gather_quarters(records, [](int i) { return i; });
     } else {
       const Word* flat = records->words;
       return unzip(unzip({load(flat), load(flat + Width), load(flat + 2 * Width), load(flat + 3 * Width)}));
@@ -120,9 +122,7 @@ struct Lanes {
     if constexpr (Width == 1) {
       return load(records + *slots);
     } else {
-      Records flat;
-      unroll<4>([&]<int K>() { flat[K] = gather_quarters<K * quarters>(records, slots); });
-      return unzip(unzip(flat));
+      return gather_quarters(records, [slots](int i) { return UInt64{static_cast<UInt32>(slots[i])}; });
     }
   }
 
@@ -152,24 +152,34 @@ struct Lanes {
  private:
   // How many pieces of 16 bytes a vector holds.
   static constexpr int quarters = sizeof(Words) / 16;
+  // AVX2 is slow to move lanes between the halves of a vector, so each half unzips records of its own.
+  static constexpr int halves = quarters == 2 ? 2 : 1;
 
-  // Lane i takes lane Start + i%2*Step + i/2*Stride of the two laid end to end.
-  template <int Start, int Step, int Stride, class Values, int... I>
+  // Lane i takes lane Start + i%2*Step + i/2*Stride of the two laid end to end, within each run of `Span` lanes.
+  template <int Start, int Step, int Stride, int Span = Width, class Values, int... I>
   static Values shuffled(Values first, Values second) {
     if constexpr (sizeof...(I) < Width) {
-      return shuffled<Start, Step, Stride, Values, I..., sizeof...(I)>(first, second);
+      constexpr int i = sizeof...(I) % Span;
+      constexpr int taken = Start + i % 2 * Step + i / 2 * Stride;
+      constexpr int place = sizeof...(I) - i + taken % Span + taken / Span * Width;
+      return shuffled<Start, Step, Stride, Span, Values, I..., place>(first, second);
     } else {
 #ifndef __CUDACC_RTC__
-      return __builtin_shufflevector(first, second, (Start + I % 2 * Step + I / 2 * Stride)...);
+      return __builtin_shufflevector(first, second, I...);
 #endif
     }
   }
 
-  // Done twice, this turns records laid end to end into a vector for each word. `zip` undoes it.
+  // Done twice, this turns records laid end to end into a vector for each word.
   static Records unzip(const Records& v) {
-    return {alternate<0>(v[0], v[1]), alternate<0>(v[2], v[3]), alternate<1>(v[0], v[1]), alternate<1>(v[2], v[3])};
+    Records parted;
+    unroll<4>([&]<int K>() {
+      parted[K] = words(shuffled<K / 2, 2, 4, Width / halves>(real(v[K % 2 * 2]), real(v[K % 2 * 2 + 1])));
+    });
+    return parted;
   }
 
+  // Done twice, this lays records end to end.
   static Records zip(const Records& v) {
     constexpr int half = Width / 2;
     return {shuffled<0, Width, 1>(v[0], v[2]), shuffled<half, Width, 1>(v[0], v[2]), shuffled<0, Width, 1>(v[1], v[3]),
@@ -177,17 +187,24 @@ struct Lanes {
   }
 
   // Plain loads of 16 bytes are several times faster than the CPU's gather instructions.
-  template <int First, int... I>
-  static Words gather_quarters(const Record<Word>* records, const int* slots) {
+  template <class SlotOf>
+  static Records gather_quarters(const Record<Word>* records, SlotOf slot_of) {
+    Records flat;
+    unroll<4>([&]<int K>() { flat[K] = quarters_of<K>(records, slot_of); });
+    return unzip(unzip(flat));
+  }
+
+  template <int K, int... I, class SlotOf>
+  static Words quarters_of(const Record<Word>* records, SlotOf slot_of) {
     if constexpr (sizeof...(I) < quarters) {
-      return gather_quarters<First, I..., First + sizeof...(I)>(records, slots);
+      constexpr int next = halves == 2 ? K + 4 * sizeof...(I) : K * quarters + sizeof...(I);
+      return quarters_of<K, I..., next>(records, slot_of);
     } else {
 #ifndef __CUDACC_RTC__
       using Quarter [[gnu::may_alias]] = unsigned __int128;
       constexpr int each = sizeof(Record<Word>) / 16;
       const auto* pieces = reinterpret_cast<const Quarter*>(records);
-      return with_bits_of<Words>(Vector<unsigned __int128, quarters>{
-          pieces[UInt64{static_cast<UInt32>(slots[I / each])} * each + I % each]...});
+      return with_bits_of<Words>(Vector<unsigned __int128, quarters>{pieces[slot_of(I / each) * each + I % each]...});
 #endif
     }
   }

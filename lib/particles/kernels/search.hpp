@@ -26,6 +26,17 @@ inline UInt32 negative_bits(T values) {
   return bits;
 }
 
+// For each byte, the places of its set bits, one to a byte.
+inline constexpr Array<UInt64, 256> places_of_bits = [] {
+  Array<UInt64, 256> places{};
+  for (int byte = 0; byte < 256; ++byte) {
+    for (int bit = 7; bit >= 0; --bit) {
+      if ((byte >> bit & 1) != 0) places[byte] = places[byte] << 8 | bit;
+    }
+  }
+  return places;
+}();
+
 // Writes the slots that the bits stand for, and may write a vector past them.
 template <int Width>
 inline void write_slots(int* list, int first, UInt32 bits) {
@@ -33,7 +44,12 @@ inline void write_slots(int* list, int first, UInt32 bits) {
   const Vector<int, 16> slots = Lanes<float, 16>::counting_from(first);
   store_vector(list, __builtin_ia32_compresssi512_mask(slots, slots, bits));
 #else
-  for (int i = 0; i < Width; list += bits >> i++ & 1) *list = first + i;
+  for (int done = 0; done < Width; done += 8) {
+    const UInt32 byte = bits >> done & 255;
+    const auto places = with_bits_of<Vector<unsigned char, 8>>(places_of_bits[byte]);
+    store_vector(list, convert<Vector<int, 8>>(places) + (first + done));
+    list += __builtin_popcount(byte);
+  }
 #endif
 }
 
