@@ -28,10 +28,10 @@ def run_into(folder: Path, *command: str | Path) -> dict[str, Any]:
     return dict(json.loads((folder / "run.json").read_text()))
 
 
-def bench_rate(sim: Path, benchmark: str, backend: str, *assignments: str) -> float:
+def bench_rate(sim: Path, benchmark: str, backend: str, *assignments: str, runs: int = 3) -> float:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "rates.json"
-        flags = [*set_flags(assignments), "--backend", backend, "--quiet", "--json", str(report)]
+        flags = [*set_flags(assignments), "--backend", backend, "--runs", str(runs), "--quiet", "--json", str(report)]
         subprocess.run([sim, "bench", BENCHMARKS / f"{benchmark}.yaml", *flags], check=True)
         (rate,) = json.loads(report.read_text())["benchmarks"][0]["rate"].values()
     return float(rate)

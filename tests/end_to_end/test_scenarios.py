@@ -7,7 +7,9 @@ import sys
 
 import pytest
 import yaml
+from benchmarks import BENCHMARKS as TIMED
 from conftest import BINARY, ROOT
+from sim_commands import set_flags
 from survey_cases import CASES, scenario_of
 
 BENCHMARKS = sorted((ROOT / "scenarios" / "benchmarks").glob("*.yaml"))
@@ -37,6 +39,13 @@ def test_scenario_compiles_for_a_gpu(cpu, scenario, architecture):
     done = cpu.command("compile", scenario, "--arch", architecture)
     if "without the CUDA toolkit" in done.stderr:
         pytest.skip("built without CUDA")
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("name", [name for name in TIMED if not TIMED[name][0].startswith("large/")])
+def test_what_the_benchmark_tool_runs_is_valid(cpu, name):
+    scenario, *assignments = TIMED[name]
+    done = cpu.command("check", CAVITY.parent / f"{scenario}.yaml", *set_flags(assignments))
     assert done.returncode == 0, done.stderr
 
 
