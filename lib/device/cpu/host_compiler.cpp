@@ -39,6 +39,7 @@ class HostCompiler : public Compiler {
   }
 
   [[nodiscard]] std::vector<std::string> flags() const override {
+    // The same standard as for NVRTC, which has no later one.
     return {"-std=c++20", "-O2", "-march=" + target().architecture, "-ffp-contract=off",
             // By default, GCC keeps a struct of a few vectors in memory, and clears and copies it there.
             "--param=sra-max-scalarization-size-Ospeed=16384", "--param=dse-max-object-size=16384",
