@@ -17,6 +17,10 @@ endif()
 # The hot loops are all in kernels, which are compiled at run time.
 set(CMAKE_CXX_FLAGS_RELEASE "-O1")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-unknown-pragmas -Wno-psabi -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # For the same reason as in lib/device/cpu/host_compiler.cpp.
+  add_compile_options(-mno-mmx)
+endif()
 
 option(SIM_CUDA "Use the CUDA toolkit if it is found" ON)
 option(SIM_MPI "Use MPI if it is found" ON)

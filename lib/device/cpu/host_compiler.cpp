@@ -41,6 +41,10 @@ class HostCompiler : public Compiler {
   [[nodiscard]] std::vector<std::string> flags() const override {
     // The same standard as for NVRTC, which has no later one.
     return {"-std=c++20", "-O2", "-march=" + target().architecture, "-ffp-contract=off",
+#ifdef __x86_64__
+            // GCC 16 may keep a value in an MMX register and never clear it, after which fmod returns NaN.
+            "-mno-mmx",
+#endif
             // By default, GCC keeps a struct of a few vectors in memory, and clears and copies it there.
             "--param=sra-max-scalarization-size-Ospeed=16384", "--param=dse-max-object-size=16384",
             // It also keeps there whatever a lambda captures, unless that is inlined from the start.
