@@ -311,7 +311,9 @@ def test_limits_stop_a_system(sim):
     loose = sim.run(PAIR, method("euler"), "time={dt: 0.02, end: 200}")
     assert "done" not in systems(loose)["status"]
     errors = systems(sim.run(PAIR, method("verlet"), "time.end=10"))["energy_error"]
-    tight = sim.run(PAIR, method("verlet"), "time.end=10", f"ensemble.limits.energy_error={np.median(errors)}")
-    assert np.array_equal(systems(tight)["status"] == "energy_limit", errors > np.median(errors))
+    # Between two of them, since rounding would decide for a system that is right on the limit.
+    limit = np.sort(errors)[5:7].mean()
+    tight = sim.run(PAIR, method("verlet"), "time.end=10", f"ensemble.limits.energy_error={limit}")
+    assert np.array_equal(systems(tight)["status"] == "energy_limit", errors > limit)
     short = systems(sim.run(PAIR, "ensemble.limits.steps=70"))
     assert (set(short["status"]), set(short["steps"])) == ({"step_budget"}, {70})
