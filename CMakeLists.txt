@@ -80,5 +80,5 @@ set(CPACK_PACKAGE_CONTACT "The sim developers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # sim compiles its kernels when it runs.
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:12)")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++ (>= 4:16), libstdc++6 (>= 16)")
 include(CPack)
