@@ -21,7 +21,7 @@ Depot::Depot(Kind kind, const lattice::Grid& grid, const particles::State& beads
   const Int64 thick = Int64{4} * (kind_.points - 1) * (grid.dimensions() == 3 ? held_.extent[1] : 1);
   constexpr Int64 most_slabs = 512;
   const Int64 wanted = std::min(std::max(thick, rows / most_slabs), rows / (Int64{2} * beads.device.workers()));
-  slab_shift_ = static_cast<int>(std::bit_width(static_cast<UInt64>(std::max<Int64>(wanted, 1) - 1)));
+  slab_shift_ = std::bit_width(static_cast<UInt64>(std::max<Int64>(wanted, 1) - 1));
 }
 
 Int64 Depot::blocks() const {

@@ -16,7 +16,7 @@ Archive::Archive(const std::filesystem::path& path) : file_(path) {
   body_names = file_.texts("/", "bodies");
   times = file_.read("time");
   ids.resize(file_.shape("mass").at(1));
-  std::iota(ids.begin(), ids.end(), 0.0);
+  std::ranges::iota(ids, 0);
   if (file_.has("id")) ids = file_.read("id");
   if (!file_.has("swarm_attributes")) return;
   const std::vector<double> counts = file_.numbers("/", "swarm_attribute_counts");

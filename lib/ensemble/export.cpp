@@ -27,7 +27,7 @@ Places select_bodies(const Archive& archive, std::vector<std::string> wanted) {
     }
   }
   std::vector<double> numbers(names.size());
-  std::iota(numbers.begin(), numbers.end(), 0.0);
+  std::ranges::iota(numbers, 0);
   return find_in_ranges(numbers, wanted, "--body");
 }
 

@@ -61,7 +61,7 @@ void Hdf5File::write_counting(const std::string& path, std::size_t count) {
   std::vector<std::int64_t> piece;
   for (std::size_t first = 0; first < count; first += piece.size()) {
     piece.resize(std::min(longest_piece, count - first));
-    std::iota(piece.begin(), piece.end(), first);
+    std::ranges::iota(piece, first);
     check(select_rows(*whole, {count}, first, piece.size()));
     check(H5Dwrite(*dataset, native(Type::int64), *space({piece.size()}), *whole, H5P_DEFAULT, piece.data()));
   }

@@ -54,7 +54,7 @@ Int64 Share::number_of(Int64 held) const {
 
 std::vector<Int64> Share::find(std::span<const Int64> numbers) const {
   std::vector<std::size_t> rising(numbers.size());
-  std::iota(rising.begin(), rising.end(), 0);
+  std::ranges::iota(rising, 0);
   const auto number_at = [&](std::size_t i) { return numbers[i]; };
   std::ranges::sort(rising, {}, number_at);
   std::vector<Int64> found(numbers.size(), -1);

@@ -87,7 +87,7 @@ double count_of(const std::vector<bool>& types, const Census& census) {
 
 std::vector<Int64> counting_numbers(Int64 count, Int64 first) {
   std::vector<Int64> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), first);
+  std::ranges::iota(numbers, first);
   return numbers;
 }
 

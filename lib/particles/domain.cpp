@@ -132,7 +132,7 @@ void Domain::gather_ghosts(double width) {
 }
 
 void Domain::enrol() {
-  directory_bits_ = static_cast<int>(std::bit_width(static_cast<UInt32>(state_.held()) | 1U)) + 1;
+  directory_bits_ = std::bit_width(static_cast<UInt32>(state_.held()) | 1U) + 1;
   bulk_.reserve(directory_, sizeof(Directory::Entry) << directory_bits_);
   bulk_.copy(directory_.data(), nullptr, 1 << directory_bits_, sizeof(Directory::Entry));
   bulk_.chores.queue("Enrol", state_.count, EnrolArguments{directory(), 0, state_.count});

@@ -32,7 +32,7 @@ std::vector<int> order_of(const std::vector<double>& ids) {
       order[static_cast<std::size_t>(place)] = row;
   }
   if (!std::ranges::contains(order, -1)) return order;
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   sort_in_parallel(order, [&](int row) { return ids[row]; });
   return order;
 }

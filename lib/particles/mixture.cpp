@@ -12,7 +12,7 @@ namespace {
 // From the commonest on, a type is small if it reaches none of the small ones much farther than the first does itself.
 std::vector<int> small_types(const Pairs& pairs, const Census& census) {
   std::vector<int> by_count(census.size());
-  std::iota(by_count.begin(), by_count.end(), 0);
+  std::ranges::iota(by_count, 0);
   std::ranges::stable_sort(by_count, std::greater(), [&](int type) { return census[type]; });
   const auto cutoff = [&](int a, int b) { return pairs.cutoffs[a * census.size() + b]; };
   const double far = 1.5 * cutoff(by_count[0], by_count[0]);

@@ -32,7 +32,7 @@ __int128 ticks_at(const scenario::Box& box, int axis, long double position) {
 
 Buffer upload_counting(Device& device, int count) {
   std::vector<int> numbers(count);
-  std::iota(numbers.begin(), numbers.end(), 0);
+  std::ranges::iota(numbers, 0);
   return upload_new(device, numbers);
 }
 

@@ -17,7 +17,7 @@ parallel::Share State::keep(io::StateArchive& archive) {
   const parallel::Share by_id = is_dealt ? share_dealt_here(total) : share();
   parallel::Share by_slot(total, parallel::Slice{parallel::sum_before(count), count});
   std::vector<int> places(is_split ? count : 0);
-  std::iota(places.begin(), places.end(), places.empty() ? 0 : by_slot.number_of(0));
+  std::ranges::iota(places, places.empty() ? 0 : by_slot.number_of(0));
   const Buffer index = is_split ? upload_new(device, places) : Buffer();
   archive.array("slots", by_id, sizeof(int), device, (is_split ? index : slot_of_id_).data());
   if (is_dealt) by_slot = {total, download_as<int, Int64>(device, index.data(), count)};

@@ -85,7 +85,7 @@ std::vector<double> run_block(int threads) {
   std::vector<double> before(records.size());
   std::vector<double> work(Sheet::tile * Model::work_fields);
   std::vector<Int64> list(systems);
-  std::iota(list.begin(), list.end(), 0);
+  std::ranges::iota(list, 0);
   std::vector<Event> events(100);
   Tally tally{};
   AdvanceArguments arguments{.sheets = {{records.data(), layout.fields()},
