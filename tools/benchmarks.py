@@ -1,19 +1,10 @@
 #!/usr/bin/env python3
-"""Prints the rate of each benchmark in docs/performance.md, in million updates a second.
+"""Prints the rates of the lattice, particle and ensemble benchmarks, in million updates a second.
 
 tools/make_lattice_inputs.py writes the files that wind_tunnel and rock need.
 """
 
-import json
-
-from sim_commands import bench_rate, parser_with_sim
-
-
-def planets(bodies: int, *assignments: str) -> tuple[str, ...]:
-    orbit = {"mass": 3e-5, "e": "uniform(0, 0.04)", "inc": "uniform(0, 0.01)", "mean_anomaly": "uniform(0, 2*pi)"}
-    system = {"star": {"mass": 1}} | {f"p{k}": orbit | {"a": 1.4**k} for k in range(bodies - 1)}
-    return "planets", f"ensemble.bodies={json.dumps(system)}", *assignments
-
+from sim_commands import bench_rate, parser_with_sim, set_bodies
 
 HERMITE = "ensemble.integrator.method=hermite", "parameters.steps_per_orbit=200", "time.steps=10000"
 # Each is a scenario, and then what is set in it.
@@ -32,9 +23,9 @@ BENCHMARKS = {
     "polymer_melt": ("polymer_melt",),
     "polymer_melt_32000": ("polymer_melt", "parameters.M=320"),
     "dpd": ("dpd",),
-    **{f"wisdom_holman_{bodies}": planets(bodies) for bodies in (3, 5, 9)},
-    **{f"hermite_{bodies}": planets(bodies, *HERMITE) for bodies in (3, 5, 9)},
-    **{f"few_systems_{bodies}": planets(bodies, "ensemble.systems=4096") for bodies in (3, 5, 9)},
+    **{f"wisdom_holman_{bodies}": ("planets", set_bodies(bodies)) for bodies in (3, 5, 9)},
+    **{f"hermite_{bodies}": ("planets", set_bodies(bodies), *HERMITE) for bodies in (3, 5, 9)},
+    **{f"few_systems_{bodies}": ("planets", set_bodies(bodies), "ensemble.systems=4096") for bodies in (3, 5, 9)},
 }
 
 

@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 import rebound
-from sim_commands import BENCHMARKS, parser_with_sim, run_into, set_flags
+from sim_commands import BENCHMARKS, parser_with_sim, run_into, set_bodies, set_flags
 from survey_cases import compare_with, write_start
 
 DT = 2 * math.pi / 25
@@ -52,9 +52,7 @@ def first_systems(sim: Path, folder: Path, count: int) -> list[System]:
 
 
 def run_sim(options: argparse.Namespace, bodies: int, method: str, systems: int) -> tuple[Timing, list[System]]:
-    drawn = 'e: "uniform(0, 0.04)", inc: "uniform(0, 0.01)", mean_anomaly: "uniform(0, 2*pi)"'
-    planets = ", ".join(f"p{k}: {{mass: 3e-5, a: 1.4^{k}, {drawn}}}" for k in range(bodies - 1))
-    sets = [f"ensemble.bodies={{star: {{mass: 1}}, {planets}}}", f"ensemble.integrator.method={method}"]
+    sets = [set_bodies(bodies), f"ensemble.integrator.method={method}"]
     sets += [f"ensemble.systems={systems}", f"time.steps={25 * options.orbits}", "output.snapshots=true"]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary) / "run"

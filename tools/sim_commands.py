@@ -22,6 +22,13 @@ def set_flags(assignments: Iterable[str]) -> list[str]:
     return [part for assignment in assignments for part in ("--set", assignment)]
 
 
+def set_bodies(bodies: int) -> str:
+    """Gives planets.yaml this many, with its star."""
+    drawn = 'e: "uniform(0, 0.04)", inc: "uniform(0, 0.01)", mean_anomaly: "uniform(0, 2*pi)"'
+    planets = ", ".join(f"p{k}: {{mass: 3e-5, a: 1.4^{k}, {drawn}}}" for k in range(bodies - 1))
+    return f"ensemble.bodies={{star: {{mass: 1}}, {planets}}}"
+
+
 def run_into(folder: Path, *command: str | Path) -> dict[str, Any]:
     """Returns the run's record."""
     subprocess.run([*command, "--output", folder, "--quiet"], check=True)
