@@ -133,7 +133,7 @@ std::string Tables::header() const {
   if (roster_.has_megno()) names.emplace_back("megno");
   names.emplace_back("steps");
   for (const std::string& input : roster_.population.input_names)
-    names.push_back(!std::ranges::contains(names, input) ? input : "input." + input);
+    names.push_back(std::ranges::contains(names, input) ? "input." + input : input);
   for (const std::string& body : std::span(roster_.population.body_names).subspan(1)) {
     for (const char* element : {"mass", "a", "e", "inc", "node", "arg_peri", "mean_anomaly"})
       names.push_back(body + "." + element);

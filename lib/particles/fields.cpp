@@ -23,7 +23,7 @@ void reject_foreign_keys(const Setting& face, Face kind) {
 }  // namespace
 
 Expression is_of(const std::vector<bool>& types) {
-  Expression condition(!std::ranges::contains(types, false) ? 1 : 0, formula::Type::condition);
+  Expression condition(std::ranges::contains(types, false) ? 0 : 1, formula::Type::condition);
   for (std::size_t type = 0; type < types.size() && !(condition.is_constant() && !condition.is_zero()); ++type) {
     if (!types[type]) continue;
     const Expression matches = Expression::call("==", {type_variable(), static_cast<double>(type)});
