@@ -116,12 +116,6 @@ Cut best_cut(const Method& method, const SweepShape& shape, int workers) {
 
 }  // namespace
 
-int plane_axis(const Grid& grid) {
-  // Across a flat box, one tile takes all the rows and has no rim.
-  const bool is_flat = grid.size[2] <= 24 && grid.size[1] >= 4 * grid.size[2];
-  return grid.dimensions() == 2 || is_flat ? 1 : 2;
-}
-
 SweepShape shape_for_cpu(const Method& method, int steps, int threads) {
   SweepShape shape{steps, widest_tile, deepest_tile, std::max(threads, 1),
                    static_cast<std::size_t>(steps * method.channels() + 1) * ring_bytes};

@@ -4,8 +4,6 @@
 
 namespace sim::lattice {
 
-// The axis that tiles are marched along.
-int plane_axis(const Grid& grid);
 SweepShape shape_for_cpu(const Method& method, int steps, int threads);
 
 // Cuts this rank's cells into tiles whose rings stay in a core's cache, with the least work for the slowest worker. No

@@ -141,7 +141,7 @@ class DenseMarcher : public Marcher {
                          : target.backend == Backend::cpu ? "sweep_cpu.hpp"
                                                           : "sweep_gpu.hpp";
     sweep.program = kernels_.program(fmt::format("sweep{}", shape.steps), header,
-                                     {{"run", shape.type(method, target.backend), shape.threads}});
+                                     {{"run", shape.type(method, target.backend), shape.threads, shape.resident}});
     if (method.has_guest) {
       sweep.program.headers.emplace_back("lattice/kernels/gate.hpp");
       sweep.program.entries.front().type = fmt::format("lattice::Gated<{}>", shape.type(method, target.backend));

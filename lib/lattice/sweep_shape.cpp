@@ -8,14 +8,17 @@
 namespace sim::lattice {
 namespace {
 
-SweepShape gpu_tile(const Method& method, int steps, int columns, int rows) {
-  const int all_rows = method.grid.dimensions() == 3 ? rows + 2 * steps : 1;
-  const int cells = (columns + 2 * steps) * all_rows;
+SweepShape gpu_tile(const Method& method, int steps, int columns, int rows, bool spans_rows = false) {
+  const int all_rows = method.grid.dimensions() == 3 && !spans_rows ? rows + 2 * steps : rows;
+  const int pitch = columns + 2 * steps;
+  const int area = pitch * (all_rows + (spans_rows ? 2 : 0));
   const bool moves_runs = method.layout == Layout::zyxf && columns % warp_size == 0;
   const int numbers =
-      2 * steps * method.channels() * cells + (moves_runs ? columns * all_rows * method.state_shape().components : 0);
-  return {steps, columns, rows, cells, numbers * method.real_bytes()};
+      2 * steps * method.channels() * area + (moves_runs ? columns * all_rows * method.state_shape().components : 0);
+  return {steps, columns, rows, pitch * all_rows, numbers * method.real_bytes(), spans_rows};
 }
+
+bool can_span_rows(const Grid& grid) { return plane_axis(grid) == 1 && grid.size[2] > 1 && !grid.is_cut(2); }
 
 // The share of a block's work that is not rim. Rows of 128 bytes move through memory best.
 double merit(const SweepShape& shape) {
@@ -29,21 +32,35 @@ SweepShape shape_for_gpu(const Method& method, const Target& target, int steps, 
   const bool has_rows = method.grid.dimensions() == 3;
   const int allowed = threads > 0 ? threads : roomy_threads(method, steps);
   const int widest = std::min(has_rows ? warp_size : usual_threads, columns_to_cover(method.grid.size[0]));
+  const auto fits = [&](const SweepShape& shape) {
+    return shape.threads <= allowed && shape.scratch_bytes <= target.shared_bytes;
+  };
   std::optional<SweepShape> best;
   for (int columns = widest; columns >= 1; columns /= 2) {
     for (int rows = 1; rows <= (has_rows ? warp_size : 1); ++rows) {
       const SweepShape shape = gpu_tile(method, steps, columns, rows);
-      if (shape.threads <= allowed && shape.scratch_bytes <= target.shared_bytes &&
-          (!best || merit(shape) > merit(*best)))
-        best = shape;
+      if (fits(shape) && (!best || merit(shape) > merit(*best))) best = shape;
     }
+  }
+  if (can_span_rows(method.grid)) {
+    const SweepShape spanning = gpu_tile(method, steps, widest, method.grid.size[2], true);
+    if (fits(spanning)) best = spanning;
   }
   if (!best) return shape_sweep(method, target, steps - 1, threads);
   best->threads = threads > 0 ? threads : round_up(best->threads, warp_size);
+  // Such a tile can be small enough for several to share a multiprocessor.
+  if (best->spans_rows)
+    best->resident = std::min(allowed, static_cast<int>(target.shared_bytes / best->scratch_bytes) * best->threads);
   return *best;
 }
 
 }  // namespace
+
+int plane_axis(const Grid& grid) {
+  // Across a flat box, one tile takes all the rows and has no rim.
+  const bool is_flat = grid.size[2] <= 24 && grid.size[1] >= 4 * grid.size[2];
+  return grid.dimensions() == 2 || is_flat ? 1 : 2;
+}
 
 Tile as_swept(const Grid& grid, const FieldRange& cells) {
   const auto& [first, extent] = std::pair(cells.first, cells.extent);
@@ -70,9 +87,8 @@ std::string SweepShape::type(const Method& method, Backend backend) const {
   };
   const bool is_short = std::max(span(method.state_shape()), span(method.grid.word_shape())) <
                         std::numeric_limits<int>::max() - (1 << 20);
-  const bool is_shallow = method.grid.dimensions() == 3 && method.grid.size[2] <= 16 && !method.grid.box.periodic[2];
-  return fmt::format("lattice::GpuSweep<Model, {}, {}, {}, {}, {}>", steps, columns, rows, is_short ? "int" : "Int64",
-                     is_shallow);
+  return fmt::format("lattice::GpuSweep<Model, lattice::GpuTile{{{}, {}, {}, {}, {}}}, {}>", steps, columns, rows,
+                     plane_axis(method.grid), spans_rows, is_short ? "int" : "Int64");
 }
 
 Layout best_layout(const Method& method, const Target& target) {
@@ -126,18 +142,20 @@ Tiling tile_box(const Method& method, const Tile& core, const SweepShape& shape,
   if (target.backend == Backend::cpu) return tile_for_cpu(method, shape, workers);
   const Grid& grid = method.grid;
   const Tile own = as_swept(grid, grid.own_cells());
-  Tiling tiling{own.size, {shape.columns, shape.rows, 1}, own.first};
-  tiling.tile[1] = divide_up(tiling.box[1], tiling.counts()[1]);
+  const int planes = grid.dimensions() == 3 ? plane_axis(grid) : 2;
+  const int rows = 3 - planes;
+  Tiling tiling{own.size, {shape.columns, shape.rows, shape.rows}, own.first};
+  tiling.tile[rows] = divide_up(tiling.box[rows], tiling.counts()[rows]);
 
   const Int64 per_worker =
       std::clamp<Int64>(static_cast<Int64>(target.shared_bytes / shape.scratch_bytes), 1, most_threads / shape.threads);
   const int extra_planes = 2 * shape.steps;
   Int64 least_cost = std::numeric_limits<Int64>::max();
   // A GPU is so much faster than a network that it pays to leave it a core to sweep while the halo travels.
-  const int least_layers = grid.is_cut(grid.dimensions() - 1) ? 4 : 1;
+  const int least_layers = grid.is_cut(plane_axis(grid)) ? 4 : 1;
   Tiling tried = tiling;
-  for (int depth = std::min(divide_up(tiling.box[2], least_layers), deepest_tile); depth >= 1; --depth) {
-    tried.tile[2] = depth;
+  for (int depth = std::min(divide_up(tiling.box[planes], least_layers), deepest_tile); depth >= 1; --depth) {
+    tried.tile[planes] = depth;
     const Int64 in_core = count_tiles_in(core, tried);
     const Int64 waves =
         divide_up(in_core, workers * per_worker) + divide_up(tried.count() - in_core, workers * per_worker);

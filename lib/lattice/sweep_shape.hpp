@@ -13,6 +13,8 @@ struct SweepShape {
   int rows = 0;
   int threads = 0;
   std::size_t scratch_bytes = 0;
+  bool spans_rows = false;      // on a GPU, as in GpuTile
+  int resident = 0;             // as in Program::Entry
   bool outgrows_cache = false;  // on the CPU, for less rim: its rings reach into the cache that cores share
 
   // The kernel's C++ type, for a model named `Model`.
@@ -31,6 +33,8 @@ int best_steps_per_sweep(const Method& method, const Target& target);
 // With fewer steps than asked if `threads` leaves no room for their rims. 0 threads leaves the choice open.
 SweepShape shape_sweep(const Method& method, const Target& target, int steps, int threads);
 
+// The axis that tiles are marched along.
+int plane_axis(const Grid& grid);
 Tile as_swept(const Grid& grid, const FieldRange& cells);
 // This rank's cells, less the layers that other ranks need.
 Tile core_of(const Grid& grid, int layers);

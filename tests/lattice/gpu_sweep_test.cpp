@@ -106,7 +106,7 @@ std::vector<Links> write_geometry(const Field& masks, const Field& words, const 
   return links;
 }
 
-template <class Model, int Steps, int Columns, int Rows, bool IsShallow = false>
+template <class Model, GpuTile Shape>
 void check_against_plain_steps(const Extent& extent) {
   constexpr int D = Model::Stencil::dimensions;
   const std::unique_ptr<Device> cpu = open_cpu(1);
@@ -128,13 +128,14 @@ void check_against_plain_steps(const Extent& extent) {
 
   Tally tally{};
   const Cell box = D == 3 ? extent.size : Cell{extent.size[0], 1, extent.size[1]};
-  SweepArguments arguments{plain.view(), swept.view(), words.view(), extent, {box, {Columns, Rows, 3}}, &tally};
+  const bool rows_follow_z = D == 3 && Shape.plane_axis == 1;
+  const Cell tile = rows_follow_z ? Cell{Shape.columns, 3, Shape.rows} : Cell{Shape.columns, Shape.rows, 3};
+  SweepArguments arguments{plain.view(), swept.view(), words.view(), extent, {box, tile}, &tally};
   arguments.links = links.data();
   const Array<float, 3> size{static_cast<float>(extent.size[0]), static_cast<float>(extent.size[1]),
                              static_cast<float>(extent.size[2])};
-  run_block<GpuSweep<Model, Steps, Columns, Rows, int, IsShallow>>(
-      TileThread<Model, Steps, Columns, Rows, int>::area + 5, arguments, size);
-  for (int step = 0; step < Steps; ++step) {
+  run_block<GpuSweep<Model, Shape, int>>(TileThread<Model, Shape, int>::area + 5, arguments, size);
+  for (int step = 0; step < Shape.steps; ++step) {
     arguments.source = plain.view();
     arguments.destination = spare.view();
     PlainStep<Model>::run(alone, {arguments, FieldShape{.size = extent.size}.interior()}, {size});
@@ -154,12 +155,19 @@ void check_against_plain_steps(const Extent& extent) {
 }  // namespace
 
 TEST_CASE("the GPU's sweep equals plain steps, bit for bit") {
-  check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, 2, 32, 2>({{33, 3, 4}, {1, 0, 1}});
-  check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, 1, 4, 3>({{9, 4, 1}, {0, 1, 1}});
-  check_against_plain_steps<SlidingLid<2, 9, Layout::fzyx>, 3, 8, 1>({{17, 7, 1}, {1, 0, 0}});
-  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, 2, 4, 2>({{9, 5, 7}, {}});
-  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, 2, 4, 2, true>({{9, 5, 4}, {}});
-  check_against_plain_steps<Tunnel<2, 9, Layout::fzyx>, 2, 8, 1>({{17, 7, 1}, {}});
+  check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, GpuTile{2, 32, 2, 2}>({{33, 3, 4}, {1, 0, 1}});
+  check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, GpuTile{1, 4, 3, 2}>({{9, 4, 1}, {0, 1, 1}});
+  check_against_plain_steps<SlidingLid<2, 9, Layout::fzyx>, GpuTile{3, 8, 1, 1}>({{17, 7, 1}, {1, 0, 0}});
+  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, GpuTile{2, 4, 2, 2}>({{9, 5, 7}, {}});
+  check_against_plain_steps<Tunnel<2, 9, Layout::fzyx>, GpuTile{2, 8, 1, 1}>({{17, 7, 1}, {}});
+}
+
+TEST_CASE("the GPU's sweep along y of a flat box equals plain steps, bit for bit") {
+  for (const int periodic : {0, 1})
+    check_against_plain_steps<SlidingLid<3, 19, Layout::zyxf>, GpuTile{2, 32, 2, 1, true}>(
+        {{33, 5, 2}, {1, 0, periodic}});
+  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, GpuTile{2, 4, 3, 1, true}>({{9, 7, 3}, {}});
+  check_against_plain_steps<Tunnel<3, 19, Layout::fzyx>, GpuTile{2, 4, 2, 1}>({{9, 7, 5}, {}});
 }
 
 }  // namespace sim::lattice

@@ -2,7 +2,7 @@
 
 #include "lattice/kernels/statistics.hpp"
 
-// A sweep cuts the box into tiles and marches each along the last axis, taking several time steps on the way, so that
+// A sweep cuts the box into tiles and marches each along y or z, taking several time steps on the way, so that
 // the steps in between never reach memory. Each tile recomputes a rim that is one cell wide for each step.
 namespace sim::lattice {
 
@@ -10,16 +10,6 @@ namespace sim::lattice {
 template <int D>
 constexpr Cell cell_at(int column, int row, int plane) {
   return D == 3 ? Cell{column, row, plane} : Cell{column, plane, 0};
-}
-
-template <class S>
-constexpr int row_shift(int direction) {
-  return S::dimensions == 3 ? S::c(direction, 1) : 0;
-}
-
-template <class S>
-constexpr int plane_shift(int direction) {
-  return S::c(direction, S::dimensions - 1);
 }
 
 // How far a channel that is mirrored in some axes has come along another.
