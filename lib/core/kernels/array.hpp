@@ -20,13 +20,22 @@ struct Array {
 template <int I>
 struct Index {};
 
+// Gathers the indices, so that all calls stand in one function. A chain of functions would be optimised link by link.
+template <int End, int First, int... I>
+struct Unrolled : Unrolled<End - 1, First, End - 1, I...> {};
+
+template <int First, int... I>
+struct Unrolled<First, First, I...> {
+  template <class Body>
+  static constexpr void call([[maybe_unused]] Body& body) {
+    (static_cast<void>(body.template operator()<I>()), ...);
+  }
+};
+
 // Calls body<I>() for each I in [First, End), so that I is a constant and arrays stay in registers.
 template <int End, int First = 0, class Body>
 constexpr void unroll(Body&& body) {
-  if constexpr (First < End) {
-    body.template operator()<First>();
-    unroll<End, First + 1>(body);
-  }
+  Unrolled<(End < First ? First : End), First>::call(body);
 }
 
 template <class T>
