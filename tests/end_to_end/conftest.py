@@ -31,6 +31,10 @@ os.environ.update(OMPI_MCA_orte_execute_quiet="1", PRTE_MCA_prte_execute_quiet="
 os.environ.setdefault("OMPI_MCA_btl", "self,vader")
 
 
+def thorough(*case):
+    return pytest.param(*case, marks=pytest.mark.thorough)
+
+
 def launcher(ranks):
     return [*MPIRUN, "-n", str(ranks)] if ranks > 1 else []
 

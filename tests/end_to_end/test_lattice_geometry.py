@@ -6,6 +6,7 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+from conftest import thorough
 from make_lattice_inputs import rock, sphere, write_stl
 from test_lattice_boundaries import LARGE
 
@@ -85,7 +86,7 @@ def test_an_stl_is_scaled_then_rotated_then_translated(sim):
     assert np.array_equal(run.field("mask")[0], (abs(X - 0.5) < 0.1) & (abs(Y - 0.5) < 0.4) & (abs(Z - 0.4) < 0.1))
 
 
-@pytest.mark.parametrize("stencil", ["D3Q19", "D3Q27"])
+@pytest.mark.parametrize("stencil", ["D3Q19", thorough("D3Q27")])
 def test_a_slanted_plate_thinner_than_a_cell_holds_back_a_pressure(sim, stencil):
     write_stl(sim.folder / "a.stl", cuboid((0, -2, -2), (0.002, 2, 2)))
     plate = "stl: a.stl, rotate: {axis: [0, 1, 0.8], angle: 0.6}, translate: [0.6, 0.5, 0.4]"

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from conftest import CAVITY, ROOT
+from conftest import CAVITY, ROOT, thorough
 
 EXAMPLES = ROOT / "scenarios" / "lattice"
 COLLISIONS = ["regularized", "bgk", "trt", "mrt", "cumulant"]
@@ -27,7 +27,15 @@ observe: {values: {mean: lattice.superficial_velocity_x}}
 """
 
 
-@pytest.mark.parametrize(("stencil", "collision"), list(itertools.product(["D3Q19", "D3Q27"], COLLISIONS)))
+@pytest.mark.parametrize(
+    ("stencil", "collision"),
+    [
+        *(("D3Q19", each) for each in COLLISIONS),
+        ("D3Q27", "cumulant"),
+        ("D3Q27", "trt"),
+        *(thorough("D3Q27", each) for each in ("regularized", "bgk", "mrt")),
+    ],
+)
 def test_square_duct_carries_the_flux_of_the_series_solution(sim, stencil, collision):
     odd = np.arange(1, 99, 2)
     exact = 5 / (12 * 0.7) * (1 - 192 / np.pi**5 * np.sum(np.tanh(odd * np.pi / 2) / odd**5))
@@ -87,7 +95,8 @@ lattice:
 
 
 @pytest.mark.parametrize(
-    ("precision", "staircase", "drift"), [("single", True, 2e-8), ("double", True, 1e-14), ("double", False, 1e-14)]
+    ("precision", "staircase", "drift"),
+    [("single", True, 2e-8), thorough("double", True, 1e-14), ("double", False, 1e-14)],
 )
 def test_mass_is_conserved_where_moving_walls_meet(sim, precision, staircase, drift):
     run = sim.run(

@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from batch_support import datasets
-from conftest import CAVITY
+from conftest import CAVITY, thorough
 from make_lattice_inputs import sphere, write_stl
 from test_lattice_geometry import cuboid
 from test_reproducibility import CASES, VARIED
@@ -47,12 +47,12 @@ def compare(sim, scenario, *settings, ranks, blocks, **options):
         ("moments", (131, 5, 3), 3, "3 x 1 x 1", []),
         ("moments", (2, 3, 5), 4, "1 x 2 x 2", ["lattice.steps_per_sweep=3"]),
         ("moments", (1, 1, 5), 4, "1 x 1 x 4", ["lattice.steps_per_sweep=3", "lattice.masks.ball.where=y > 5"]),
-        ("moments", (163, 21, 3), 4, "2 x 2 x 1", ["lattice.layout=zyxf"]),
+        thorough("moments", (163, 21, 3), 4, "2 x 2 x 1", ["lattice.layout=zyxf"]),
         ("moments", (9, 7, 41), 2, "1 x 1 x 2", ["lattice.steps_per_sweep=0"]),
         ("moments", (9, 21, 37), 4, "1 x 2 x 2", ["lattice.layout=sparse"]),
         ("open", (37, 19, 21), 4, "1 x 2 x 2", []),
         ("open", (71, 11, 5), 3, "3 x 1 x 1", []),
-        ("open", (71, 17, 5), 4, "2 x 2 x 1", ["lattice.layout=sparse"]),
+        thorough("open", (71, 17, 5), 4, "2 x 2 x 1", ["lattice.layout=sparse"]),
         ("flat", (293, 39), 4, "2 x 2", []),
     ],
 )

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from conftest import HAS_GPU
+from conftest import HAS_GPU, thorough
 
 # Prime sizes, every kind of mask, and walls and forces that vary.
 VARIED = """
@@ -69,8 +69,14 @@ def final_state(run):
     return [run.field("velocity")[-1].tobytes(), run.field("pressure")[-1].tobytes(), last_row.tobytes()]
 
 
-@pytest.mark.parametrize("change", CHANGES)
-@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize(
+    ("case", "change"),
+    [
+        thorough(case, change) if change == "zyxf" and case != "moments" else (case, change)
+        for case in CASES
+        for change in CHANGES
+    ],
+)
 def test_no_bit_changes(sim, case, change):
     settings, flags = CHANGES[change]
     usual = sim.run(VARIED, *CASES[case])
@@ -78,7 +84,9 @@ def test_no_bit_changes(sim, case, change):
     assert final_state(sim.run(VARIED, *CASES[case], *settings, flags=flags)) == final_state(usual)
 
 
-@pytest.mark.parametrize("size", [(1, 2, 1), (2, 3, 5), (3, 40, 2), (33, 13, 131), (270, 2, 3)], ids=str)
+@pytest.mark.parametrize(
+    "size", [(1, 2, 1), (2, 3, 5), thorough((3, 40, 2)), (33, 13, 131), thorough((270, 2, 3))], ids=str
+)
 def test_any_box_size_equals_the_reference(sim, size):
     settings = [f"parameters.n{axis}={length}" for axis, length in zip("xyz", size, strict=True)]
     settings += ["lattice.faces.y+.velocity.2=x/nx/50"]

@@ -8,7 +8,7 @@ import sys
 import pytest
 import yaml
 from benchmarks import BENCHMARKS as TIMED
-from conftest import BINARY, ROOT
+from conftest import BINARY, ROOT, thorough
 from sim_commands import set_flags
 from survey_cases import CASES, scenario_of
 
@@ -29,10 +29,19 @@ def test_benchmark_fits_in_90_bytes_a_cell(cpu):
     assert float(re.search(r"([\d.]+) bytes an element", facts)[1]) <= 90
 
 
+# With the benchmarks, these use each engine and most of its kinds of kernel.
+REPRESENTATIVE = {"capsules", "transits", "pythagorean", "gray_scott", "vicsek", "stiffening_angles", "heated_cavity"}
+REPRESENTATIVE |= {"sphere_array", "drop", "gel", "cell_sorting", "spheroid"}
+
+
 # No source depends on the architecture, so the benchmarks stand for all on the older one.
 @pytest.mark.parametrize(
     ("scenario", "architecture"),
-    [(path, "sm_90") for path in EXAMPLES + BENCHMARKS] + [(path, "sm_80") for path in BENCHMARKS],
+    [
+        *((path, "sm_90") for path in BENCHMARKS),
+        *((path, "sm_90") if path.stem in REPRESENTATIVE else thorough(path, "sm_90") for path in EXAMPLES),
+        *((path, "sm_80") if path == CAVITY else thorough(path, "sm_80") for path in BENCHMARKS),
+    ],
     ids=lambda value: value if isinstance(value, str) else f"{value.parent.name}-{value.stem}",
 )
 def test_scenario_compiles_for_a_gpu(cpu, scenario, architecture):
