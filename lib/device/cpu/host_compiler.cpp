@@ -51,8 +51,7 @@ class HostCompiler : public Compiler {
             "--param=early-inlining-insns=2000",
             // Skips the special functions in <cmath>, which take longer to parse than a small kernel to compile.
             "-D_GLIBCXX_BITS_SPECFUN_H", "-fno-math-errno", "-fno-exceptions", "-fvisibility=hidden", "-fPIC",
-            // Kernels use nothing of that library, and looking through it doubles the time to link.
-            "-nostdlib++", "-shared", "-w"};
+            "-shared", "-w"};
   }
 
   [[nodiscard]] std::optional<std::string> version() const override {
