@@ -54,9 +54,9 @@ class TileThread {
     const int side = rim_thread % (2 * Steps);
     const int across = !in_rim ? Steps + thread % Columns : side < Steps ? side : tile.size[0] + side;
     const int down = in_rim ? rim_thread / (2 * Steps) : nth_row(thread / Columns);
-    // Only from an equality does the compiler see that a 2-D row is 0, which saves it registers.
-    const bool has_row = D == 2 ? down == 0 : down < all_rows;
-    const int row_inset = rim_rows > 0 ? smaller(down, size[row_axis] + 2 * Steps - 1 - down) : has_row ? Steps : -1;
+    const int row_inset = rim_rows > 0      ? smaller(down, size[row_axis] + 2 * Steps - 1 - down)
+                          : down < all_rows ? Steps
+                                            : -1;
     const bool has_cell = row_inset >= 0 && (in_rim || thread % Columns < tile.size[0]);
     place_ = (down + ghost_rows) * pitch + across;
     inset_ = has_cell ? smaller(row_inset, smaller(across, tile.size[0] + 2 * Steps - 1 - across)) : -1;
